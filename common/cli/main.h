@@ -1,0 +1,10 @@
+/* The body of `main` in both user-facing programs: the one place that prints errors. */
+#pragma once
+
+#include "common/cli/command.h"
+
+/* Parses the words after the command's name, runs it or prints its help, and gives the status. */
+int main_run(const struct command *command, char **arguments);
+
+/* Prints an error that arose before any command was chosen, and gives the status. */
+int main_fail(const struct error *err, char **arguments);

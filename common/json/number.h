@@ -1,0 +1,13 @@
+/* JSON numbers as the decimals that they are: nothing is rounded through a double. */
+#pragma once
+
+#include "common/json/value.h"
+
+/* The largest integer that every JSON reader holds exactly. */
+#define JSON_SAFE_INTEGER ((INT64_C(1) << 53) - 1)
+
+/* Orders two numbers as strcmp orders strings. */
+int json_number_compare(const struct json *a, const struct json *b);
+
+/* Reads a number that is whole and fits, however it is spelled: 100, 100.0 or 1e2. */
+bool json_to_integer(const struct json *value, int64_t *integer);

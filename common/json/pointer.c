@@ -1,0 +1,51 @@
+#include "common/json/pointer.h"
+
+bool json_pointer_is_valid(struct span pointer)
+{
+    for (size_t i = 0; i < pointer.size; i++) {
+        struct span rest = span_skip(pointer, i);
+        if (rest.data[0] == '~' && !span_starts_with(rest, "~0") && !span_starts_with(rest, "~1"))
+            return false;
+    }
+    return pointer.size == 0 || pointer.data[0] == '/';
+}
+
+bool json_pointer_step(struct span *pointer, struct buffer *step)
+{
+    if (pointer->size == 0)
+        return false;
+    buffer_clear(step);
+    size_t i = 1;
+    for (; i < pointer->size && pointer->data[i] != '/'; i++) {
+        if (pointer->data[i] == '~')
+            buffer_append_byte(step, pointer->data[++i] == '0' ? '~' : '/');
+        else
+            buffer_append_byte(step, pointer->data[i]);
+    }
+    *pointer = span_skip(*pointer, i);
+    return true;
+}
+
+bool json_pointer_index(struct span step, size_t *index)
+{
+    int64_t count;
+    if (!span_to_count(step, &count) || (step.size > 1 && step.data[0] == '0'))
+        return false;
+    *index = (size_t)count;
+    return true;
+}
+
+const struct json *json_at(const struct json *root, struct span pointer)
+{
+    if (!json_pointer_is_valid(pointer))
+        return NULL;
+    AUTO(buffer_free) struct buffer step = { 0 };
+    while (root && json_pointer_step(&pointer, &step)) {
+        size_t index;
+        if (json_is(root, JSON_ARRAY) && json_pointer_index(buffer_span(&step), &index))
+            root = json_element(root, index);
+        else
+            root = json_member_named(root, buffer_span(&step));
+    }
+    return root;
+}

@@ -1,0 +1,219 @@
+#include "common/json/value.h"
+
+#include "common/json/number.h"
+#include "common/json/scan.h"
+#include "common/memory.h"
+#include "common/utf8.h"
+
+#include <sodium.h>
+#include <stdio.h>
+
+const char *json_type_name(enum json_type type)
+{
+    static const char *const names[] = {
+        [JSON_ABSENT] = "nothing",   [JSON_NULL] = "null",       [JSON_BOOLEAN] = "true or false",
+        [JSON_NUMBER] = "a number",  [JSON_STRING] = "a string", [JSON_ARRAY] = "a list",
+        [JSON_OBJECT] = "an object",
+    };
+    return names[type];
+}
+
+size_t json_count(const struct json *container)
+{
+    size_t count = 0;
+    JSON_EACH (item, container)
+        count++;
+    return count;
+}
+
+const struct json *json_element(const struct json *array, size_t index)
+{
+    if (!json_is(array, JSON_ARRAY))
+        return NULL;
+    JSON_EACH (element, array)
+        if (index-- == 0)
+            return element;
+    return NULL;
+}
+
+const struct json *json_member_named(const struct json *object, struct span name)
+{
+    if (!json_is(object, JSON_OBJECT))
+        return NULL;
+    JSON_EACH (key, object)
+        if (json_text_equals(key, name))
+            return json_value_of(key);
+    return NULL;
+}
+
+static struct span between_quotes(const struct json *string)
+{
+    return (struct span){ string->data + 1, string->size - 2 };
+}
+
+/* Takes the next run of decoded bytes off `rest`. An escape is decoded into `room`. */
+static struct span next_run(struct span *rest, char room[4])
+{
+    const char *end = rest->data + rest->size;
+    struct span run = span_head(*rest, (size_t)(json_scan_plain(rest->data, end) - rest->data));
+    size_t used = run.size;
+    if (used == 0 && rest->size > 0) {
+        uint32_t point = 0;
+        used = json_scan_escape(rest->data, end, &point);
+        run = (struct span){ room, utf8_encode(point, room) };
+    }
+    *rest = span_skip(*rest, used);
+    return run;
+}
+
+bool json_text_equals(const struct json *string, struct span text)
+{
+    if (!json_is(string, JSON_STRING))
+        return false;
+    struct span rest = between_quotes(string);
+    if (!string->escaped)
+        return span_equals(rest, text);
+    while (rest.size > 0) {
+        char room[4];
+        struct span run = next_run(&rest, room);
+        if (!span_equals(run, span_head(text, run.size)))
+            return false;
+        text = span_skip(text, run.size);
+    }
+    return text.size == 0;
+}
+
+/* Yields a string's decoded bytes one at a time, so that a comparison stops at the first change. */
+struct cursor {
+    struct span rest;
+    struct span decoded;
+    char room[4];
+};
+
+static int cursor_next(struct cursor *cursor)
+{
+    if (cursor->decoded.size == 0 && cursor->rest.size == 0)
+        return -1;
+    if (cursor->decoded.size == 0 && cursor->rest.data[0] == '\\')
+        cursor->decoded = next_run(&cursor->rest, cursor->room);
+    struct span *from = cursor->decoded.size > 0 ? &cursor->decoded : &cursor->rest;
+    int byte = (unsigned char)from->data[0];
+    *from = span_skip(*from, 1);
+    return byte;
+}
+
+int json_text_compare(const struct json *a, const struct json *b)
+{
+    if (!a->escaped && !b->escaped)
+        return span_compare(between_quotes(a), between_quotes(b));
+    struct cursor left = { .rest = between_quotes(a) };
+    struct cursor right = { .rest = between_quotes(b) };
+    for (;;) {
+        int byte = cursor_next(&left);
+        int order = byte - cursor_next(&right);
+        if (order != 0 || byte < 0)
+            return order;
+    }
+}
+
+void json_decode(const struct json *string, struct buffer *out)
+{
+    if (!json_is(string, JSON_STRING))
+        return;
+    char room[4];
+    for (struct span rest = between_quotes(string); rest.size > 0;)
+        buffer_append(out, next_run(&rest, room));
+}
+
+struct span json_text(const struct json *string, struct buffer *scratch)
+{
+    if (json_is(string, JSON_STRING) && !string->escaped)
+        return between_quotes(string);
+    buffer_clear(scratch);
+    json_decode(string, scratch);
+    return buffer_span(scratch);
+}
+
+bool json_member_bytes(const struct json *object, const char *name, struct buffer *scratch,
+                       struct span *bytes)
+{
+    const struct json *plain = json_member(object, name);
+    if (json_is(plain, JSON_STRING)) {
+        *bytes = json_text(plain, scratch);
+        return true;
+    }
+
+    char sibling[64];
+    snprintf(sibling, sizeof(sibling), "%sBase64", name);
+    const struct json *encoded = json_member(object, sibling);
+    if (!json_is(encoded, JSON_STRING))
+        return false;
+    AUTO(buffer_free) struct buffer unescaped = { 0 };
+    struct span text = json_text(encoded, &unescaped);
+    buffer_clear(scratch);
+    unsigned char *room = (unsigned char *)buffer_reserve(scratch, text.size);
+    int status = sodium_base642bin(room, text.size, text.data, text.size, NULL, &scratch->size,
+                                   NULL, sodium_base64_VARIANT_ORIGINAL);
+    *bytes = buffer_span(scratch);
+    return status == 0;
+}
+
+static bool same_elements(const struct json *a, const struct json *b)
+{
+    const struct json *other = json_first(b);
+    JSON_EACH (element, a) {
+        if (!other || !json_same(element, other))
+            return false;
+        other = json_next(b, other);
+    }
+    return !other;
+}
+
+static int compare_keys(const void *a, const void *b)
+{
+    return json_text_compare(*(const struct json *const *)a, *(const struct json *const *)b);
+}
+
+void json_sort_keys(const struct json *object, const struct json **keys)
+{
+    size_t count = 0;
+    JSON_EACH (key, object)
+        keys[count++] = key;
+    qsort(keys, count, sizeof(const struct json *), compare_keys);
+}
+
+static bool same_members(const struct json *a, const struct json *b)
+{
+    size_t count = json_count(a);
+    if (count != json_count(b))
+        return false;
+    AUTO_FREE const struct json **keys = memory_new(2 * count, sizeof(const struct json *));
+    json_sort_keys(a, keys);
+    json_sort_keys(b, keys + count);
+    for (size_t i = 0; i < count; i++)
+        if (json_text_compare(keys[i], keys[count + i]) != 0
+            || !json_same(json_value_of(keys[i]), json_value_of(keys[count + i])))
+            return false;
+    return true;
+}
+
+/* Recursion is as deep as the reader allows, and no deeper. */
+bool json_same(const struct json *a, const struct json *b)
+{
+    if (!a || !b || a->type != b->type || a->extent != b->extent)
+        return false;
+    if (span_equals(json_source(a), json_source(b)))
+        return true;
+    switch (json_type_of(a)) {
+    case JSON_NUMBER:
+        return json_number_compare(a, b) == 0;
+    case JSON_STRING:
+        return json_text_compare(a, b) == 0;
+    case JSON_ARRAY:
+        return same_elements(a, b);
+    case JSON_OBJECT:
+        return same_members(a, b);
+    default:
+        return false;
+    }
+}

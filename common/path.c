@@ -1,0 +1,121 @@
+#include "common/path.h"
+
+#include "common/memory.h"
+
+#include <pwd.h>
+#include <sys/stat.h>
+
+bool path_within(struct span path, const char *folder)
+{
+    size_t size = strlen(folder);
+    if (!span_starts_with(path, folder))
+        return false;
+    return size == 1 || path.size == size || path.data[size] == '/';
+}
+
+void path_tidy(struct span path, struct buffer *out)
+{
+    size_t start = out->size;
+    for (struct span part; span_split(&path, '/', &part);) {
+        if (span_is(part, "..")) {
+            while (out->size > start && out->data[--out->size] != '/')
+                continue;
+        } else if (part.size > 0 && !span_is(part, ".")) {
+            buffer_append_byte(out, '/');
+            buffer_append(out, part);
+        }
+    }
+    if (out->size == start)
+        buffer_append_byte(out, '/');
+}
+
+char *path_join(const char *folder, const char *name)
+{
+    if (name[0] == '/')
+        return string_copy(name);
+    return string_format("%s%s%s", folder, span_ends_with(span_of(folder), "/") ? "" : "/", name);
+}
+
+char *path_expand(const char *folder, const char *name)
+{
+    if (name[0] == '~' && (name[1] == '/' || name[1] == '\0'))
+        return string_format("%s%s", path_home(), name + 1);
+    return path_join(folder, name);
+}
+
+char *path_parent(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    if (!slash)
+        return string_copy(".");
+    return span_copy((struct span){ path, slash == path ? 1 : (size_t)(slash - path) });
+}
+
+const char *path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+bool path_is_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool path_is_file(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+const char *path_home(void)
+{
+    const char *home = getenv("HOME");
+    if (home && home[0] == '/')
+        return home;
+    const struct passwd *account = getpwuid(geteuid());
+    return account ? account->pw_dir : "/nonexistent";
+}
+
+char *path_xdg(const char *variable, const char *fallback)
+{
+    const char *base = getenv(variable);
+    if (base && base[0] == '/')
+        return path_join(base, "bellglass");
+    return string_format("%s/%s/bellglass", path_home(), fallback);
+}
+
+char *path_program(const char *name, struct error *err)
+{
+    static const char *const places[] = { ".", "../libexec/bellglass", "../../bin" };
+
+    AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
+    if (!self) {
+        error_store_errno(err, "cannot find this program through /proc/self/exe");
+        return NULL;
+    }
+    AUTO_FREE char *folder = path_parent(self);
+    for (size_t i = 0; i < COUNT(places); i++) {
+        AUTO_FREE char *candidate = string_format("%s/%s/%s", folder, places[i], name);
+        if (access(candidate, X_OK) == 0)
+            return take_string(&candidate);
+    }
+    error_store(err, ERROR_HOST, "%s is missing from %s", name, folder);
+    error_store_recovery(err, "Build again with `make`, and keep the three programs together.");
+    return NULL;
+}
+
+char *path_resolve_existing(const char *path)
+{
+    AUTO_FREE char *head = string_copy(path);
+    AUTO_FREE char *real = NULL;
+    while (!(real = realpath(head, NULL)) && strlen(head) > 1)
+        string_replace(&head, path_parent(head));
+
+    AUTO_FREE char *whole = string_format("%s/%s", real ? real : "", path + strlen(head));
+    struct buffer tidy = { 0 };
+    path_tidy(span_of(whole), &tidy);
+    buffer_append_byte(&tidy, '\0');
+    return tidy.data;
+}

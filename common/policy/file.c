@@ -1,0 +1,284 @@
+/* Reads policy files, and what they extend. */
+#include "common/json/number.h"
+#include "common/memory.h"
+#include "common/path.h"
+#include "common/policy/keys.h"
+#include "common/policy/shipped.h"
+#include "common/text.h"
+
+#include <inttypes.h>
+
+#define EXTENDS_DEPTH_MAX 16
+#define FILES_MAX 256
+#define ITEMS_MAX 4096
+
+struct source {
+    struct policy *policy;
+    struct config *config;
+    const char *folder;
+    const struct source *extended_by;
+    size_t *files_read;
+};
+
+static void read_object(const struct source *source, const struct json *object);
+
+static void note(const struct source *source, const struct json *at, const struct error *err)
+{
+    config_defect(source->config, at, err->recovery, "%s", err->message);
+}
+
+/* A scalar as a flag would spell it; NULL, with a defect, if it has another type. */
+static char *spell(const struct source *source, const struct json *value, enum json_type type,
+                   const char *what)
+{
+    if (type == JSON_STRING)
+        return config_string(source->config, value, what);
+    if (!config_expect(source->config, value, type, what))
+        return NULL;
+    int64_t number;
+    if (json_to_integer(value, &number))
+        return string_format("%" PRId64, number);
+    return span_copy(span_head(json_source(value), 64));
+}
+
+static void read_scalar(const struct source *source, const struct policy_key *key,
+                        const struct json *value, enum json_type type)
+{
+    bool is_item = key->shape == KEY_LIST || key->shape == KEY_TOOLS;
+    AUTO_FREE char *what = string_format("%s\"%s\"", is_item ? "each item of " : "", key->name);
+    AUTO_FREE char *text = spell(source, value, type, what);
+    struct error err;
+    if (text && !key->set(&(struct setting){ source->policy, key, text, source->folder }, &err))
+        note(source, value, &err);
+}
+
+static int64_t read_bound(const struct source *source, const struct json *rule, const char *name,
+                          int64_t min)
+{
+    const struct json *value = json_member(rule, name);
+    AUTO_FREE char *text = value ? spell(source, value, JSON_NUMBER, name) : NULL;
+    int64_t bound = POLICY_UNSET;
+    struct error err;
+    if (text && !policy_number(text, name, min, POLICY_MS_MAX, &bound, &err))
+        note(source, value, &err);
+    return bound;
+}
+
+static void read_tool_rule(const struct source *source, const struct json *rule)
+{
+    static const char *const known[] = { "name",      "maxElapsedMs", "maxCalls",
+                                         "arguments", "pin",          NULL };
+    static const char *const reserved[] = { "arguments", "pin" };
+
+    config_check_keys(source->config, rule, known);
+    for (size_t i = 0; i < COUNT(reserved); i++) {
+        struct error err;
+        const struct json *value = json_member(rule, reserved[i]);
+        if (value && !policy_refuse_reserved(reserved[i], &err))
+            note(source, value, &err);
+    }
+    int64_t max_elapsed_ms = read_bound(source, rule, "maxElapsedMs", 1);
+    int64_t max_calls = read_bound(source, rule, "maxCalls", 0);
+
+    const struct json *name = json_member(rule, "name");
+    if (!name || json_text_is(name, "")) {
+        config_defect(source->config, rule, "Add \"name\": \"TOOL\".", "a tool rule has no name");
+        return;
+    }
+    AUTO_FREE char *pattern = config_string(source->config, name, "a tool's \"name\"");
+    if (pattern)
+        policy_add_tool(source->policy, pattern, max_elapsed_ms, max_calls);
+}
+
+static bool expect_container(const struct source *source, const struct policy_key *key,
+                             const struct json *value, enum json_type type)
+{
+    AUTO_FREE char *what = string_format("\"%s\"", key->name);
+    return config_expect(source->config, value, type, what)
+        && (json_count(value) <= ITEMS_MAX
+            || config_defect(source->config, value, "Use * patterns, or grant a folder.",
+                             "%s has more than %d items", what, ITEMS_MAX));
+}
+
+static void read_list(const struct source *source, const struct policy_key *key,
+                      const struct json *list)
+{
+    if (!expect_container(source, key, list, JSON_ARRAY))
+        return;
+    JSON_EACH (item, list) {
+        if (key->shape == KEY_TOOLS && json_is(item, JSON_OBJECT))
+            read_tool_rule(source, item);
+        else
+            read_scalar(source, key, item, JSON_STRING);
+    }
+}
+
+static void read_limits(const struct source *source, const struct policy_key *key,
+                        const struct json *limits)
+{
+    if (!expect_container(source, key, limits, JSON_OBJECT))
+        return;
+    AUTO(buffer_free) struct buffer scratch = { 0 };
+    JSON_EACH (name, limits) {
+        AUTO_FREE char *text = spell(source, json_value_of(name), JSON_NUMBER, "a limit");
+        struct error err;
+        if (text && !policy_set_limit(source->policy, json_text(name, &scratch), text, &err))
+            note(source, name, &err);
+    }
+}
+
+/* `false` and `[]` ask for nothing, so they are true of any version. */
+static void read_reserved(const struct source *source, const struct policy_key *key,
+                          const struct json *value)
+{
+    bool is_off = (json_is(value, JSON_BOOLEAN) && !json_is_true(value))
+        || (json_is(value, JSON_ARRAY) && !json_first(value));
+    struct error err;
+    if (!is_off && !key->set(&(struct setting){ .key = key }, &err))
+        note(source, value, &err);
+}
+
+static void read_key(const struct source *source, const struct policy_key *key,
+                     const struct json *value)
+{
+    switch (key->shape) {
+    case KEY_TEXT:
+    case KEY_IGNORED:
+        read_scalar(source, key, value, JSON_STRING);
+        break;
+    case KEY_NUMBER:
+        read_scalar(source, key, value, JSON_NUMBER);
+        break;
+    case KEY_SWITCH:
+        read_scalar(source, key, value, JSON_BOOLEAN);
+        break;
+    case KEY_LIST:
+    case KEY_TOOLS:
+        read_list(source, key, value);
+        break;
+    case KEY_LIMITS:
+        read_limits(source, key, value);
+        break;
+    case KEY_RESERVED:
+        read_reserved(source, key, value);
+        break;
+    case KEY_EXTENDS:
+        break;
+    }
+}
+
+static void read_member(const struct source *source, const struct json *name)
+{
+    AUTO(buffer_free) struct buffer scratch = { 0 };
+    struct suggestion suggestion = { .typed = json_text(name, &scratch) };
+    for (const struct policy_key *key = policy_keys; key->name; key++) {
+        if (span_is(suggestion.typed, key->name)) {
+            read_key(source, key, json_value_of(name));
+            return;
+        }
+        suggestion_offer(&suggestion, key->name);
+    }
+    config_unknown_key(source->config, name, suggestion.best);
+}
+
+static bool open_shipped(const char *name, struct config *config, struct defects *defects,
+                         struct error *err)
+{
+    AUTO(buffer_free) struct buffer names = { 0 };
+    for (const struct shipped_policy *shipped = shipped_policies; shipped->name; shipped++) {
+        if (strcmp(shipped->name, name) == 0) {
+            config_parse(config, name, shipped->text, defects);
+            return true;
+        }
+        buffer_format(&names, "%s%s", names.size ? ", " : "", shipped->name);
+    }
+    error_store(err, ERROR_DEFECTS, "no shipped policy is called \"%s\"", name);
+    return error_advise(err, "Choose from: %s. For a file, write ./%s.", buffer_string(&names),
+                        name);
+}
+
+/* False where the reference leads nowhere. What is wrong inside the policy becomes defects. */
+static bool read_reference(const struct source *parent, const char *reference,
+                           struct defects *defects, struct error *err)
+{
+    AUTO(config_free) struct config config = { 0 };
+    AUTO_FREE char *folder = NULL;
+    if (strchr(reference, '/') || span_ends_with(span_of(reference), ".json")) {
+        AUTO_FREE char *path = path_expand(parent->folder, reference);
+        if (access(path, R_OK) < 0) {
+            error_store_errno(err, "cannot read the policy %s", path);
+            return error_advise(err, "Correct the path. A relative one starts at %s.",
+                                parent->folder);
+        }
+        AUTO_FREE char *spelled_folder = path_parent(path);
+        folder = path_resolve_existing(spelled_folder);
+        list_take(&parent->policy->files, path_resolve_existing(path));
+        config_load(&config, parent->config || reference[0] == '~' ? path : reference, defects);
+    } else {
+        /* A shipped policy has no folder, so its paths start where its user's do. */
+        folder = string_copy(parent->folder);
+        if (!open_shipped(reference, &config, defects, err))
+            return false;
+    }
+    struct source source = { parent->policy, &config, folder, parent, parent->files_read };
+    if (config.root)
+        read_object(&source, config.root);
+    return true;
+}
+
+static void extend(const struct source *source, const struct json *value)
+{
+    size_t depth = 0;
+    for (const struct source *each = source; each; each = each->extended_by)
+        depth++;
+    if (*source->files_read > FILES_MAX)
+        return;
+    if (depth > EXTENDS_DEPTH_MAX || ++*source->files_read > FILES_MAX) {
+        *source->files_read = FILES_MAX + 1;
+        config_defect(source->config, value, "Check that no policy extends itself.",
+                      "\"extends\" leads more than %d deep, or to more than %d policies",
+                      EXTENDS_DEPTH_MAX, FILES_MAX);
+        return;
+    }
+    AUTO_FREE char *reference = config_string(source->config, value, "each item of \"extends\"");
+    struct error err;
+    if (reference && !read_reference(source, reference, source->config->defects, &err))
+        note(source, value, &err);
+}
+
+/* Recursion through `extends` is bounded by EXTENDS_DEPTH_MAX. */
+static void read_object(const struct source *source, const struct json *object)
+{
+    if (!config_expect(source->config, object, JSON_OBJECT, "a policy"))
+        return;
+
+    /* First, wherever it stands, so that this file's values beat those that it extends. */
+    const struct json *extends = json_member(object, "extends");
+    if (json_is(extends, JSON_ARRAY)) {
+        JSON_EACH (item, extends)
+            extend(source, item);
+    } else if (extends) {
+        extend(source, extends);
+    }
+
+    /* Arguments belong to one command. They never unite, nor outlive their target. */
+    if (json_member(object, "target") || json_member(object, "targetArgs"))
+        list_free(&source->policy->target_args);
+    JSON_EACH (name, object)
+        read_member(source, name);
+}
+
+void policy_add_object(struct policy *policy, struct config *config, const struct json *object,
+                       const char *folder)
+{
+    size_t files_read = 0;
+    read_object(&(struct source){ policy, config, folder, NULL, &files_read }, object);
+}
+
+bool policy_add_reference(struct policy *policy, const char *reference, const char *folder,
+                          struct defects *defects, struct error *err)
+{
+    size_t files_read = 0;
+    struct source top = { .policy = policy, .folder = folder, .files_read = &files_read };
+    return read_reference(&top, reference, defects, err) || error_recast(err, ERROR_DEFECTS);
+}

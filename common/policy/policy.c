@@ -1,0 +1,91 @@
+#include "common/policy/keys.h"
+
+#include "common/memory.h"
+#include "common/text.h"
+
+static const struct {
+    const char *name;
+    int64_t usual;
+    int64_t min;
+    int64_t max;
+} limits[LIMIT_COUNT] = {
+    [LIMIT_MEMORY_MIB] = { "memoryMiB", 4096, 1, INT64_C(1) << 24 },
+    [LIMIT_PROCESSES] = { "processes", 512, 1, INT64_C(1) << 22 },
+    [LIMIT_DISK_MIB] = { "diskMiB", 1024, 1, INT64_C(1) << 24 },
+    [LIMIT_MESSAGE_MIB] = { "messageMiB", 64, 1, 256 },
+    [LIMIT_TRACE_MIB] = { "traceMiB", 4096, 1, INT64_C(1) << 24 },
+    [LIMIT_HIDE_ENTRIES] = { "hideEntries", 20000, 1, INT64_C(1) << 32 },
+};
+
+const char *policy_limit_name(enum limit limit)
+{
+    return limits[limit].name;
+}
+
+bool policy_set_limit(struct policy *policy, struct span name, const char *text, struct error *err)
+{
+    struct suggestion suggestion = { .typed = name };
+    AUTO(buffer_free) struct buffer known = { 0 };
+    for (size_t i = 0; i < LIMIT_COUNT; i++) {
+        if (span_is(name, limits[i].name))
+            return policy_number(text, limits[i].name, limits[i].min, limits[i].max,
+                                 &policy->limits[i], err);
+        suggestion_offer(&suggestion, limits[i].name);
+        buffer_format(&known, "%s%s", i ? ", " : "", limits[i].name);
+    }
+    error_store(err, ERROR_USAGE, "unknown limit \"%.*s\"", (int)size_min(name.size, 200),
+                name.data);
+    if (suggestion.best)
+        return error_advise(err, "Did you mean \"%s\"?", suggestion.best);
+    return error_advise(err, "Choose from: %s.", buffer_string(&known));
+}
+
+void policy_add_tool(struct policy *policy, const char *pattern, int64_t max_elapsed_ms,
+                     int64_t max_calls)
+{
+    for (size_t i = 0; i < policy->tool_count; i++) {
+        const struct tool_rule *rule = &policy->tools[i];
+        if (strcmp(rule->pattern, pattern) == 0 && rule->max_elapsed_ms == max_elapsed_ms
+            && rule->max_calls == max_calls)
+            return;
+    }
+    *ARRAY_PUSH(policy->tools, policy->tool_count) =
+        (struct tool_rule){ string_copy(pattern), max_elapsed_ms, max_calls };
+}
+
+void policy_init(struct policy *policy)
+{
+    static const char *const secret_names[] = {
+        ".env",    ".env.*",   ".envrc", ".npmrc",           ".pypirc", ".netrc",
+        ".pgpass", ".ssh",     ".gnupg", ".git-credentials", ".aws",    ".kube",
+        "id_rsa",  "id_ecdsa", "id_dsa", "id_ed25519",
+    };
+
+    *policy = (struct policy){
+        .max_elapsed_ms = 30000,
+        .max_startup_ms = 120000,
+        .max_wait_ms = 600000,
+        .max_session_ms = POLICY_UNSET,
+        .tracer = string_copy("seccomp"),
+    };
+    for (size_t i = 0; i < LIMIT_COUNT; i++)
+        policy->limits[i] = limits[i].usual;
+    for (size_t i = 0; i < COUNT(secret_names); i++)
+        list_add(&policy->hide, secret_names[i]);
+}
+
+void policy_free(struct policy *policy)
+{
+    for (const struct policy_key *key = policy_keys; key->name; key++) {
+        if (key->shape == KEY_TEXT)
+            free_pointer(policy_field(policy, key));
+        else if (key->shape == KEY_LIST)
+            list_free(policy_field(policy, key));
+    }
+    for (size_t i = 0; i < policy->tool_count; i++)
+        free(policy->tools[i].pattern);
+    free(policy->tools);
+    list_free(&policy->aliases);
+    list_free(&policy->files);
+    *policy = (struct policy){ 0 };
+}

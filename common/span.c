@@ -1,0 +1,86 @@
+#include "common/span.h"
+
+#include "common/memory.h"
+
+bool span_starts_with(struct span span, const char *prefix)
+{
+    return span_is(span_head(span, strlen(prefix)), prefix);
+}
+
+bool span_ends_with(struct span span, const char *suffix)
+{
+    size_t size = strlen(suffix);
+    return span.size >= size && span_is(span_skip(span, span.size - size), suffix);
+}
+
+bool span_has(struct span span, char byte)
+{
+    return span.size > 0 && memchr(span.data, byte, span.size);
+}
+
+bool span_contains(struct span span, struct span part)
+{
+    return part.size == 0 || (span.size > 0 && memmem(span.data, span.size, part.data, part.size));
+}
+
+int span_compare(struct span a, struct span b)
+{
+    size_t shared = size_min(a.size, b.size);
+    int order = shared ? memcmp(a.data, b.data, shared) : 0;
+    return order ? order : (a.size > b.size) - (a.size < b.size);
+}
+
+bool span_split(struct span *rest, char separator, struct span *part)
+{
+    if (rest->size == 0)
+        return false;
+    const char *end = memchr(rest->data, separator, rest->size);
+    *part = end ? span_head(*rest, (size_t)(end - rest->data)) : *rest;
+    *rest = span_skip(*rest, part->size + 1);
+    return true;
+}
+
+bool span_matches(struct span span, const char *pattern)
+{
+    const char *star = strchr(pattern, '*');
+    if (!star)
+        return span_is(span, pattern);
+
+    struct span piece = { pattern, (size_t)(star - pattern) };
+    if (!span_equals(span_head(span, piece.size), piece))
+        return false;
+    span = span_skip(span, piece.size);
+
+    /* Taking each middle piece at its first occurrence is always right, so nothing backtracks. */
+    for (pattern = star + 1; (star = strchr(pattern, '*')); pattern = star + 1) {
+        size_t size = (size_t)(star - pattern);
+        if (size == 0)
+            continue;
+        const char *found = span.size ? memmem(span.data, span.size, pattern, size) : NULL;
+        if (!found)
+            return false;
+        span = span_skip(span, (size_t)(found - span.data) + size);
+    }
+    return span_ends_with(span, pattern);
+}
+
+bool span_to_count(struct span span, int64_t *count)
+{
+    int64_t total = 0;
+    for (size_t i = 0; i < span.size; i++) {
+        int digit = span.data[i] - '0';
+        if (digit < 0 || digit > 9 || __builtin_mul_overflow(total, 10, &total)
+            || __builtin_add_overflow(total, digit, &total))
+            return false;
+    }
+    *count = total;
+    return span.size > 0;
+}
+
+char *span_copy(struct span span)
+{
+    char *copy = memory_new(span.size + 1, 1);
+    if (span.size)
+        memcpy(copy, span.data, span.size);
+    return copy;
+}

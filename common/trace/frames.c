@@ -1,0 +1,164 @@
+#include "common/trace/frames.h"
+
+#include "common/io.h"
+#include "common/memory.h"
+
+#include <zstd_errors.h>
+
+#define COMPRESSION_LEVEL 3
+#define READ_SIZE (128 * KIB)
+#define FRAME_MAGIC "\x28\xB5\x2F\xFD"
+
+static const struct span link_head = { TRACE_LINK_HEAD, TRACE_LINK_HEAD_SIZE };
+
+static void make_link(const struct digest *chain, char link[TRACE_LINK_SIZE])
+{
+    memcpy(link, link_head.data, link_head.size);
+    memcpy(link + link_head.size, chain->bytes, DIGEST_SIZE);
+}
+
+size_t frame_write(struct frame_writer *writer, struct span records)
+{
+    if (!writer->context && !(writer->context = ZSTD_createCCtx()))
+        memory_fail();
+    size_t bound = ZSTD_compressBound(records.size);
+    char *frame = buffer_reserve(&writer->frame, bound + TRACE_LINK_SIZE);
+    size_t size = ZSTD_compressCCtx(writer->context, frame, bound, records.data, records.size,
+                                    COMPRESSION_LEVEL);
+    if (ZSTD_isError(size))
+        memory_fail();
+
+    writer->chain = digest_chain(&writer->chain, (struct span){ frame, size });
+    make_link(&writer->chain, frame + size);
+    bool written = io_write_all(writer->fd, frame, size + TRACE_LINK_SIZE);
+    buffer_clear(&writer->frame);
+    return written ? size + TRACE_LINK_SIZE : 0;
+}
+
+void frame_writer_free(struct frame_writer *writer)
+{
+    ZSTD_freeCCtx(writer->context);
+    buffer_free(&writer->frame);
+    close_fd(&writer->fd);
+}
+
+static struct span unread(const struct frame_reader *reader)
+{
+    return span_skip(buffer_span(&reader->input), reader->position);
+}
+
+/* Reads until `size` bytes are at hand. False if the file has fewer. */
+static bool have(struct frame_reader *reader, size_t size)
+{
+    while (unread(reader).size < size) {
+        buffer_consume(&reader->input, reader->position);
+        reader->position = 0;
+        ssize_t count = io_read_some(reader->fd, &reader->input, READ_SIZE);
+        if (count < 0)
+            reader->read_error = errno;
+        if (count <= 0)
+            return false;
+    }
+    return true;
+}
+
+static enum frame_status altered(struct frame_reader *reader, const char *problem)
+{
+    reader->problem = problem;
+    return FRAME_ALTERED;
+}
+
+/* Reads on until a whole frame is at hand, and gives its size. */
+static enum frame_status measure(struct frame_reader *reader, size_t *size)
+{
+    if (!have(reader, 1))
+        return FRAME_END;
+    have(reader, strlen(FRAME_MAGIC));
+    struct span magic = span_head(unread(reader), strlen(FRAME_MAGIC));
+    if (!span_equals(magic, span_head(span_of(FRAME_MAGIC), magic.size)))
+        return altered(reader, "no zstd frame starts here");
+
+    for (bool more = true;; more = have(reader, unread(reader).size * 3 / 2 + 1)) {
+        struct span bytes = unread(reader);
+        *size = ZSTD_findFrameCompressedSize(bytes.data, bytes.size);
+        if (!ZSTD_isError(*size))
+            return FRAME_READ;
+        if (ZSTD_getErrorCode(*size) != ZSTD_error_srcSize_wrong)
+            return altered(reader, "the frame is damaged");
+        if (bytes.size > ZSTD_compressBound(reader->limit))
+            return altered(reader, "the frame is larger than the format allows");
+        /* A changed length can pass for a cut, but a cut leaves no link behind it. */
+        if (!more)
+            return span_contains(bytes, link_head) ? altered(reader, "the frame runs past its hash")
+                                                   : FRAME_CUT;
+    }
+}
+
+static enum frame_status check_link(struct frame_reader *reader, size_t size, struct digest *chain)
+{
+    have(reader, size + TRACE_LINK_SIZE);
+    struct span frame = span_head(unread(reader), size);
+    struct span found = span_head(span_skip(unread(reader), size), TRACE_LINK_SIZE);
+    char expected[TRACE_LINK_SIZE];
+    *chain = digest_chain(&reader->chain, frame);
+    make_link(chain, expected);
+
+    /* A frame that a changed length made longer may have swallowed the start of its link. */
+    bool swallowed = found.size < TRACE_LINK_SIZE && span_contains(frame, link_head);
+    if (swallowed || !span_equals(found, (struct span){ expected, found.size }))
+        return altered(reader, "the frame does not match its hash");
+    return found.size == TRACE_LINK_SIZE ? FRAME_READ : FRAME_CUT;
+}
+
+static enum frame_status decompress(struct frame_reader *reader, struct span frame)
+{
+    unsigned long long size = ZSTD_getFrameContentSize(frame.data, frame.size);
+    if (size == ZSTD_CONTENTSIZE_UNKNOWN || size == ZSTD_CONTENTSIZE_ERROR)
+        return altered(reader, "the frame does not state its size");
+    if (size > reader->limit)
+        return altered(reader, "the frame would expand to more than the format allows");
+
+    if (!reader->context && !(reader->context = ZSTD_createDCtx()))
+        memory_fail();
+    buffer_clear(&reader->content);
+    char *room = buffer_reserve(&reader->content, size);
+    if (ZSTD_decompressDCtx(reader->context, room, size, frame.data, frame.size) != size)
+        return altered(reader, "the frame cannot be decompressed");
+    reader->content.size = size;
+    if (!span_ends_with(buffer_span(&reader->content), "\n"))
+        return altered(reader, "the frame does not hold whole records");
+    return FRAME_READ;
+}
+
+enum frame_status frame_read(struct frame_reader *reader)
+{
+    size_t size = 0;
+    struct digest chain;
+    enum frame_status status = measure(reader, &size);
+    if (status == FRAME_READ)
+        status = check_link(reader, size, &chain);
+    if (status == FRAME_READ)
+        status = decompress(reader, span_head(unread(reader), size));
+    if (status == FRAME_READ) {
+        reader->chain = chain;
+        reader->frames++;
+        reader->position += size + TRACE_LINK_SIZE;
+        reader->offset += size + TRACE_LINK_SIZE;
+    }
+    errno = reader->read_error;
+    return reader->read_error ? FRAME_FAILED : status;
+}
+
+bool frame_reader_has_more(struct frame_reader *reader)
+{
+    return have(reader, 1) || reader->read_error;
+}
+
+void frame_reader_free(struct frame_reader *reader)
+{
+    ZSTD_freeDCtx(reader->context);
+    reader->context = NULL;
+    buffer_free(&reader->content);
+    buffer_free(&reader->input);
+    close_fd(&reader->fd);
+}

@@ -1,0 +1,52 @@
+/* The trace file's outer layer: zstd frames, each followed by a link of the hash chain. */
+#pragma once
+
+#include "common/buffer.h"
+#include "common/trace/format.h"
+
+#include <zstd.h>
+
+/* Set `fd`, and zero the rest. */
+struct frame_writer {
+    int fd;
+    struct digest chain;
+    ZSTD_CCtx *context;
+    struct buffer frame;
+};
+
+/* Appends whole records as one frame. Returns the bytes written, or 0 with the cause in errno. */
+size_t frame_write(struct frame_writer *writer, struct span records);
+void frame_writer_free(struct frame_writer *writer);
+
+enum frame_status {
+    FRAME_READ,
+    FRAME_END,     /* The file ends after a link. */
+    FRAME_CUT,     /* It ends inside a frame or its link. */
+    FRAME_ALTERED, /* See `problem`. */
+    FRAME_FAILED,  /* See errno. */
+};
+
+/* Set `fd` and `limit`, and zero the rest. */
+struct frame_reader {
+    int fd;
+    size_t limit; /* On what one frame may hold. */
+
+    struct buffer content; /* Of the last frame read. */
+    struct digest chain;
+    uint64_t frames;
+    uint64_t offset; /* Of the first byte that is not verified. */
+    const char *problem;
+
+    ZSTD_DCtx *context;
+    struct buffer input;
+    size_t position;
+    int read_error;
+};
+
+/* Checks the next frame against its link, and only then decompresses it. */
+enum frame_status frame_read(struct frame_reader *reader);
+
+/* Whether any byte follows the last link read. */
+bool frame_reader_has_more(struct frame_reader *reader);
+
+void frame_reader_free(struct frame_reader *reader);

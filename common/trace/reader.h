@@ -1,0 +1,49 @@
+/* Reads a trace as a stream of checked records: first its frames, then what its journal holds. */
+#pragma once
+
+#include "common/json/reader.h"
+#include "common/trace/frames.h"
+#include "common/trace/journal.h"
+
+/* Valid until the next read. */
+struct trace_record {
+    int64_t seq;
+    int64_t ns;
+    const struct json *type;
+    const struct json *fields;
+    bool chained; /* False for a record from the journal, which no hash covers. */
+};
+
+enum trace_state {
+    TRACE_READING,
+    TRACE_WHOLE,    /* It ends with its `end` record. */
+    TRACE_UNCLOSED, /* It ends between frames without one: live, killed, or cut just there. */
+    TRACE_CUT,      /* It ends inside a frame. */
+    TRACE_INVALID,  /* Altered or unreadable; the error says where. */
+};
+
+struct trace_reader {
+    char *path;
+    enum trace_state state;
+    int64_t records;         /* Read so far. */
+    int64_t journal_records; /* Those of them that came from the journal. */
+    struct frame_reader frames;
+    struct journal_copy journal;
+
+    struct json_reader json;
+    struct span rest;
+    enum trace_state file_state; /* How the frames ended, while the journal is being read. */
+    int64_t last_ns;
+    bool seen_end;
+};
+
+/* Call trace_reader_close whether or not this succeeds. */
+bool trace_reader_open(struct trace_reader *reader, const char *path, struct error *err);
+
+/*
+ * Gives the next record; the first is a header of a format that this version reads. After false,
+ * `state` says why, and `err` is set if that is TRACE_INVALID.
+ */
+bool trace_read(struct trace_reader *reader, struct trace_record *record, struct error *err);
+
+void trace_reader_close(struct trace_reader *reader);

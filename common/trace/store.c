@@ -1,0 +1,103 @@
+#include "common/trace/store.h"
+
+#include "common/clock.h"
+#include "common/io.h"
+#include "common/memory.h"
+#include "common/path.h"
+
+#include <fcntl.h>
+#include <sodium.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#define NUMBERED_NAMES_MAX 1000000U
+
+char *trace_default_folder(void)
+{
+    AUTO_FREE char *state = path_xdg("XDG_STATE_HOME", ".local/state");
+    return path_join(state, "traces");
+}
+
+static void make_id(char id[TRACE_ID_SIZE + 1], int64_t wall)
+{
+    struct timestamp stamp = clock_format(wall);
+    size_t size = 0;
+    for (const char *at = stamp.text; *at; at++)
+        if (!strchr("-:.", *at))
+            id[size++] = *at;
+    snprintf(id + size, TRACE_ID_SIZE + 1 - size, "-%08x", randombytes_random());
+}
+
+static char *wanted_path(const char *id, const char *file, const char *folder, struct error *err)
+{
+    AUTO_FREE char *current = getcwd(NULL, 0);
+    AUTO_FREE char *usual = folder ? NULL : trace_default_folder();
+    AUTO_FREE char *named = string_format("%s/%s" TRACE_SUFFIX, folder ? folder : usual, id);
+    AUTO_FREE char *path = path_expand(current ? current : "/", file ? file : named);
+    if (path_is_folder(path) || !*path_name(path)) {
+        error_store(err, ERROR_USAGE, "the trace %s would be a folder", path);
+        error_store_recovery(err, "Name a file with --trace, or a folder with --trace-dir.");
+        return NULL;
+    }
+    AUTO_FREE char *parent = path_parent(path);
+    if (!io_make_folders(parent, err))
+        return NULL;
+    AUTO_FREE char *real = path_resolve_existing(parent);
+    return path_join(real, path_name(path));
+}
+
+/* run.jsonl.zst, then run-2.jsonl.zst, and so on. */
+static char *numbered(const char *path, unsigned number)
+{
+    if (number == 1)
+        return string_copy(path);
+    const char *dot = strrchr(path_name(path), '.');
+    size_t stem = dot && dot > path_name(path) ? (size_t)(dot - path) : strlen(path);
+    if (span_ends_with(span_of(path), TRACE_SUFFIX))
+        stem = strlen(path) - strlen(TRACE_SUFFIX);
+    return string_format("%.*s-%u%s", (int)stem, path, number, path + stem);
+}
+
+static int create(const char *path)
+{
+    return open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+}
+
+static bool claim(struct trace_files *files)
+{
+    AUTO_CLOSE int fd = create(files->path);
+    if (fd < 0)
+        return false;
+    files->journal_fd = create(files->journal_path);
+    if (files->journal_fd < 0) {
+        int cause = errno;
+        unlink(files->path);
+        errno = cause;
+        return false;
+    }
+    files->fd = take_fd(&fd);
+    return true;
+}
+
+bool trace_files_create(struct trace_files *files, const char *file, const char *folder,
+                        int64_t wall, struct error *err)
+{
+    *files = (struct trace_files){ .fd = -1, .journal_fd = -1 };
+    make_id(files->id, wall);
+    AUTO_FREE char *wanted = wanted_path(files->id, file, folder, err);
+    for (unsigned number = 1; wanted; number++) {
+        string_replace(&files->path, numbered(wanted, number));
+        string_replace(&files->journal_path, string_format("%s" TRACE_JOURNAL_SUFFIX, files->path));
+        if (claim(files))
+            return true;
+        if (errno != EEXIST || number == NUMBERED_NAMES_MAX) {
+            error_store_errno(err, "cannot create the trace %s", files->path);
+            break;
+        }
+    }
+    free(take_string(&files->path));
+    free(take_string(&files->journal_path));
+    if (err->recovery[0] == '\0')
+        error_store_recovery(err, "Choose a place that you may write with --trace-dir DIR.");
+    return false;
+}

@@ -1,0 +1,315 @@
+#include "common/trace/writer.h"
+
+#include "common/clock.h"
+#include "common/memory.h"
+#include "common/trace/frames.h"
+#include "common/trace/journal.h"
+#include "common/trace/store.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <signal.h>
+
+/* A frame is cut when this much waits, or when the oldest record has waited this long. */
+#define FRAME_TARGET (512 * KIB)
+#define FRAME_DELAY NS_PER_SECOND
+
+/* Wall time is noted this often, and whenever it has jumped this far against the monotonic clock.
+ */
+#define CLOCK_PERIOD (600 * NS_PER_SECOND)
+#define CLOCK_JUMP (100 * NS_PER_MS)
+
+struct trace_writer {
+    struct trace_files files;
+    struct trace_options options;
+    struct journal journal;
+    struct frame_writer frames;
+
+    /* The recording thread's own. */
+    struct buffer record;
+    struct json_writer json;
+    int64_t seq;
+    int64_t origin;
+    int64_t noted_monotonic;
+    int64_t noted_wall;
+    bool started;
+
+    /* Shared with the framing thread. */
+    pthread_t thread;
+    pthread_mutex_t lock;
+    pthread_cond_t work;
+    pthread_cond_t room;
+    bool hurry; /* Frame what waits now. */
+    bool closing;
+    _Atomic int failure; /* An errno. */
+    _Atomic uint64_t file_bytes;
+};
+
+static size_t backlog(const struct trace_writer *trace)
+{
+    return journal_peek(&trace->journal).size;
+}
+
+static void write_frame(struct trace_writer *trace, struct span records)
+{
+    size_t size = frame_write(&trace->frames, records);
+    if (size == 0)
+        trace->failure = errno;
+    trace->file_bytes += size;
+}
+
+static void sync_file(struct trace_writer *trace)
+{
+    if (fdatasync(trace->frames.fd) < 0 && errno != EINVAL)
+        trace->failure = errno;
+}
+
+/* Waits, under the lock, until a frame is wanted or `due` has come. */
+static void await_work(struct trace_writer *trace, int64_t *due)
+{
+    while (!trace->hurry && !trace->closing && backlog(trace) < FRAME_TARGET) {
+        if (*due == CLOCK_NEVER && backlog(trace) > 0)
+            *due = clock_monotonic() + FRAME_DELAY;
+        struct timespec until = { *due / NS_PER_SECOND, *due % NS_PER_SECOND };
+        if (*due == CLOCK_NEVER)
+            pthread_cond_wait(&trace->work, &trace->lock);
+        else if (pthread_cond_clockwait(&trace->work, &trace->lock, CLOCK_MONOTONIC, &until) != 0)
+            break;
+    }
+    trace->hurry = false;
+    if (*due == CLOCK_NEVER)
+        *due = clock_monotonic() + FRAME_DELAY;
+}
+
+static void *frame_records(void *argument)
+{
+    struct trace_writer *trace = argument;
+    int64_t due = CLOCK_NEVER; /* When all that is recorded must be on the disk. */
+    pthread_mutex_lock(&trace->lock);
+    while (!trace->failure && !(trace->closing && backlog(trace) == 0)) {
+        await_work(trace, &due);
+        struct span records = journal_peek(&trace->journal);
+        pthread_mutex_unlock(&trace->lock);
+
+        if (records.size > 0)
+            write_frame(trace, records);
+        if (!trace->failure)
+            journal_release(&trace->journal, records.size);
+        if (clock_monotonic() >= due) {
+            sync_file(trace);
+            due = CLOCK_NEVER;
+        }
+        pthread_mutex_lock(&trace->lock);
+        pthread_cond_signal(&trace->room);
+    }
+    pthread_mutex_unlock(&trace->lock);
+    return NULL;
+}
+
+/* Waits, under the lock, until at most `size` bytes are left in the journal. */
+static void await_backlog(struct trace_writer *trace, size_t size)
+{
+    while (!trace->failure && backlog(trace) > size) {
+        trace->hurry = true;
+        pthread_cond_signal(&trace->work);
+        pthread_cond_wait(&trace->room, &trace->lock);
+    }
+}
+
+static void store(struct trace_writer *trace, struct span record)
+{
+    size_t capacity = trace->journal.capacity;
+    pthread_mutex_lock(&trace->lock);
+    await_backlog(trace, capacity - size_min(record.size, capacity));
+    size_t before = backlog(trace);
+    if (!trace->failure && record.size > capacity) {
+        /* It cannot pass through the journal, so it is written before anyone acts on it. */
+        write_frame(trace, record);
+        trace->hurry = true;
+    } else if (!trace->failure) {
+        journal_append(&trace->journal, record);
+    }
+    if (before == 0 || (before < FRAME_TARGET && before + record.size >= FRAME_TARGET))
+        pthread_cond_signal(&trace->work);
+    pthread_mutex_unlock(&trace->lock);
+}
+
+static struct json_writer *begin_at(struct trace_writer *trace, const char *type, int64_t now)
+{
+    buffer_clear(&trace->record);
+    trace->json = (struct json_writer){ .out = &trace->record };
+    json_open_object(&trace->json, NULL);
+    json_put_integer(&trace->json, "seq", trace->seq);
+    json_put_integer(&trace->json, "ns", trace_time(trace, now));
+    json_put_string(&trace->json, "type", type);
+    return &trace->json;
+}
+
+struct json_writer *trace_begin(struct trace_writer *trace, const char *type)
+{
+    int64_t now = clock_monotonic();
+    int64_t wall = clock_wall();
+    int64_t passed = now - trace->noted_monotonic;
+    if (passed >= CLOCK_PERIOD || imaxabs(wall - trace->noted_wall - passed) >= CLOCK_JUMP) {
+        trace->noted_monotonic = now;
+        trace->noted_wall = wall;
+        json_put_string(begin_at(trace, "clock", now), "time", clock_format(wall).text);
+        trace_commit(trace);
+    }
+    return begin_at(trace, type, now);
+}
+
+static size_t frame_limit(const struct trace_writer *trace)
+{
+    size_t wanted = trace->options.record_bytes_max;
+    return wanted < TRACE_FRAME_BYTES ? TRACE_FRAME_BYTES : size_min(wanted, TRACE_FRAME_BYTES_MAX);
+}
+
+int64_t trace_commit(struct trace_writer *trace)
+{
+    json_close_object(&trace->json);
+    json_end_line(&trace->json);
+    if (trace->record.size > (trace->seq == 0 ? TRACE_FRAME_BYTES : frame_limit(trace)))
+        trace->failure = EMSGSIZE;
+    store(trace, buffer_span(&trace->record));
+    return trace->failure ? -1 : trace->seq++;
+}
+
+struct json_writer *trace_begin_header(struct trace_writer *trace)
+{
+    struct json_writer *json = begin_at(trace, "header", trace->origin);
+    json_put_integer(json, "format", TRACE_FORMAT);
+    json_put_string(json, "id", trace->files.id);
+    json_put_string(json, "time", clock_format(trace->noted_wall).text);
+    json_put_string(json, "bellglass", BELLGLASS_VERSION);
+    json_put_integer(json, "maxFrameBytes", (int64_t)frame_limit(trace));
+    return json;
+}
+
+struct json_writer *trace_begin_end(struct trace_writer *trace)
+{
+    struct json_writer *json = trace_begin(trace, "end");
+    json_put_integer(json, "records", trace->seq + 1);
+    return json;
+}
+
+bool trace_start(struct trace_writer *trace, struct error *err)
+{
+    /* The header gets a frame of its own, so that a listing reads only that. */
+    struct span header = journal_peek(&trace->journal);
+    if (header.size > 0)
+        write_frame(trace, header);
+    if (!trace_check(trace, err))
+        return false;
+    journal_release(&trace->journal, header.size);
+
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int status = pthread_create(&trace->thread, NULL, frame_records, trace);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    trace->started = status == 0;
+    errno = status;
+    return trace->started || error_errno(err, "cannot start the thread that writes the trace");
+}
+
+static bool check_written(const struct trace_writer *trace, struct error *err)
+{
+    if (!trace->failure)
+        return true;
+    errno = trace->failure;
+    error_store_errno(err, "cannot write the trace %s", trace->files.path);
+    return error_advise(err, "Free some space, or choose another place with --trace-dir DIR.");
+}
+
+bool trace_check(struct trace_writer *trace, struct error *err)
+{
+    if (!check_written(trace, err))
+        return false;
+    if (trace->file_bytes < trace->options.file_bytes_max)
+        return true;
+    error_store(err, ERROR_HOST, "the trace reached its limit, traceMiB=%" PRIu64,
+                trace->options.file_bytes_max / MIB);
+    return error_advise(err, "Raise it with --limit traceMiB=N.");
+}
+
+struct trace_writer *trace_create(const struct trace_options *options, struct error *err)
+{
+    struct trace_writer *trace = memory_new(1, sizeof(*trace));
+    *trace = (struct trace_writer){
+        .options = *options,
+        .origin = clock_monotonic(),
+        .noted_wall = clock_wall(),
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .work = PTHREAD_COND_INITIALIZER,
+        .room = PTHREAD_COND_INITIALIZER,
+    };
+    trace->noted_monotonic = trace->origin;
+    if (!trace_files_create(&trace->files, options->file, options->folder, trace->noted_wall,
+                            err)) {
+        free(trace);
+        return NULL;
+    }
+    trace->frames.fd = take_fd(&trace->files.fd);
+    AUTO_CLOSE int journal_fd = take_fd(&trace->files.journal_fd);
+    if (journal_create(&trace->journal, journal_fd, trace->files.id))
+        return trace;
+    trace->failure = errno;
+    check_written(trace, err);
+    trace_abandon(trace);
+    return NULL;
+}
+
+const char *trace_path(const struct trace_writer *trace)
+{
+    return trace->files.path;
+}
+
+const char *trace_journal_path(const struct trace_writer *trace)
+{
+    return trace->files.journal_path;
+}
+
+int64_t trace_time(const struct trace_writer *trace, int64_t monotonic)
+{
+    return monotonic - trace->origin;
+}
+
+static void finish_thread(struct trace_writer *trace)
+{
+    if (!trace->started)
+        return;
+    pthread_mutex_lock(&trace->lock);
+    trace->closing = true;
+    pthread_cond_signal(&trace->work);
+    pthread_mutex_unlock(&trace->lock);
+    pthread_join(trace->thread, NULL);
+    trace->started = false;
+}
+
+bool trace_close(struct trace_writer *trace, struct error *err)
+{
+    trace_commit(trace);
+    finish_thread(trace);
+    sync_file(trace);
+    bool whole = check_written(trace, err);
+    if (whole)
+        unlink(trace->files.journal_path);
+    trace_abandon(trace);
+    return whole;
+}
+
+void trace_abandon(struct trace_writer *trace)
+{
+    finish_thread(trace);
+    if (trace->seq == 0) {
+        unlink(trace->files.journal_path);
+        unlink(trace->files.path);
+    }
+    journal_unmap(&trace->journal);
+    frame_writer_free(&trace->frames);
+    buffer_free(&trace->record);
+    free(trace->files.path);
+    free(trace->files.journal_path);
+    free(trace);
+}

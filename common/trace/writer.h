@@ -1,0 +1,53 @@
+/*
+ * Writes a trace. A record goes into the journal at once; a thread moves the journal's records
+ * into compressed, chained frames, so that neither compression nor the disk delays a message.
+ */
+#pragma once
+
+#include "common/json/writer.h"
+
+#include "common/error.h"
+
+struct trace_writer;
+
+struct trace_options {
+    const char *file; /* As for trace_files_create. */
+    const char *folder;
+    size_t record_bytes_max; /* The largest record that the caller will ever make. */
+    uint64_t file_bytes_max;
+};
+
+struct trace_writer *trace_create(const struct trace_options *options, struct error *err);
+
+const char *trace_path(const struct trace_writer *trace);
+const char *trace_journal_path(const struct trace_writer *trace);
+
+/* Converts a reading of the monotonic clock to the trace's own time. */
+int64_t trace_time(const struct trace_writer *trace, int64_t monotonic);
+
+/* Starts the header, with the fields that the format owns. Finish it with trace_commit. */
+struct json_writer *trace_begin_header(struct trace_writer *trace);
+
+/* Starts the thread. Call it after the header, and before any other record. */
+bool trace_start(struct trace_writer *trace, struct error *err);
+
+/* Starts a record. The caller adds its fields and then calls trace_commit. */
+struct json_writer *trace_begin(struct trace_writer *trace, const char *type);
+
+/* Returns the record's seq, once it would outlive a kill; or -1 if the trace cannot be written. */
+int64_t trace_commit(struct trace_writer *trace);
+
+/*
+ * False if the trace cannot be written or has reached its size. A trace that is merely full still
+ * takes records, so that its owner can close it in good order.
+ */
+bool trace_check(struct trace_writer *trace, struct error *err);
+
+/* Starts the `end` record. Finish it with trace_close. */
+struct json_writer *trace_begin_end(struct trace_writer *trace);
+
+/* Commits `end`, syncs the file, removes the journal, and frees the writer. */
+bool trace_close(struct trace_writer *trace, struct error *err);
+
+/* Frees the writer of a trace that has no `end`. If it has no header either, its files go. */
+void trace_abandon(struct trace_writer *trace);

@@ -1,0 +1,95 @@
+# Tests and checks. The top Makefile includes this file.
+
+NPM := $(BUILD)/npm
+SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+FIXTURES := $(patsubst tests/fixtures/%.c,$(BUILD)/fixtures/%,$(wildcard tests/fixtures/*.c))
+CONFORMANCE := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/conformance/*.c))
+C_SOURCES := $(call sources,common proxy supervisor replay tests tests/unit contrib/examples)
+C_HEADERS := $(wildcard $(addsuffix *.h,$(sort $(dir $(C_SOURCES)))))
+SCRIPTS := .ci/run contrib/install-deps tests/isolate tests/e2e/run \
+	$(wildcard common/*/*.sh contrib/examples/*/*.sh)
+
+.PHONY: test unit sanitized e2e lint lint-all lint-format lint-compilers lint-tidy lint-scripts \
+	every-object format conformance conformance-all
+
+test:
+	$(call install_for,build test)
+	+@$(then_make) unit
+	+@$(then_make) sanitized
+	+@$(then_make) e2e
+
+# Every part but the three `main`s, as an archive, so that a test links only what it uses.
+$(BUILD)/libparts.a: $(filter-out %/main.o,$(call objects,proxy supervisor replay))
+	$(Q)rm -f $@ && $(AR) rcs $@ $^
+
+$(BUILD)/unit-tests: $(call objects,tests/unit) $(BUILD)/libparts.a $(COMMON)
+	$(call say,LINK,$@)
+	$(Q)$(call link,$(LIBRARIES) check jansson)
+
+unit: $(BUILD)/unit-tests
+	$<
+
+sanitized:
+	+@$(then_make) BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZERS)' unit
+
+$(BUILD)/fixtures/%: $(BUILD)/obj/tests/fixtures/%.o
+	$(call say,LINK,$@)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(CFLAGS) $(if $(findstring -fsanitize,$(CFLAGS)),,-static) -pthread -o $@ $^
+
+$(NPM)/installed: tests/package.json tests/package-lock.json
+	@echo 'Installing the pinned npm packages into $(NPM)'
+	@mkdir -p $(@D) && cp $^ $(@D)
+	$(Q)cd $(@D) && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
+	@touch $@
+
+# ONLY='run show' picks files of tests/e2e.
+e2e: $(PROGRAMS) $(EXAMPLES) $(FIXTURES) $(NPM)/installed
+	tests/e2e/run $(BUILD) $(ONLY)
+
+lint:
+	$(call install_for,build test lint)
+	+@$(then_make) lint-all
+
+lint-all: lint-format lint-compilers lint-tidy lint-scripts
+
+lint-format:
+	$(call say,FORMAT,all C)
+	$(Q)clang-format --dry-run --Werror $(C_SOURCES) $(C_HEADERS)
+
+format:
+	$(Q)clang-format -i $(C_SOURCES) $(C_HEADERS)
+
+every-object: $(patsubst %.c,$(BUILD)/obj/%.o,$(C_SOURCES))
+
+lint-compilers:
+	+@$(then_make) -s BUILD=$(BUILD)/lint/gcc CC=gcc CFLAGS='-O2 -Werror' say= every-object
+	+@$(then_make) -s BUILD=$(BUILD)/lint/clang CC=clang CFLAGS='-O2 -Werror' say= every-object
+
+# A file is checked again when its object, and so any of its headers, has changed.
+lint-tidy: $(patsubst %.c,$(BUILD)/lint/tidy/%.ok,$(C_SOURCES))
+
+$(BUILD)/lint/tidy/%.ok: $(BUILD)/obj/%.o .clang-tidy
+	$(call say,TIDY,$*.c)
+	@mkdir -p $(@D)
+	$(Q)clang-tidy --quiet $*.c -- $(LANGUAGE) >$@.log 2>&1 || { cat $@.log; false; }
+	@touch $@
+
+lint-scripts: $(NPM)/installed
+	$(call say,LINT,shell and JavaScript)
+	$(Q)shellcheck $(SCRIPTS)
+	$(Q)NODE_PATH=$(NPM)/node_modules $(NPM)/node_modules/.bin/eslint --max-warnings 0 \
+		--config tests/eslint.config.cjs tests
+
+conformance:
+	@test -d '$(SUITES)' || { echo 'Name the folder of suites: make conformance SUITES=DIR'; false; }
+	$(call install_for,build)
+	+@$(then_make) conformance-all
+
+$(BUILD)/conformance/%: $(BUILD)/obj/tests/conformance/%.o $(BUILD)/libparts.a $(COMMON)
+	$(call say,LINK,$@)
+	@mkdir -p $(@D)
+	$(Q)$(call link,$(LIBRARIES))
+
+conformance-all: $(CONFORMANCE)
+	@for suite in $^; do $$suite '$(SUITES)' || exit; done
