@@ -1,0 +1,26 @@
+# The example server and the demo. The top Makefile includes this file.
+
+# The example is assembled as a whole project: its files, with the built server among them.
+GRADER := $(BUILD)/examples/grader
+GRADER_FILES := $(addprefix $(GRADER)/,evaluation.json policy.json rules/policy.txt)
+EXAMPLES := $(GRADER)/server/grader $(GRADER_FILES)
+
+.PHONY: demo demo-run
+
+$(GRADER)/server/grader: $(call objects,contrib/examples/grader) $(COMMON)
+	$(call say,LINK,$@)
+	@mkdir -p $(@D)
+	$(Q)$(call link,libsodium)
+
+$(GRADER_FILES): $(BUILD)/%: contrib/%
+	@mkdir -p $(@D)
+	$(Q)cp $< $@
+
+demo:
+	$(call install_for,build)
+	+@$(then_make) demo-run
+
+demo-run: $(PROGRAMS) $(EXAMPLES)
+	@contrib/examples/grader/demo.sh $(BUILD)/bellglass $(GRADER) $(BUILD)/examples/traces
+
+-include $(patsubst %.o,%.d,$(call objects,contrib/examples/grader))
