@@ -1,0 +1,81 @@
+/*
+ * The server's syscalls, as tables. The filter lets the plain ones through by itself and sends
+ * every other to the supervisor, which rules on it from its registers alone: unlike memory, no
+ * other thread can change those.
+ */
+#pragma once
+
+#include "common/sandbox/event.h"
+
+#include <linux/seccomp.h>
+
+/* Arguments are numbered from 1, so that 0 means none. */
+struct path_argument {
+    unsigned char folder; /* The descriptor where a relative path starts. */
+    unsigned char path;
+};
+
+/* A call that the supervisor sees and may let run. */
+struct judged_call {
+    int number;
+    const char *name;
+    enum effect effect;
+
+    /* What it does. A call with none of these is not traced. */
+    struct path_argument target;
+    struct path_argument source;
+    unsigned char link_text;
+    unsigned char open_flags;
+    unsigned char argv;
+    unsigned char address; /* Followed by its size. */
+
+    /* What would make it refused. */
+    unsigned char mode;  /* With a setuid or setgid bit. */
+    unsigned char pid;   /* Naming the sandbox's init. */
+    unsigned char which; /* Naming a group or a user, and so init too. */
+};
+
+/* Allowed when (argument & mask) == value for each condition, and otherwise refused. */
+struct conditional_call {
+    int number;
+    bool needs_socket_fence;
+    struct {
+        unsigned char argument;
+        uint64_t mask;
+        uint64_t value;
+    } conditions[2];
+};
+
+struct call_numbers {
+    const int *items;
+    size_t count;
+};
+
+extern const struct call_numbers calls_plain;
+extern const struct call_numbers calls_absent;    /* ENOSYS, unrecorded: callers fall back. */
+extern const struct call_numbers calls_forbidden; /* EPERM. Unlisted calls get ENOSYS. */
+
+/* Both end with a row whose other fields are empty. */
+extern const struct judged_call calls_judged[];
+extern const struct conditional_call calls_conditional[];
+
+static inline uint64_t call_argument(const struct seccomp_data *call, unsigned char position)
+{
+    return call->args[position - 1];
+}
+
+static inline bool call_is_traced(const struct judged_call *row)
+{
+    return row->target.folder || row->target.path || row->address;
+}
+
+struct call_ruling {
+    const struct judged_call *row; /* NULL unless it is in calls_judged. */
+    int refusal;                   /* An errno, or 0 to let it run. */
+};
+
+/* Rules on a call that the filter did not let through. */
+struct call_ruling call_judge(const struct seccomp_data *call);
+
+/* Appends such as "mount", "syscall 500" or "32-bit syscall 5". */
+void call_name(const struct seccomp_data *call, struct buffer *out);

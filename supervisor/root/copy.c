@@ -1,0 +1,108 @@
+#include "supervisor/root/copy.h"
+
+#include "common/path.h"
+#include "supervisor/root/walk.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <sys/sendfile.h>
+
+struct copy {
+    const struct launch *launch;
+    const struct mount *workspace;
+    const struct owner *owner;
+    int into;
+};
+
+/* The mount that takes this entry's place in the sandbox, if any. */
+static const struct mount *replacement(const struct copy *copy, const char *relative)
+{
+    size_t skip = strlen(copy->workspace->path) + 1;
+    const struct mount *end = copy->launch->mounts + copy->launch->mount_count;
+    for (const struct mount *mount = copy->workspace + 1; mount < end; mount++)
+        if (path_within(span_of(mount->path), copy->workspace->path) && strlen(mount->path) > skip
+            && strcmp(mount->path + skip, relative) == 0)
+            return mount;
+    return NULL;
+}
+
+static bool copy_attributes(const struct copy *copy, const char *name, const struct stat *status)
+{
+    const struct timespec times[] = { status->st_atim, status->st_mtim };
+    return (!copy->owner
+            || fchownat(copy->into, name, copy->owner->uid, copy->owner->gid, AT_SYMLINK_NOFOLLOW)
+                == 0)
+        && (S_ISLNK(status->st_mode) || fchmodat(copy->into, name, status->st_mode & 0777, 0) == 0)
+        && utimensat(copy->into, name, times, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+static bool copy_file(const struct copy *copy, const struct walk_entry *entry, bool empty)
+{
+    AUTO_CLOSE int from =
+        openat(entry->folder, entry->name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (from < 0)
+        return errno == EACCES || errno == ENOENT;
+    AUTO_CLOSE int to =
+        openat(copy->into, entry->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    ssize_t count = to < 0 ? -1 : !empty;
+    while (count > 0)
+        count = sendfile(to, from, NULL, 1024 * MIB);
+    return count == 0 && copy_attributes(copy, entry->name, &entry->status);
+}
+
+static bool copy_link(const struct copy *copy, const struct walk_entry *entry)
+{
+    char text[PATH_MAX] = "";
+    return readlinkat(entry->folder, entry->name, text, sizeof(text) - 1) > 0
+        && symlinkat(text, copy->into, entry->name) == 0
+        && copy_attributes(copy, entry->name, &entry->status);
+}
+
+static bool copy_folder(struct walk *walk, const struct walk_entry *entry, const char *name,
+                        bool empty)
+{
+    struct copy *copy = walk->context;
+    int parent = copy->into;
+    AUTO_CLOSE int made =
+        mkdirat(parent, name, 0700) < 0 ? -1 : openat(parent, name, O_PATH | O_CLOEXEC);
+    if (made < 0)
+        return false;
+    copy->into = made;
+    bool copied = empty || walk_into(walk, entry->folder, entry->name) || errno == EACCES;
+    copy->into = parent;
+    return copied && copy_attributes(copy, name, &entry->status);
+}
+
+static bool copy_entry(struct walk *walk, const struct walk_entry *entry)
+{
+    const struct copy *copy = walk->context;
+    const struct mount *mount = replacement(copy, entry->path);
+    if (mount && mount->kind == MOUNT_OMIT)
+        return true;
+    bool covered = mount && (mount_has_source(mount->kind) || mount->kind == MOUNT_SCRATCH);
+    if (S_ISDIR(entry->status.st_mode))
+        return copy_folder(walk, entry, entry->name, covered);
+    if (S_ISLNK(entry->status.st_mode))
+        return copy_link(copy, entry);
+    return !S_ISREG(entry->status.st_mode) || copy_file(copy, entry, covered);
+}
+
+bool copy_workspace(const struct launch *launch, const struct mount *workspace, int tree,
+                    int scratch, const struct owner *owner, struct error *err)
+{
+    struct copy copy = { launch, workspace, owner, scratch };
+    AUTO(walk_free) struct walk walk = { .visit = copy_entry, .context = &copy };
+    struct walk_entry top = { .folder = tree, .name = "." };
+    if (fstat(tree, &top.status) == 0 && copy_folder(&walk, &top, COPY_FOLDER, false))
+        return true;
+
+    error_store_errno(err, "cannot copy %s/%s into the disposable workspace", workspace->source,
+                      buffer_string(&walk.path));
+    if (err->number == ENOSPC)
+        return error_advise(err,
+                            "The copy must fit in diskMiB=%" PRId64 ". Raise it with --limit "
+                            "diskMiB=N, or choose a smaller --workspace.",
+                            launch->settings.disk_mib);
+    return error_advise(err, "Leave it out with --hide PATH, or choose another --workspace.");
+}
