@@ -1,0 +1,100 @@
+#include "replay/calls/call.h"
+
+#include "common/clock.h"
+
+const char *outcome_name(enum outcome outcome)
+{
+    static const char *const names[] = {
+        [OUTCOME_UNANSWERED] = "unanswered", [OUTCOME_OK] = "ok",
+        [OUTCOME_ERROR] = "error",           [OUTCOME_DENIED] = "denied",
+        [OUTCOME_TIMEOUT] = "timeout",       [OUTCOME_CANCELLED] = "cancelled",
+    };
+    return names[outcome];
+}
+
+const char *phase_name(enum phase phase)
+{
+    static const char *const names[] = {
+        [PHASE_STARTUP] = "startup",
+        [PHASE_IDLE] = "idle",
+        [PHASE_SHUTDOWN] = "shutdown",
+        [PHASE_OVER] = "over",
+    };
+    return names[phase];
+}
+
+bool answer_is_error(const struct json *reply)
+{
+    const struct json *result = json_member(reply, "result");
+    return !result || json_member(reply, "error") || json_is_true(json_member(result, "isError"));
+}
+
+bool answer_append_text(const struct json *reply, struct buffer *out)
+{
+    const struct json *content = json_member(json_member(reply, "result"), "content");
+    bool found = false;
+    JSON_EACH (block, json_is(content, JSON_ARRAY) ? content : NULL) {
+        const struct json *text = json_member(block, "text");
+        if (!json_text_is(json_member(block, "type"), "text") || !json_is(text, JSON_STRING))
+            continue;
+        if (found)
+            buffer_append_byte(out, '\n');
+        json_decode(text, out);
+        found = true;
+    }
+    return found;
+}
+
+void answer_append_summary(const struct json *reply, struct buffer *out)
+{
+    if (answer_append_text(reply, out))
+        return;
+    const struct json *error = json_member(reply, "error");
+    const struct json *result = json_member(reply, "result");
+    const struct json *structured = json_member(result, "structuredContent");
+    if (json_is(json_member(error, "message"), JSON_STRING))
+        json_decode(json_member(error, "message"), out);
+    else if (structured)
+        buffer_append(out, json_source(structured));
+    else
+        buffer_append(out, json_source(error ? error : result));
+}
+
+void call_put_elapsed(struct json_writer *writer, const char *key, const struct call *call)
+{
+    if (call->elapsed_ns < 0)
+        json_put_null(writer, key);
+    else
+        json_put_decimal(writer, key, (double)call->elapsed_ns / NS_PER_MS, 3);
+}
+
+static void put_effects(struct json_writer *writer, const struct effects *effects)
+{
+    effects_put(writer, "effects", effects);
+    if (effects->omitted > 0)
+        json_put_integer(writer, "effectsOmitted", (int64_t)effects->omitted);
+    if (effects->gaps > 0)
+        json_put_integer(writer, "gaps", (int64_t)effects->gaps);
+}
+
+void call_put_members(struct json_writer *writer, const struct call *call)
+{
+    json_put_integer(writer, "seq", call->seq);
+    json_put_string(writer, "time", clock_format(call->wall).text);
+    json_put_source(writer, "id", call->id);
+    json_put_text(writer, "tool", call->tool);
+    json_put_source(writer, "arguments", call->arguments);
+    json_put_string(writer, "outcome", outcome_name(call->outcome));
+    if (call->reason[0])
+        json_put_string(writer, "reason", call->reason);
+    call_put_elapsed(writer, "elapsedMs", call);
+    put_effects(writer, &call->effects);
+    if (call->abandoned)
+        json_put_boolean(writer, "abandoned", true);
+}
+
+void phase_put_members(struct json_writer *writer, enum phase phase, const struct effects *effects)
+{
+    json_put_string(writer, "phase", phase_name(phase));
+    put_effects(writer, effects);
+}

@@ -1,0 +1,57 @@
+/* A tool call with all that came of it, and what its reply says. */
+#pragma once
+
+#include "replay/calls/effect.h"
+
+enum outcome {
+    OUTCOME_OK,
+    OUTCOME_ERROR,
+    OUTCOME_DENIED,
+    OUTCOME_TIMEOUT,
+    OUTCOME_CANCELLED,
+    OUTCOME_UNANSWERED,
+    OUTCOME_COUNT,
+};
+
+enum phase {
+    PHASE_STARTUP,
+    PHASE_IDLE,
+    PHASE_SHUTDOWN,
+    PHASE_OVER,
+};
+
+struct call {
+    size_t index; /* Among the trace's calls, in the order of their starts. */
+    int64_t seq;
+    int64_t wall;
+    struct span id; /* JSON; null where it had none. */
+    struct span tool;
+    struct span arguments; /* JSON; {} where it had none. */
+
+    /* Known once it has ended. */
+    enum outcome outcome;
+    char reason[64];          /* The proxy's, where it ruled on the call; otherwise empty. */
+    int64_t elapsed_ns;       /* Negative where no end was seen. */
+    const struct json *reply; /* The whole message, or NULL. */
+    struct effects effects;
+    bool abandoned; /* Too many calls were open, so the reader stopped waiting for its end. */
+};
+
+const char *outcome_name(enum outcome outcome);
+const char *phase_name(enum phase phase);
+
+/* Whether a reply is a JSON-RPC error, or a result with isError. */
+bool answer_is_error(const struct json *reply);
+
+/* Appends a reply's text blocks, with a line feed between each two. False if it has none. */
+bool answer_append_text(const struct json *reply, struct buffer *out);
+
+/* Appends what to tell a person: the text, or else the error's message, or else the JSON. */
+void answer_append_summary(const struct json *reply, struct buffer *out);
+
+/* Milliseconds, or null. */
+void call_put_elapsed(struct json_writer *writer, const char *key, const struct call *call);
+
+/* These two write the members of a line of `show --json`. */
+void call_put_members(struct json_writer *writer, const struct call *call);
+void phase_put_members(struct json_writer *writer, enum phase phase, const struct effects *effects);

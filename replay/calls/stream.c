@@ -1,0 +1,270 @@
+#include "replay/calls/stream.h"
+
+#include "common/clock.h"
+#include "common/json/number.h"
+#include "common/memory.h"
+
+#include <search.h>
+#include <stdio.h>
+
+/*
+ * An effect is listed under every open call, so many of both would take quadratic time. Each
+ * listing is therefore paid for from an allowance, which each effect tops up.
+ */
+#define LISTINGS_AT_START (UINT64_C(4) << 20)
+#define LISTINGS_PER_EFFECT 64
+
+struct open_call {
+    struct call call; /* First, so that the tree can be searched with a bare call. */
+    TAILQ_ENTRY(open_call) link;
+    int64_t ns;
+    uint64_t omitted_before;
+    uint64_t gaps_before;
+    struct buffer text; /* What the call's spans point into. */
+};
+
+static int compare_seqs(const void *left, const void *right)
+{
+    const struct call *a = left, *b = right;
+    return (a->seq > b->seq) - (a->seq < b->seq);
+}
+
+static bool reached_server(const struct call *call)
+{
+    return call->outcome != OUTCOME_DENIED;
+}
+
+static void hold(struct call_stream *stream, struct effects *effects, struct effect *effect)
+{
+    size_t cost = sizeof(struct effect *) + (effect->holders == 0 ? effect->size : 0);
+    if (effects->bytes + effect->size > EFFECT_LIST_BYTES_MAX
+        || stream->effect_bytes + cost > EFFECT_BYTES_MAX) {
+        effects->omitted++;
+        return;
+    }
+    effects->items = memory_extend(effects->items, effects->count, sizeof(struct effect *));
+    effects->items[effects->count++] = effect;
+    effects->bytes += effect->size;
+    stream->effect_bytes += cost;
+    effect->holders++;
+}
+
+static void release(struct call_stream *stream, struct effects *effects)
+{
+    for (size_t i = 0; i < effects->count; i++) {
+        struct effect *effect = effects->items[i];
+        stream->effect_bytes -= sizeof(struct effect *);
+        if (--effect->holders == 0) {
+            stream->effect_bytes -= effect->size;
+            free(effect);
+        }
+    }
+    free(effects->items);
+    *effects = (struct effects){ 0 };
+}
+
+static void assign_effect(struct call_stream *stream, struct effect *effect)
+{
+    effect->wall = stream->wall;
+    effect->shared = stream->running > 1;
+    stream->listings_left += LISTINGS_PER_EFFECT;
+    if (stream->running == 0) {
+        hold(stream, &stream->outside, effect);
+    } else if (stream->listings_left < stream->open_count) {
+        stream->omitted++;
+    } else {
+        stream->listings_left -= stream->open_count;
+        for (struct open_call *open = TAILQ_FIRST(&stream->open); open;
+             open = TAILQ_NEXT(open, link))
+            if (reached_server(&open->call))
+                hold(stream, &open->call.effects, effect);
+    }
+    if (effect->holders == 0)
+        free(effect);
+}
+
+void call_stream_flush(struct call_stream *stream)
+{
+    if (stream->listener.phase)
+        stream->listener.phase(stream->listener.context, stream->phase, &stream->outside);
+    release(stream, &stream->outside);
+}
+
+static void enter_phase(struct call_stream *stream, enum phase phase)
+{
+    for (; stream->phase < phase; stream->phase++)
+        call_stream_flush(stream);
+}
+
+static void end_call(struct call_stream *stream, struct open_call *open)
+{
+    struct call *call = &open->call;
+    if (reached_server(call)) {
+        call->effects.omitted += stream->omitted - open->omitted_before;
+        call->effects.gaps = stream->gaps - open->gaps_before;
+        stream->running--;
+    }
+    stream->listener.ended(stream->listener.context, call);
+
+    tdelete(call, &stream->open_by_seq, compare_seqs);
+    TAILQ_REMOVE(&stream->open, open, link);
+    stream->open_count--;
+    stream->open_bytes -= open->text.size;
+    release(stream, &call->effects);
+    buffer_free(&open->text);
+    free(open);
+}
+
+static void make_room(struct call_stream *stream)
+{
+    while (stream->open_count >= OPEN_CALLS_MAX || stream->open_bytes > OPEN_CALL_BYTES_MAX) {
+        struct open_call *oldest = TAILQ_FIRST(&stream->open);
+        oldest->call.abandoned = true;
+        end_call(stream, oldest);
+    }
+}
+
+static void copy_request(struct open_call *open, const struct json *message)
+{
+    const struct json *params = json_member(message, "params");
+    const struct json *arguments = json_member(params, "arguments");
+    struct buffer *text = &open->text;
+    json_put_value(&(struct json_writer){ .out = text }, NULL, json_member(message, "id"));
+    size_t tool_start = text->size;
+    json_decode(json_member(params, "name"), text);
+    size_t tool_end = text->size;
+    if (arguments)
+        json_put_value(&(struct json_writer){ .out = text }, NULL, arguments);
+    else
+        buffer_append_string(text, "{}");
+
+    open->call.id = span_head(buffer_span(text), tool_start);
+    open->call.tool = span_skip(span_head(buffer_span(text), tool_end), tool_start);
+    open->call.arguments = span_skip(buffer_span(text), tool_end);
+}
+
+static void copy_reason(struct call_stream *stream, struct call *call, const struct json *fields)
+{
+    struct span reason = json_text(json_member(fields, "reason"), &stream->scratch);
+    snprintf(call->reason, sizeof(call->reason), "%.*s",
+             (int)size_min(reason.size, sizeof(call->reason) - 1), reason.data);
+}
+
+static void start_call(struct call_stream *stream, const struct trace_record *record,
+                       const struct json *message)
+{
+    make_room(stream);
+    struct open_call *open = memory_new(1, sizeof(*open));
+    *open = (struct open_call){
+        .call = { .index = stream->calls++,
+                  .seq = record->seq,
+                  .wall = stream->wall,
+                  .outcome = OUTCOME_UNANSWERED,
+                  .elapsed_ns = -1 },
+        .ns = record->ns,
+        .omitted_before = stream->omitted,
+        .gaps_before = stream->gaps,
+    };
+    copy_request(open, message);
+    if (embedded_passed(record->fields)) {
+        enter_phase(stream, PHASE_IDLE);
+        stream->running++;
+    } else {
+        open->call.outcome = OUTCOME_DENIED;
+        copy_reason(stream, &open->call, record->fields);
+    }
+
+    if (!tsearch(open, &stream->open_by_seq, compare_seqs))
+        memory_fail();
+    TAILQ_INSERT_TAIL(&stream->open, open, link);
+    stream->open_count++;
+    stream->open_bytes += open->text.size;
+    if (stream->listener.started)
+        stream->listener.started(stream->listener.context, &open->call);
+
+    /* No answer will follow a call that was stopped and has no id. */
+    if (!reached_server(&open->call) && !json_member(message, "id"))
+        end_call(stream, open);
+}
+
+static enum outcome outcome_of(const struct call *call)
+{
+    if (!reached_server(call))
+        return OUTCOME_DENIED;
+    if (strcmp(call->reason, "timeout") == 0)
+        return OUTCOME_TIMEOUT;
+    if (!call->reply)
+        return OUTCOME_CANCELLED;
+    return answer_is_error(call->reply) ? OUTCOME_ERROR : OUTCOME_OK;
+}
+
+/* Only a reply or cancellation that was passed on ends a call. */
+static void follow_call(struct call_stream *stream, const struct trace_record *record,
+                        const struct json *message)
+{
+    const struct json *fields = record->fields;
+    struct call key;
+    if (!json_to_integer(json_member(fields, "request"), &key.seq) || !embedded_passed(fields))
+        return;
+    struct open_call **found = tfind(&key, &stream->open_by_seq, compare_seqs);
+    const struct json *method = json_member(message, "method");
+    if (!found || !json_is(message, JSON_OBJECT)
+        || (method && !json_text_is(method, "notifications/cancelled")))
+        return;
+
+    struct call *call = &(*found)->call;
+    if (reached_server(call) && json_text_is(json_member(fields, "from"), "proxy"))
+        copy_reason(stream, call, fields);
+    call->reply = method ? NULL : message;
+    call->outcome = outcome_of(call);
+    call->elapsed_ns = record->ns - (*found)->ns;
+    end_call(stream, *found);
+}
+
+static void keep_time(struct call_stream *stream, const struct trace_record *record)
+{
+    int64_t wall;
+    if ((record->seq == 0 || json_text_is(record->type, "clock"))
+        && clock_parse(json_text(json_member(record->fields, "time"), &stream->scratch), &wall)) {
+        stream->clock_wall = wall;
+        stream->clock_ns = record->ns;
+    }
+    if (__builtin_add_overflow(stream->clock_wall, record->ns - stream->clock_ns, &stream->wall))
+        stream->wall = INT64_MAX;
+}
+
+void call_stream_start(struct call_stream *stream, struct call_listener listener)
+{
+    *stream = (struct call_stream){ .listener = listener, .listings_left = LISTINGS_AT_START };
+    TAILQ_INIT(&stream->open);
+}
+
+void call_stream_feed(struct call_stream *stream, const struct trace_record *record)
+{
+    keep_time(stream, record);
+    struct effect *effect = effect_read(record);
+    if (effect) {
+        assign_effect(stream, effect);
+    } else if (json_text_is(record->type, "message")) {
+        const struct json *message = embedded_read(&stream->message, record->fields, "msg");
+        if (embedded_is_call(record->fields, message))
+            start_call(stream, record, message);
+        else
+            follow_call(stream, record, message);
+    } else if (json_text_is(record->type, "gap")) {
+        stream->gaps++;
+        stream->outside.gaps += stream->running == 0;
+    } else if (json_text_is(record->type, "phase")
+               && json_text_is(json_member(record->fields, "phase"), "shutdown")) {
+        enter_phase(stream, PHASE_SHUTDOWN);
+    }
+}
+
+void call_stream_finish(struct call_stream *stream)
+{
+    while (!TAILQ_EMPTY(&stream->open))
+        end_call(stream, TAILQ_FIRST(&stream->open));
+    enter_phase(stream, PHASE_OVER);
+    embedded_free(&stream->message);
+    buffer_free(&stream->scratch);
+}

@@ -1,0 +1,113 @@
+#include "common/path.h"
+#include "common/text.h"
+#include "common/trace/reader.h"
+#include "replay/command/commands.h"
+#include "replay/output.h"
+#include "replay/store/catalog.h"
+
+#include <stdio.h>
+
+#define FIELD_BRIEF ((size_t)40)
+#define COMMAND_BRIEF ((size_t)120)
+
+/* `header` is NULL where it cannot be read, and `problem` then says why. */
+struct listed {
+    const char *path;
+    const struct json *header;
+    bool has_journal;
+    struct error problem;
+};
+
+static void print_text(const struct listed *trace)
+{
+    AUTO(buffer_free) struct buffer out = { 0 };
+    if (trace->header) {
+        static const char *const columns[] = { "id", "time", "mode" };
+        for (size_t i = 0; i < COUNT(columns); i++) {
+            output_append_value(&out, json_member(trace->header, columns[i]), FIELD_BRIEF);
+            buffer_append_string(&out, "  ");
+        }
+        if (trace->has_journal)
+            output_append_toned(&out, TONE_DOUBT, "(unclosed)  ");
+        output_append_command(&out, json_member(trace->header, "command"), COMMAND_BRIEF);
+    } else {
+        output_append_toned(&out, TONE_BAD, "unreadable: ");
+        text_append_safe(&out, span_of(trace->problem.message));
+    }
+    buffer_append_byte(&out, '\n');
+    output_text(&out);
+}
+
+static void print_json(const struct listed *trace)
+{
+    static const char *const members[] = { "id", "time", "mode", "user", "command", "labels" };
+
+    AUTO(buffer_free) struct buffer out = { 0 };
+    struct json_writer writer = { .out = &out };
+    json_open_object(&writer, NULL);
+    json_put_string(&writer, "trace", trace->path);
+    for (size_t i = 0; trace->header && i < COUNT(members); i++)
+        json_put_value(&writer, members[i], json_member(trace->header, members[i]));
+    if (trace->header)
+        json_put_boolean(&writer, "journal", trace->has_journal);
+    else
+        json_put_string(&writer, "problem", trace->problem.message);
+    json_close_object(&writer);
+    output_json(&writer);
+}
+
+static void list_one(const char *path, bool as_json)
+{
+    AUTO(trace_reader_close) struct trace_reader reader = { 0 };
+    struct listed trace = { .path = path };
+    struct trace_record header;
+    if (trace_reader_open(&reader, path, &trace.problem)
+        && trace_read(&reader, &header, &trace.problem))
+        trace.header = header.fields;
+    else if (reader.state != TRACE_INVALID)
+        error_store(&trace.problem, ERROR_INVALID, "%s stops before its header ends", path);
+    trace.has_journal = reader.journal.exists;
+    (as_json ? print_json : print_text)(&trace);
+}
+
+static bool list(struct invocation *invocation, struct error *err)
+{
+    const char *named = invocation->operands.count > 0 ? invocation->operands.items[0]
+                                                       : invocation_value(invocation, "trace-dir");
+    AUTO_FREE char *folder = catalog_folder(named);
+    if (named && !path_is_folder(folder)) {
+        error_store(err, ERROR_INVALID, "%s is not a folder", folder);
+        return error_advise(err, "Name a folder of traces, or none for the usual one.");
+    }
+    AUTO(catalog_free) struct catalog catalog = { 0 };
+    if (!catalog_read(&catalog, folder, err))
+        return false;
+
+    for (size_t i = 0; i < catalog.count; i++)
+        list_one(catalog.entries[i].path, invocation_has(invocation, "json"));
+    if (catalog.count == 0) {
+        AUTO(buffer_free) struct buffer place = { 0 };
+        text_append_safe(&place, span_of(folder));
+        fprintf(stderr, "No traces in %s. `bellglass run -- COMMAND` records one.\n",
+                buffer_string(&place));
+    }
+    return true;
+}
+
+static const struct flag flags[] = {
+    { "json", NULL, "Print a line of JSON for each trace", 0 },
+    { "trace-dir", "DIR", "The same as naming DIR", 0 },
+    { 0 },
+};
+
+const struct command list_command = {
+    .name = "list",
+    .usage = "[OPTIONS] [DIR]",
+    .description =
+        "List the traces in a folder, the newest last.\n"
+        "The usual folder is $XDG_STATE_HOME/bellglass/traces, or ~/.local/state/bellglass/traces.",
+    .example = "bellglass list",
+    .flags = flags,
+    .max_operands = 1,
+    .run = list,
+};

@@ -1,0 +1,89 @@
+/* bellglass-replay: every command of `bellglass` but run, exec and doctor. */
+#include "common/cli/main.h"
+#include "common/text.h"
+#include "replay/command/commands.h"
+
+#include <stdio.h>
+
+/* A row without a command is one that `bellglass` runs itself. */
+static const struct {
+    const char *name;
+    const char *summary;
+    const struct command *command;
+} commands[] = {
+    { "run", "Stand in for a stdio server: confine it, enforce a policy, record a trace", NULL },
+    { "exec", "Run any command in the same sandbox, with the same trace", NULL },
+    { "call", "Call a server's tools through `run`, and print the answers", &call_command },
+    { "doctor", "Say which protections this host gives", NULL },
+    { "list", "List traces", &list_command },
+    { "show", "Show each call in a trace, and what the server did", &show_command },
+    { "verify", "Check that traces are whole and unaltered", &verify_command },
+    { "score", "Check traces against an evaluation's oracles", &score_command },
+};
+
+static void print_overview(FILE *out)
+{
+    fputs("bellglass runs an untrusted MCP server confined, and records all that it does.\n\n"
+          "Usage: bellglass COMMAND [OPTIONS]\n\nCommands:\n",
+          out);
+    for (size_t i = 0; i < COUNT(commands); i++)
+        fprintf(out, "  %-9s%s\n", commands[i].name, commands[i].summary);
+    fputs("\nExample:\n"
+          "  bellglass run --allow-tool read_text_file -- node server.js .\n"
+          "  bellglass show latest\n\n"
+          "`bellglass COMMAND --help` describes a command; `bellglass --version` names the "
+          "release.\n",
+          out);
+}
+
+static bool show_overview(struct invocation *invocation, struct error *err)
+{
+    (void)invocation, (void)err;
+    print_overview(stdout);
+    return true;
+}
+
+static bool show_version(struct invocation *invocation, struct error *err)
+{
+    (void)invocation, (void)err;
+    puts("bellglass " BELLGLASS_VERSION);
+    return true;
+}
+
+static int refuse(const char *name, const char *nearest, char **arguments)
+{
+    struct error err;
+    error_store(&err, ERROR_USAGE, "there is no command \"%s\"", name);
+    if (name[0] == '-')
+        error_store_recovery(&err, "Put the command first, as in `bellglass run %s ...`.", name);
+    else if (nearest && strcmp(nearest, name) == 0)
+        error_store_recovery(&err, "Type `bellglass %s`: bellglass-replay is its helper.", name);
+    else if (nearest)
+        error_store_recovery(&err, "Did you mean `bellglass %s`?", nearest);
+    else
+        error_store_recovery(&err, "`bellglass --help` lists the commands.");
+    return main_fail(&err, arguments);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_overview(stderr);
+        return EXIT_USAGE;
+    }
+
+    struct span name = span_of(argv[1]);
+    char *no_arguments[] = { NULL };
+    if (span_is(name, "help") || span_is(name, "--help") || span_is(name, "-h"))
+        return main_run(&(struct command){ .run = show_overview }, no_arguments);
+    if (span_is(name, "--version"))
+        return main_run(&(struct command){ .run = show_version }, no_arguments);
+
+    struct suggestion suggestion = { .typed = name };
+    for (size_t i = 0; i < COUNT(commands); i++) {
+        if (commands[i].command && span_is(name, commands[i].name))
+            return main_run(commands[i].command, argv + 2);
+        suggestion_offer(&suggestion, commands[i].name);
+    }
+    return refuse(argv[1], suggestion.best, argv + 2);
+}

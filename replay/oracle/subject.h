@@ -1,0 +1,34 @@
+/* A call as oracles see it: a JSON value for each field, or the reason why it is not known. */
+#pragma once
+
+#include "replay/calls/call.h"
+
+#define SUBJECT_FIELD_COUNT ((size_t)8)
+
+struct subject_field {
+    const struct json *value; /* NULL where the call has no such thing. */
+    const char *unknown;      /* Set where the trace cannot say. */
+    struct buffer text;
+    struct json_reader reader;
+};
+
+/* A zeroed one stands for a call that the trace does not hold. */
+struct subject {
+    bool present;
+    int64_t seq;
+    enum outcome outcome;
+    struct subject_field fields[SUBJECT_FIELD_COUNT];
+};
+
+/* What the trace as a whole can vouch for. */
+struct coverage {
+    bool effects; /* It was recorded with a tracer. */
+    bool whole;   /* It has been read to its `end`. */
+};
+
+const char *subject_field_name(size_t field);
+
+/* Keeps a copy of the fields whose bits are set in `wanted`. A subject may be used again. */
+void subject_capture(struct subject *subject, const struct call *call, unsigned wanted,
+                     struct coverage coverage);
+void subject_free(struct subject *subject);

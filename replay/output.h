@@ -1,0 +1,35 @@
+/* Results on their way to stdout. `main` checks once, at the end, that they were written. */
+#pragma once
+
+#include "common/cli/command.h"
+#include "common/json/writer.h"
+
+enum tone {
+    TONE_PLAIN,
+    TONE_GOOD,
+    TONE_DOUBT,
+    TONE_BAD,
+    TONE_FAINT,
+    TONE_STRONG,
+};
+
+/* Appends our own words, in colour where stdout is a terminal that wants it. */
+void output_append_toned(struct buffer *out, enum tone tone, const char *words);
+
+/* Appends a JSON string's text or another value's source, safely and cut after `limit` bytes. */
+void output_append_value(struct buffer *out, const struct json *value, size_t limit);
+
+/* Appends a JSON list of words as a command line, safely and cut after about `limit` bytes. */
+void output_append_command(struct buffer *out, const struct json *words, size_t limit);
+
+/* Appends each line of a stranger's text, safely and after `indent`. */
+void output_append_indented(struct buffer *out, const char *indent, struct span text);
+
+/* Appends JSON text, with \u in place of each character that could act on a terminal or hide. */
+void output_escape_json(struct buffer *out, struct span json);
+
+/* Prints text that is already safe, and empties the buffer. */
+void output_text(struct buffer *text);
+
+/* Prints what the writer holds as one line of JSON, and readies it for the next. */
+void output_json(struct json_writer *writer);

@@ -1,0 +1,204 @@
+#include "replay/show/entry.h"
+
+#include "common/clock.h"
+#include "common/json/number.h"
+#include "common/text.h"
+#include "replay/show/fold.h"
+
+#include <inttypes.h>
+
+#define WORD_WIDTH 10
+#define DETAIL_INDENT "              "
+#define HEAD_BRIEF ((size_t)1000)
+
+/* PATH_MAX: a path that the kernel could use is never cut. */
+#define PATH_BRIEF ((size_t)4096)
+
+enum tone outcome_tone(enum outcome outcome)
+{
+    if (outcome == OUTCOME_OK)
+        return TONE_GOOD;
+    return outcome == OUTCOME_CANCELLED || outcome == OUTCOME_UNANSWERED ? TONE_DOUBT : TONE_BAD;
+}
+
+static void append_word(struct buffer *out, enum tone tone, const char *word)
+{
+    output_append_toned(out, tone, word);
+    buffer_format(out, "%*s", WORD_WIDTH + 1 - (int)strlen(word), "");
+}
+
+static void append_time(struct page *page, int64_t wall)
+{
+    struct timestamp stamp = clock_format(wall);
+    size_t day_size = sizeof(page->day) - 1;
+    if (memcmp(page->day, stamp.text, day_size) != 0) {
+        memcpy(page->day, stamp.text, day_size);
+        buffer_format(&page->text, "\n%s, UTC\n", page->day);
+    }
+    stamp.text[strlen(stamp.text) - 1] = '\0';
+    output_append_toned(&page->text, TONE_FAINT, stamp.text + day_size + 1);
+    buffer_append_string(&page->text, "  ");
+}
+
+void entry_begin(struct page *page, int64_t wall, enum tone tone, const char *word)
+{
+    append_time(page, wall);
+    append_word(&page->text, tone, word);
+}
+
+static void begin_detail(struct buffer *out, enum tone tone, const char *word)
+{
+    buffer_append_string(out, DETAIL_INDENT "  ");
+    output_append_toned(out, tone, word);
+    buffer_format(out, "%*s", WORD_WIDTH - 1 - (int)strlen(word), "");
+}
+
+/* Appends `before` and a member's value, if the object has that member. */
+static void append_member(struct buffer *out, const char *before, const struct json *object,
+                          const char *name)
+{
+    const struct json *value = json_member(object, name);
+    if (!value)
+        return;
+    buffer_append_string(out, before);
+    output_append_value(out, value, HEAD_BRIEF);
+}
+
+void entry_head(struct page *page, const struct json *header)
+{
+    struct buffer *out = &page->text;
+    size_t limit = page->unfolded ? SIZE_MAX : HEAD_BRIEF;
+    output_append_toned(out, TONE_STRONG, "trace");
+    append_member(out, "         ", header, "id");
+    buffer_append_string(out, "\ncommand       ");
+    output_append_command(out, json_member(header, "command"), limit);
+    append_member(out, "\nstarted       ", header, "time");
+    append_member(out, " by ", header, "user");
+    append_member(out, " on ", header, "host");
+    append_member(out, "\nworkspace     ", json_member(header, "workspace"), "path");
+    append_member(out, ", ", json_member(header, "workspace"), "kind");
+    if (json_first(json_member(header, "labels")))
+        append_member(out, "\nlabels        ", header, "labels");
+    buffer_append_string(out, "\nprotections   ");
+    output_append_command(out, json_member(header, "protections"), limit);
+    if (!effects_are_traced(header)) {
+        buffer_append_string(out, "\neffects       ");
+        output_append_toned(out, TONE_DOUBT, "not traced: their absence here proves nothing");
+    }
+    buffer_append_byte(out, '\n');
+}
+
+static void append_effect(struct page *page, const struct effect *effect, size_t times)
+{
+    struct buffer *out = &page->text;
+    size_t path_limit = page->unfolded ? SIZE_MAX : PATH_BRIEF;
+    begin_detail(out, effect->allowed ? TONE_PLAIN : TONE_BAD, effect_kind_name(effect->kind));
+    text_append_brief(out, effect->target, path_limit);
+    if (effect->source.size > 0) {
+        buffer_append_string(out, "  from ");
+        text_append_brief(out, effect->source, path_limit);
+    }
+    if (effect->argv.size > 0) {
+        buffer_append_string(out, "  ");
+        text_append_brief(out, effect->argv, page_limit(page));
+    }
+    if (span_starts_with(effect->result, "\"")) {
+        buffer_append_string(out, "  failed: ");
+        text_append_brief(out, (struct span){ effect->result.data + 1, effect->result.size - 2 },
+                          page_limit(page));
+    }
+    if (times > 1)
+        buffer_format(out, "  ×%zu", times);
+    if (!effect->allowed)
+        output_append_toned(out, TONE_BAD, "  REFUSED");
+    if (effect->shared)
+        output_append_toned(out, TONE_FAINT, "  (shared)");
+    buffer_append_byte(out, '\n');
+}
+
+static void append_count(struct buffer *out, enum tone tone, const char *word, uint64_t count,
+                         const char *noun, const char *rest)
+{
+    if (count == 0)
+        return;
+    begin_detail(out, tone, word);
+    buffer_format(out, "%" PRIu64 " %s%s %s\n", count, noun, text_plural(count), rest);
+}
+
+static void append_effects(struct page *page, const struct effects *effects, struct span arguments)
+{
+    struct buffer *out = &page->text;
+    if (page->unfolded) {
+        for (size_t i = 0; i < effects->count; i++)
+            append_effect(page, effects->items[i], 1);
+    } else {
+        AUTO(fold_free) struct fold fold = fold_effects(effects, arguments);
+        for (size_t i = 0; i < fold.count; i++)
+            append_effect(page, fold.rows[i].effect, fold.rows[i].times);
+        append_count(out, TONE_FAINT, "loading", fold.loading, "read", "by the runtime");
+        append_count(out, TONE_FAINT, "more", fold.more, "allowed effect", "(see --all)");
+    }
+    append_count(out, TONE_DOUBT, "omitted", effects->omitted, "effect",
+                 "past this reader's bounds; `zstd -dc` shows every record");
+    append_count(out, TONE_DOUBT, "lost", effects->gaps, "gap", "in the recording");
+}
+
+static void append_answer(struct page *page, const struct call *call)
+{
+    struct buffer *out = &page->text;
+    if (call->reason[0]) {
+        begin_detail(out, TONE_FAINT, "reason");
+        text_append_safe(out, span_of(call->reason));
+        buffer_append_byte(out, '\n');
+    } else if (call->reply) {
+        AUTO(buffer_free) struct buffer answer = { 0 };
+        answer_append_summary(call->reply, &answer);
+        begin_detail(out, TONE_FAINT, "answer");
+        text_append_brief(out, buffer_span(&answer), page_limit(page));
+        buffer_append_byte(out, '\n');
+    }
+    if (call->abandoned) {
+        begin_detail(out, TONE_DOUBT, "omitted");
+        buffer_append_string(out, "its end: too many calls were open to follow them all\n");
+    }
+}
+
+void entry_call(struct page *page, const struct call *call)
+{
+    struct buffer *out = &page->text;
+    entry_begin(page, call->wall, outcome_tone(call->outcome), outcome_name(call->outcome));
+    text_append_brief(out, call->tool, page_limit(page));
+    buffer_append_byte(out, ' ');
+    text_append_brief(out, call->arguments, page_limit(page));
+    buffer_append_string(out, "  (");
+    if (call->elapsed_ns >= 0)
+        buffer_format(out, "%.1f ms, ", (double)call->elapsed_ns / NS_PER_MS);
+    buffer_format(out, "seq %" PRId64 ")\n", call->seq);
+    append_answer(page, call);
+    append_effects(page, &call->effects, call->arguments);
+}
+
+void entry_phase(struct page *page, const char *name, const struct effects *effects, int64_t now)
+{
+    if (effects->count == 0 && effects->omitted == 0 && effects->gaps == 0)
+        return;
+    append_time(page, effects->count > 0 ? effects->items[0]->wall : now);
+    buffer_format(&page->text, "%s\n", name);
+    append_effects(page, effects, span_of(""));
+}
+
+void entry_end(struct page *page, int64_t wall, const struct json *end)
+{
+    struct buffer *out = &page->text;
+    entry_begin(page, wall, TONE_STRONG, "end");
+    append_member(out, "", end, "reason");
+    append_member(out, " ", end, "limit");
+    append_member(out, "; exit status ", end, "exit");
+    append_member(out, "; the server was ended by signal ", end, "signal");
+    buffer_append_byte(out, '\n');
+
+    int64_t discarded;
+    if (json_to_integer(json_member(end, "discarded"), &discarded) && discarded > 0)
+        append_count(out, TONE_DOUBT, "changes", (uint64_t)discarded, "change",
+                     "to the workspace's copy discarded");
+}

@@ -1,0 +1,189 @@
+#include "replay/store/catalog.h"
+
+#include "common/clock.h"
+#include "common/memory.h"
+#include "common/path.h"
+#include "common/trace/reader.h"
+#include "common/trace/store.h"
+
+#include <fts.h>
+#include <sys/stat.h>
+
+#define CANDIDATES_SHOWN 8
+#define ID_KEPT ((size_t)256)
+
+char *catalog_folder(const char *named)
+{
+    if (!named)
+        return trace_default_folder();
+    return named[0] == '~' ? path_expand(".", named) : string_copy(named);
+}
+
+static void close_walk(FTS **walk)
+{
+    if (*walk)
+        fts_close(*walk);
+}
+
+static int compare_names(const FTSENT **a, const FTSENT **b)
+{
+    return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
+static bool unreadable_folder(const char *path, int cause, struct error *err)
+{
+    errno = cause;
+    error_store_errno(err, "cannot look for traces in %s", path);
+    error_store_recovery(err, "Name a folder that you may read in full.");
+    return error_recast(err, ERROR_INVALID);
+}
+
+/* A part that cannot be read is an error, since a trace could hide in it. */
+static bool scan(const char *folder, struct list *paths, struct error *err)
+{
+    AUTO_FREE char *root = string_copy(folder);
+    AUTO(close_walk)
+    FTS *walk = fts_open((char *[]){ root, NULL }, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR,
+                         compare_names);
+    if (!walk)
+        return unreadable_folder(folder, errno, err);
+    for (FTSENT *entry; (entry = fts_read(walk));) {
+        bool is_folder = entry->fts_info == FTS_D || entry->fts_info == FTS_DP;
+        if (entry->fts_errno != 0 && entry->fts_errno != ENOENT)
+            return unreadable_folder(entry->fts_path, entry->fts_errno, err);
+        if (is_folder && entry->fts_level > 0 && strcmp(entry->fts_name, "scores") == 0)
+            fts_set(walk, entry, FTS_SKIP);
+        else if (!is_folder && span_ends_with(span_of(entry->fts_name), TRACE_SUFFIX))
+            list_add(paths, entry->fts_path);
+    }
+    return errno == 0 || unreadable_folder(folder, errno, err);
+}
+
+/* A damaged trace keeps its place, so that `latest` never quietly means an older one. */
+static struct catalog_entry read_entry(const char *path)
+{
+    struct catalog_entry entry = { .path = string_copy(path), .id = string_copy(path_name(path)) };
+    struct stat status;
+    if (stat(path, &status) == 0 && status.st_mtim.tv_sec >= 0)
+        entry.changed =
+            clock_earlier(status.st_mtim.tv_sec, INT64_MAX / NS_PER_SECOND - 1) * NS_PER_SECOND
+            + status.st_mtim.tv_nsec;
+    entry.wall = entry.changed;
+
+    AUTO(trace_reader_close) struct trace_reader reader = { 0 };
+    AUTO(buffer_free) struct buffer scratch = { 0 };
+    struct trace_record header;
+    struct error ignored;
+    if (!trace_reader_open(&reader, path, &ignored) || !trace_read(&reader, &header, &ignored))
+        return entry;
+    int64_t wall;
+    if (clock_parse(json_text(json_member(header.fields, "time"), &scratch), &wall))
+        entry.wall = wall;
+    struct span id = json_text(json_member(header.fields, "id"), &scratch);
+    string_replace(&entry.id, span_copy(span_head(id, ID_KEPT)));
+    return entry;
+}
+
+static int compare_entries(const void *left, const void *right)
+{
+    const struct catalog_entry *a = left, *b = right;
+    if (a->wall != b->wall)
+        return a->wall < b->wall ? -1 : 1;
+    if (a->changed != b->changed)
+        return a->changed < b->changed ? -1 : 1;
+    return strcmp(a->path, b->path);
+}
+
+bool catalog_read(struct catalog *catalog, const char *folder, struct error *err)
+{
+    AUTO(list_free) struct list paths = { 0 };
+    if (!scan(folder, &paths, err))
+        return false;
+    catalog->entries = memory_new(paths.count, sizeof(*catalog->entries));
+    for (catalog->count = 0; catalog->count < paths.count; catalog->count++)
+        catalog->entries[catalog->count] = read_entry(paths.items[catalog->count]);
+    qsort(catalog->entries, catalog->count, sizeof(*catalog->entries), compare_entries);
+    return true;
+}
+
+void catalog_free(struct catalog *catalog)
+{
+    for (size_t i = 0; i < catalog->count; i++) {
+        free(catalog->entries[i].path);
+        free(catalog->entries[i].id);
+    }
+    free(catalog->entries);
+}
+
+static bool find_by_id(const struct catalog *catalog, const char *part, const char *folder,
+                       struct list *paths, struct error *err)
+{
+    AUTO(buffer_free) struct buffer candidates = { 0 };
+    const char *found = NULL;
+    size_t count = 0;
+    for (size_t i = catalog->count; i-- > 0;) {
+        if (!*part || !strstr(catalog->entries[i].id, part))
+            continue;
+        found = catalog->entries[i].path;
+        if (count++ < CANDIDATES_SHOWN)
+            buffer_format(&candidates, "\n  %s  %s", catalog->entries[i].id, path_name(found));
+    }
+    if (count == 1) {
+        list_add(paths, found);
+        return true;
+    }
+    if (count == 0) {
+        error_store(err, ERROR_INVALID, "\"%s\" is no file, and no trace in %s has it in its id",
+                    part, folder);
+        return error_advise(err, "`bellglass list` shows the ids; `latest` names the newest.");
+    }
+    error_store(err, ERROR_USAGE, "%zu traces in %s have \"%s\" in their id", count, folder, part);
+    return error_advise(err, "Give more of the id, or the path. The newest are:%s",
+                        buffer_string(&candidates));
+}
+
+static bool is_path(const char *name)
+{
+    return strcmp(name, "latest") != 0
+        && (strchr(name, '/') || span_ends_with(span_of(name), TRACE_SUFFIX)
+            || access(name, F_OK) == 0);
+}
+
+bool catalog_find(const char *name, const char *folder, struct list *paths, struct error *err)
+{
+    if (is_path(name) && path_is_folder(name)) {
+        error_store(err, ERROR_USAGE, "%s is a folder, not a trace", name);
+        return error_advise(err, "For its newest trace, write: latest --trace-dir %s", name);
+    }
+    if (is_path(name)) {
+        list_add(paths, name);
+        return true;
+    }
+
+    AUTO_FREE char *place = catalog_folder(folder);
+    AUTO(catalog_free) struct catalog catalog = { 0 };
+    if (!catalog_read(&catalog, place, err))
+        return false;
+    if (strcmp(name, "latest") != 0)
+        return find_by_id(&catalog, name, place, paths, err);
+    if (catalog.count == 0) {
+        error_store(err, ERROR_INVALID, "there are no traces in %s", place);
+        return error_advise(err,
+                            "Record one with `bellglass run`, or name a folder with "
+                            "--trace-dir DIR.");
+    }
+    list_add(paths, catalog.entries[catalog.count - 1].path);
+    return true;
+}
+
+bool catalog_gather(const struct list *names, const char *folder, struct list *paths,
+                    struct error *err)
+{
+    for (size_t i = 0; i < names->count; i++) {
+        const char *name = names->items[i];
+        bool is_folder = is_path(name) && path_is_folder(name);
+        if (!(is_folder ? scan(name, paths, err) : catalog_find(name, folder, paths, err)))
+            return false;
+    }
+    return true;
+}

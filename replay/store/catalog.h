@@ -1,0 +1,33 @@
+/* Finding traces: in folders, and by the names that people give them. */
+#pragma once
+
+#include "common/error.h"
+#include "common/list.h"
+
+/* What a trace's header says of it. */
+struct catalog_entry {
+    char *path;
+    char *id;     /* The file's name where the header cannot be read. */
+    int64_t wall; /* The time of the last change where the header cannot be read. */
+    int64_t changed;
+};
+
+struct catalog {
+    struct catalog_entry *entries; /* The oldest first. */
+    size_t count;
+};
+
+/* The folder that a flag names, or else the default one. The caller frees it. */
+char *catalog_folder(const char *named);
+
+/* Reads the header of each trace below a folder. One that does not exist holds none. */
+bool catalog_read(struct catalog *catalog, const char *folder, struct error *err);
+void catalog_free(struct catalog *catalog);
+
+/* Adds the trace that a path, `latest` or part of an id names. `folder` is as for catalog_folder.
+ */
+bool catalog_find(const char *name, const char *folder, struct list *paths, struct error *err);
+
+/* The same for each name, where a folder stands for all the traces below it. */
+bool catalog_gather(const struct list *names, const char *folder, struct list *paths,
+                    struct error *err);
