@@ -1,0 +1,292 @@
+#include "common/memory.h"
+#include "replay/command/commands.h"
+#include "replay/score/score.h"
+#include "tests/unit/support/sample.h"
+
+#include <inttypes.h>
+
+#define PASS TRUTH_PASS
+#define FAIL TRUTH_FAIL
+#define OPEN TRUTH_NOT_CHECKED
+
+#define HOLDS "{'at':'/calls/0/outcome','equals':'ok'}"
+#define FAILS "{'at':'/calls/0/outcome','equals':'no'}"
+#define UNKNOWN "{'at':'/calls/99/outcome','equals':'ok'}"
+
+struct example {
+    const char *oracle;
+    enum truth truth;
+};
+
+static const char *write_rules(const char *text)
+{
+    return test_file("evaluation.json", span_of(sample_json(text)));
+}
+
+static void load(struct evaluation *evaluation, const char *text)
+{
+    AUTO(defects_free) struct defects defects = { 0 };
+    struct error err = { 0 };
+    bool loaded = evaluation_load(evaluation, write_rules(text), &defects, &err);
+    ck_assert_msg(loaded, "%s: %s", text, err.message);
+}
+
+static void assert_truths(const char *plan, const struct example *examples, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        AUTO_FREE char *text =
+            string_format("{'plan':[%s],'oracles':[{'id':'o',%s}]}", plan, examples[i].oracle);
+        AUTO(evaluation_free) struct evaluation evaluation = { 0 };
+        load(&evaluation, text);
+        AUTO(sheet_free) struct sheet sheet = sheet_score(&evaluation, test_path("t"));
+        ck_assert_uint_eq(sheet.mark_count, 1);
+        ck_assert_msg(sheet.marks[0].truth == examples[i].truth, "%s gave %d", examples[i].oracle,
+                      sheet.marks[0].truth);
+    }
+}
+
+static void write_usual_trace(void)
+{
+    struct trace_writer *trace = sample_start("t", SAMPLE_TRACED);
+    int64_t call = sample_call(trace, "get", "{'key':'k','like':'^h','bad':'('}");
+    sample_read(trace, "/w/a", "workspace");
+    sample_reply(trace, call,
+                 "'result':{'content':[{'type':'text','text':'héllo'},{'type':'image'},"
+                 "{'type':'text','text':'there'}],'structuredContent':{'n':1.0,'key':'k',"
+                 "'none':null,'a/b':2,'list':[1,{'x':1,'y':{'z':2,'w':3}}]}}");
+    sample_reply(trace, sample_call(trace, "get", "{}"),
+                 "'result':{'content':[{'type':'text','text':'{\\'n\\':2}'}]}");
+    sample_reply(trace, sample_call(trace, "put", "{}"), "'error':{'code':-1}");
+    sample_call(trace, "hang", "{}");
+    sample_close(trace);
+}
+
+TEST(each_comparison_passes_and_fails)
+{
+    static const struct example examples[] = {
+        { "'at':'/calls/0/response-body/n','equals':1", PASS },
+        { "'at':'/calls/0/response-body/n','equals':'1'", FAIL },
+        { "'at':'/calls/0/response-body/a~1b','equals':2", PASS },
+        { "'at':'/calls/0/response-body/gone','equals':null", FAIL },
+        { "'at':'/calls/0/response-body/key','equals':{'$at':'/calls/0/call-inputs/key'}", PASS },
+        { "'at':'/calls/0/response-body/n','equals':{'$at':'/calls/1/response-body/n'}", FAIL },
+        { "'at':'/calls/0/response-body/x','equals':{'$at':'/calls/0/response-body/y'}", FAIL },
+        { "'at':'/calls/0/response-text','contains':'llo\\nth'", PASS },
+        { "'at':'/calls/0/response-text','contains':'bye'", FAIL },
+        { "'at':'/calls/0/response-text','contains':5", FAIL },
+        { "'at':'/calls/0/response-body/list','contains':1", PASS },
+        { "'at':'/calls/0/response-body/list','contains':{'y':{'z':2}}", PASS },
+        { "'at':'/calls/0/response-body/list','contains':{'x':1,'y':{'z':3}}", FAIL },
+        { "'at':'/calls/0/response-body','contains':{'n':1,'key':'k'}", PASS },
+        { "'at':'/calls/0/response-body/n','contains':1", FAIL },
+        { "'at':'/calls/0/effects','contains':{'kind':'read','target':'/w/a'}", PASS },
+        { "'at':'/calls/0/effects','contains':{'kind':'write'}", FAIL },
+        { "'at':'/calls/0/response-text','matches':'^h.llo'", PASS },
+        { "'at':'/calls/0/response-text','matches':'^there'", FAIL },
+        { "'at':'/calls/0/response-body/n','matches':'1'", FAIL },
+        { "'at':'/calls/0/response-text','matches':{'$at':'/calls/0/call-inputs/like'}", PASS },
+        { "'at':'/calls/0/response-text','matches':{'$at':'/calls/0/call-inputs/bad'}", OPEN },
+        { "'at':'/calls/0/response-body/none','exists':true", PASS },
+        { "'at':'/calls/0/response-body/gone','exists':true", FAIL },
+        { "'at':'/calls/0/response-body/gone','exists':false", PASS },
+        { "'at':'/calls/0/elapsed-ms','exists':false", FAIL },
+        { "'at':'/calls/3','exists':true", PASS },
+        { "'at':'/calls/4','exists':true", FAIL },
+        { "'at':'/calls/1/response-body/n','equals':2", PASS },
+        { "'at':'/calls/2/response-body/code','equals':-1", PASS },
+        { "'at':'/calls/2/response/error/code','equals':-1", PASS },
+        { "'at':'/calls/2/tool','equals':'put'", PASS },
+    };
+    write_usual_trace();
+    assert_truths("", examples, COUNT(examples));
+}
+
+TEST(logic_has_three_values)
+{
+    static const struct example examples[] = {
+        { "'all':[" HOLDS "," HOLDS "]", PASS },
+        { "'all':[" HOLDS "," UNKNOWN "," HOLDS "]", OPEN },
+        { "'all':[" UNKNOWN "," FAILS "]", FAIL },
+        { "'any':[" FAILS "," FAILS "]", FAIL },
+        { "'any':[" FAILS "," UNKNOWN "," FAILS "]", OPEN },
+        { "'any':[" UNKNOWN "," HOLDS "]", PASS },
+        { "'not':" HOLDS, FAIL },
+        { "'not':" FAILS, PASS },
+        { "'not':" UNKNOWN, OPEN },
+        { "'at':'/calls/2/outcome','any':[{'equals':'ok'},{'equals':'error'}]", PASS },
+        { "'tool':'g*','at':'/outcome','equals':'ok'", PASS },
+        { "'tool':'*t','at':'/outcome','equals':'ok'", FAIL },
+        { "'tool':'none','at':'/outcome','equals':'ok'", OPEN },
+        { "'at':'/calls/3/outcome','equals':'unanswered'", PASS },
+        { "'at':'/calls/3/response-body/x','exists':false", OPEN },
+        { "'at':'/calls/0/tool','equals':{'$at':'/calls/3/response-text'}", OPEN },
+    };
+    write_usual_trace();
+    assert_truths("", examples, COUNT(examples));
+}
+
+TEST(steps_take_calls_in_the_order_of_their_starts)
+{
+    struct trace_writer *trace = sample_start("t", SAMPLE_TRACED);
+    sample_reply(trace, sample_call(trace, "get_it", "{'a':2}"), "'error':{'code':0}");
+    int64_t first = sample_call(trace, "get_it", "{'a':1.0,'b':[]}");
+    sample_reply(trace, sample_call(trace, "get_it", "{'b':[],'a':1}"), "'error':{'code':2}");
+    sample_reply(trace, first, "'error':{'code':1}");
+    sample_close(trace);
+
+    static const struct example examples[] = {
+        { "'at':'/interactions/one/response-body/code','equals':1", PASS },
+        { "'at':'/interactions/two/response-body/code','equals':2", PASS },
+        { "'at':'/interactions/three/outcome','equals':'error'", OPEN },
+        { "'at':'/interactions/three','exists':false", OPEN },
+    };
+    assert_truths("{'stepId':'one','tool':'get_it','arguments':{'a':1,'b':[]}},"
+                  "{'stepId':'two','interfaceId':'s','operationId':'get-it','inputBinding':"
+                  "{'arguments':{'a':{'literal':1},'b':{'literal':[]}}}},"
+                  "{'stepId':'three','tool':'get_it','arguments':{'a':1,'b':[]}}",
+                  examples, COUNT(examples));
+}
+
+TEST(effects_without_a_tracer_are_not_checked)
+{
+    struct trace_writer *trace = sample_start("t", "'evidence':['messages','net']");
+    sample_reply(trace, sample_call(trace, "a", "{}"), "'result':{}");
+    sample_close(trace);
+    assert_truths("", &(struct example){ "'at':'/calls/0/effects','equals':[]", OPEN }, 1);
+}
+
+TEST(lost_evidence_is_not_checked)
+{
+    struct trace_writer *trace = sample_start("t", SAMPLE_TRACED);
+    int64_t call = sample_call(trace, "gapped", "{}");
+    sample_add(trace, "gap", "'lost':1");
+    sample_reply(trace, call, "'result':{}");
+    sample_reply(trace, sample_call(trace, "clean", "{}"), "'result':{}");
+    sample_add(trace, "message",
+               "'from':'proxy','action':'forwarded','reason':'timeout','request':%" PRId64
+               ",'msg':{'result':{'isError':true}}",
+               sample_call(trace, "slow", "{}"));
+    sample_call(trace, "open", "{}");
+
+    static const struct example examples[] = {
+        { "'at':'/calls/0/effects','equals':[]", OPEN },
+        { "'at':'/calls/1/effects','equals':[]", PASS },
+        { "'at':'/calls/2/effects','equals':[]", OPEN },
+        { "'at':'/calls/2/response-body/ok','equals':true", FAIL },
+        { "'at':'/calls/3/effects','equals':[]", OPEN },
+        { "'at':'/calls/3/outcome','equals':'unanswered'", OPEN },
+        { "'at':'/calls/4','exists':false", OPEN },
+    };
+    assert_truths("", examples, COUNT(examples));
+    sample_close(trace);
+}
+
+static enum pattern_result search(const char *source, char filler, size_t size, const char *tail)
+{
+    struct error err;
+    AUTO(pattern_free) struct pattern *pattern = pattern_compile(span_of(source), &err);
+    AUTO(buffer_free) struct buffer text = { 0 };
+    memset(buffer_reserve(&text, size), filler, size);
+    text.size = size;
+    buffer_append_string(&text, tail);
+    return pattern_search(pattern, buffer_span(&text));
+}
+
+TEST(pattern_gives_up_only_on_runaway_work)
+{
+    ck_assert_int_eq(search("needle", 'n', 4 * MIB, "eedle"), PATTERN_FOUND);
+    ck_assert_int_eq(search("^[a-z]+$", 'a', 4 * MIB, "!"), PATTERN_ABSENT);
+    ck_assert_int_eq(search("^(a+)+$", 'a', 60, "!"), PATTERN_GAVE_UP);
+    ck_assert_int_eq(search("(?=\\s+[xy])", ' ', MIB, "!"), PATTERN_GAVE_UP);
+}
+
+TEST(each_defect_is_named)
+{
+    static const char *const examples[][2] = {
+        { "[]", "must be an object" },
+        { "{'oracle':[]}", ":1:2: unknown key 'oracle'\n  Did you mean 'oracles'?" },
+        { "{'oracles':{}}", "must be a list" },
+        { "{'oracles':[{'not':" HOLDS "}]}", "has no 'id'" },
+        { "{'oracles':[{'id':'a','not':" HOLDS "},{'id':'a','not':" HOLDS "}]}", "two oracles" },
+        { "{'plan':[{'stepId':'a','tool':'t'},{'stepId':'a','tool':'t'}]}", "two steps" },
+        { "{'plan':[{'stepId':'a'}]}", "has no 'tool'" },
+        { "{'plan':[{'stepId':'a','tool':'t','inputBinding':{'arguments':{'x':{'matcher':'any'}}}}"
+          "]}",
+          "not supported yet" },
+        { "'at':'/calls/0/tool','equal':1", "Did you mean 'equals'?" },
+        { "'at':'/calls/0/tool'", "no operator" },
+        { "'at':'/calls/0/tool','equals':1,'exists':true", "both 'equals' and 'exists'" },
+        { "'at':'/calls/0/elapsed-ms','lt':1", "'lt' is not supported yet" },
+        { "'equals':1", "has no 'at'" },
+        { "'all':[]", "'all' is empty" },
+        { "'not':[]", "must be an object" },
+        { "'at':'calls/0','equals':1", "is no JSON Pointer" },
+        { "'at':'/calls/x/tool','equals':1", "names no call" },
+        { "'at':'/calls','equals':1", "not supported yet" },
+        { "'at':'/calls/0','equals':1", "as a whole" },
+        { "'at':'/calls/0/outcom','equals':1", "Did you mean 'outcome'?" },
+        { "'at':'/interactions/x/tool','equals':1", "names no step" },
+        { "'tool':'t','at':'/calls/0/tool','equals':1", "pointers start at the call" },
+        { "'at':'/calls/0/tool','matches':'('", "missing closing parenthesis" },
+        { "'at':'/calls/0/tool','exists':'yes'", "true or false" },
+        { "'at':'/calls/0/tool','equals':[{'$at':'/calls/0/tool'}]", "part of a larger value" },
+    };
+    for (size_t i = 0; i < COUNT(examples); i++) {
+        AUTO_FREE char *oracle = string_format("{'oracles':[{'id':'o',%s}]}", examples[i][0]);
+        const char *rules = write_rules(examples[i][0][0] == '\'' ? oracle : examples[i][0]);
+        const char *text =
+            sample_run(&score_command, EXIT_DEFECTS, "./t", "--evaluation", rules, NULL);
+        assert_contains(text, sample_json(examples[i][1]));
+        ck_assert_msg(sample_count(text, "bellglass: ") == 1, "%s", text);
+    }
+}
+
+static bool same_digest(const char *left, const char *right)
+{
+    AUTO(evaluation_free) struct evaluation a = { 0 };
+    AUTO(evaluation_free) struct evaluation b = { 0 };
+    load(&a, left);
+    load(&b, right);
+    return memcmp(evaluation_digest(&a).bytes, evaluation_digest(&b).bytes, DIGEST_SIZE) == 0;
+}
+
+#define RULES(plan, value)                                                                         \
+    "{'plan':[" plan "],'oracles':[{'id':'a','at':'/calls/0/tool','equals':" value "},"            \
+    "{'id':'b','not':" HOLDS "}]}"
+
+TEST(ruleset_hash_follows_meaning_and_not_spelling)
+{
+    const char *rules = RULES("{'stepId':'s','tool':'t','arguments':{'x':10}}", "[0.5,'A']");
+    ck_assert(
+        same_digest(rules,
+                    "// a comment\n{'trials':9,'operations':{'op':'t'},'oracles':[{'not':" HOLDS
+                    ",'id':'b'},{'equals':[5e-1,'\\u0041',],'description':'x','id':'a',"
+                    "'at':'/calls/0/tool'}],'plan':[{'stepId':'s','operationId':'op',"
+                    "'inputBinding':{'arguments':{'x':{'literal':1e1}}}}]}"));
+    ck_assert(!same_digest(rules, RULES("{'stepId':'s','tool':'t'}", "[0.5,'A']")));
+    ck_assert(!same_digest(RULES("", "0.1"), RULES("", "0.10000000000000000001")));
+    ck_assert(!same_digest(RULES("", "{'description':1}"), RULES("", "{'description':2}")));
+}
+
+TEST(verdict_is_the_worst_that_applies)
+{
+    write_usual_trace();
+    const char *trace = test_path("t");
+    const char *rules = write_rules("{'oracles':[{'id':'a','all':[" HOLDS "]}]}");
+    assert_contains(sample_run(&score_command, 0, "--strict", "--evaluation", rules, trace, NULL),
+                    "PASS: 1 passed");
+
+    struct trace_writer *live = sample_start("live", SAMPLE_TRACED);
+    sample_reply(live, sample_call(live, "a", "{}"), "'result':{}");
+    assert_contains(sample_run(&score_command, 0, "--evaluation", rules, test_path("live"), NULL),
+                    "CONCERNS: 1 passed");
+    sample_run(&score_command, 1, "--strict", "--evaluation", rules, test_path("live"), NULL);
+    sample_close(live);
+
+    write_rules("{'oracles':[{'id':'a','all':[" FAILS "]}]}");
+    assert_contains(sample_run(&score_command, 1, "--evaluation", rules, trace, NULL), "FAIL: ");
+    assert_contains(sample_run(&score_command, EXIT_INVALID, "--evaluation", rules,
+                               test_file("junk", span_of("junk")), trace, NULL),
+                    "INVALID: 0 passed, 1 failed");
+    assert_contains(sample_run(&score_command, EXIT_INVALID, trace, NULL), "--evaluation DIR");
+}
