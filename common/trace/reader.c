@@ -35,10 +35,7 @@ bool trace_reader_open(struct trace_reader *reader, const char *path, struct err
 
     /* The journal first: whatever its writer releases later is in the file by then. */
     AUTO_FREE char *journal = string_format("%s" TRACE_JOURNAL_SUFFIX, path);
-    if (!journal_read(journal, &reader->journal, err)) {
-        reader->state = TRACE_INVALID;
-        return false;
-    }
+    reader->journal_failed = !journal_read(journal, &reader->journal, &reader->journal_error);
 
     /* O_NONBLOCK, so that opening a FIFO that has no writer cannot hang. */
     reader->frames.fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
@@ -124,6 +121,11 @@ static bool advance(struct trace_reader *reader, struct error *err)
         return unreadable(reader, err);
     if (status == FRAME_ALTERED)
         return invalid(reader, reader->frames.problem, err);
+    if (status != FRAME_READ && reader->journal_failed) {
+        reader->state = TRACE_INVALID;
+        *err = reader->journal_error;
+        return false;
+    }
     if (status == FRAME_END && reader->records == 0 && !reader->journal.exists)
         return invalid(reader, "the file is empty", err);
 

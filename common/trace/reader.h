@@ -35,6 +35,8 @@ struct trace_reader {
     enum trace_state file_state; /* How the frames ended, while the journal is being read. */
     int64_t last_ns;
     bool seen_end;
+    bool journal_failed; /* It counts only once the frames have run out before the end. */
+    struct error journal_error;
 };
 
 /* Call trace_reader_close whether or not this succeeds. */
