@@ -42,6 +42,30 @@ static bool add_defect(struct config *config, const char *at, const char *messag
     return false;
 }
 
+/* To the reader these slips are flaws like any other, and a person would not see the cause. */
+static bool add_flaw(struct config *config)
+{
+    enum json_flaw flaw = config->reader.flaw;
+    struct span rest = span_skip(buffer_span(&config->text), config->reader.flaw_offset);
+    bool outside_string = flaw == JSON_BAD_VALUE || flaw == JSON_NO_KEY || flaw == JSON_NO_COLON
+        || flaw == JSON_NO_COMMA || flaw == JSON_TRAILING_DATA;
+    if (flaw == JSON_ENDS_EARLY && config->reader.depth == 0
+        && !span_has(buffer_span(&config->text), '"'))
+        return add_defect(config, rest.data, "the file holds no JSON", "Start it with {.");
+    uint32_t point = ' ';
+    if (outside_string)
+        utf8_decode(rest, &point);
+    if (point == '#')
+        return add_defect(config, rest.data, "# starts no comment", "Write // in its place.");
+    if (outside_string && span_starts_with(rest, "/*"))
+        return add_defect(config, rest.data, "the comment is never closed", "End it with */.");
+    if (point >= ' ' && point <= '~')
+        return add_defect(config, rest.data, json_flaw_cause(flaw), json_flaw_remedy(flaw));
+    AUTO_FREE char *cause = string_format("the character U+%04X stands outside a string", point);
+    return add_defect(config, rest.data, cause,
+                      "Type it again: JSON takes only plain spaces and straight double quotes.");
+}
+
 bool config_parse(struct config *config, const char *name, struct span bytes,
                   struct defects *defects)
 {
@@ -49,11 +73,8 @@ bool config_parse(struct config *config, const char *name, struct span bytes,
     relax_encoding(bytes, &config->text);
     relax_syntax(&config->text);
 
-    struct span text = buffer_span(&config->text);
-    config->root = json_parse(&config->reader, text);
-    return config->root
-        || add_defect(config, text.data + config->reader.flaw_offset,
-                      json_flaw_cause(config->reader.flaw), json_flaw_remedy(config->reader.flaw));
+    config->root = json_parse(&config->reader, buffer_span(&config->text));
+    return config->root || add_flaw(config);
 }
 
 bool config_load(struct config *config, const char *path, struct defects *defects)
