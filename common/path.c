@@ -106,7 +106,7 @@ char *path_program(const char *name, struct error *err)
     return NULL;
 }
 
-char *path_resolve_existing(const char *path)
+static char *resolve_head(const char *path)
 {
     AUTO_FREE char *head = string_copy(path);
     AUTO_FREE char *real = NULL;
@@ -118,4 +118,11 @@ char *path_resolve_existing(const char *path)
     path_tidy(span_of(whole), &tidy);
     buffer_append_byte(&tidy, '\0');
     return tidy.data;
+}
+
+/* Twice, because a `..` in the missing part can lead back to a link that exists. */
+char *path_resolve_existing(const char *path)
+{
+    AUTO_FREE char *tidy = resolve_head(path);
+    return resolve_head(tidy);
 }
