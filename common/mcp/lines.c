@@ -19,10 +19,11 @@ static void discard(struct lines *lines, struct span bytes)
 /* Keeps the start of a line for later, unless it is already too long. */
 static void await_more(struct lines *lines, struct span partial)
 {
-    /* One byte more may still be the CR of a line end. */
-    if (lines->discarded > 0 || partial.size > lines->limit + 1) {
+    /* A last CR may be half of the line's end, so it waits for the next byte. */
+    partial.size -= span_ends_with(partial, "\r");
+    if (lines->discarded > 0 || partial.size > lines->limit) {
         discard(lines, partial);
-        lines->start = lines->input.size;
+        lines->start += partial.size;
     }
     buffer_consume(&lines->input, lines->start);
     lines->start = 0;
