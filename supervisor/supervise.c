@@ -199,8 +199,8 @@ bool supervise(const struct launch *launch, struct error *err)
     supervisor =
         (struct supervisor){ launch, .gateway.socket = -1, .tracer.listener = -1, .channel = -1 };
     bool served = identity_choose(&supervisor.identity, err)
-        && gateway_start(&supervisor.gateway, launch, err) && make_sandbox(&supervisor, err)
-        && confine(&supervisor, err) && serve(&supervisor, err);
+        && gateway_start(&supervisor.gateway, launch, &supervisor.identity, err)
+        && make_sandbox(&supervisor, err) && confine(&supervisor, err) && serve(&supervisor, err);
 
     /* Init is reaped only after every other process of its namespace has gone. */
     if (supervisor.init > 0) {

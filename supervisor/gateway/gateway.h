@@ -5,6 +5,7 @@
 #pragma once
 
 #include "common/sandbox/launch.h"
+#include "supervisor/identity.h"
 
 #include <sys/types.h>
 
@@ -17,7 +18,8 @@ struct gateway {
  * In the supervisor, on the host's network: forks the gateway, which reports on
  * LAUNCH_FD_NET_EVENTS and closes every other descriptor. It ends when the supervisor does.
  */
-bool gateway_start(struct gateway *gateway, const struct launch *launch, struct error *err);
+bool gateway_start(struct gateway *gateway, const struct launch *launch,
+                   const struct identity *identity, struct error *err);
 
 /* In init, with capabilities: brings loopback up, binds the listeners, and hands them over. */
 bool gateway_listen(const struct launch *launch, int socket, struct error *err);
