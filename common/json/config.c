@@ -42,24 +42,36 @@ static bool add_defect(struct config *config, const char *at, const char *messag
     return false;
 }
 
-/* To the reader these slips are flaws like any other, and a person would not see the cause. */
+/* To the reader these are flaws like any other, whose usual remedy would mislead. */
+static const struct {
+    const char *start;
+    const char *cause;
+    const char *remedy;
+} slips[] = {
+    { "#", "# starts no comment", "Write // in its place." },
+    { "/*", "the comment is never closed", "End it with */." },
+    { "```", "a Markdown fence is no JSON", "Remove the lines that start with ```." },
+};
+
+static bool lies_between_values(enum json_flaw flaw)
+{
+    return flaw == JSON_BAD_VALUE || flaw == JSON_NO_KEY || flaw == JSON_NO_COLON
+        || flaw == JSON_NO_COMMA || flaw == JSON_TRAILING_DATA;
+}
+
 static bool add_flaw(struct config *config)
 {
     enum json_flaw flaw = config->reader.flaw;
-    struct span rest = span_skip(buffer_span(&config->text), config->reader.flaw_offset);
-    bool outside_string = flaw == JSON_BAD_VALUE || flaw == JSON_NO_KEY || flaw == JSON_NO_COLON
-        || flaw == JSON_NO_COMMA || flaw == JSON_TRAILING_DATA;
-    if (flaw == JSON_ENDS_EARLY && config->reader.depth == 0
-        && !span_has(buffer_span(&config->text), '"'))
+    struct span text = buffer_span(&config->text);
+    struct span rest = span_skip(text, config->reader.flaw_offset);
+    if (flaw == JSON_ENDS_EARLY && config->reader.depth == 0 && !span_has(text, '"'))
         return add_defect(config, rest.data, "the file holds no JSON", "Start it with {.");
-    uint32_t point = ' ';
-    if (outside_string)
-        utf8_decode(rest, &point);
-    if (point == '#')
-        return add_defect(config, rest.data, "# starts no comment", "Write // in its place.");
-    if (outside_string && span_starts_with(rest, "/*"))
-        return add_defect(config, rest.data, "the comment is never closed", "End it with */.");
-    if (point >= ' ' && point <= '~')
+    for (size_t i = 0; lies_between_values(flaw) && i < COUNT(slips); i++)
+        if (span_starts_with(rest, slips[i].start))
+            return add_defect(config, rest.data, slips[i].cause, slips[i].remedy);
+
+    uint32_t point;
+    if (!lies_between_values(flaw) || !utf8_decode(rest, &point) || (point >= ' ' && point <= '~'))
         return add_defect(config, rest.data, json_flaw_cause(flaw), json_flaw_remedy(flaw));
     AUTO_FREE char *cause = string_format("the character U+%04X stands outside a string", point);
     return add_defect(config, rest.data, cause,

@@ -63,6 +63,7 @@ TEST(slips_that_are_hard_to_see_are_named)
         { "{}\x1a", "f:1:3: the character U+001A stands outside a string" },
         { "{ # note\n}", "f:1:3: # starts no comment. Write // in its place" },
         { "{'a': 1 /* note }", "f:1:9: the comment is never closed" },
+        { "```json\n{}\n```", "f:1:1: a Markdown fence" },
     };
     for (size_t i = 0; i < COUNT(examples); i++)
         assert_contains(reading_of(span_of(sample_json(examples[i][0]))), examples[i][1]);
