@@ -17,7 +17,7 @@ static const char *const zone_names[] = {
 };
 
 /* The first name stands for any that is not there. */
-static size_t find_name(const struct json *name, const char *const *names, size_t count)
+static unsigned find_name(const struct json *name, const char *const *names, unsigned count)
 {
     while (--count > 0 && !json_text_is(name, names[count]))
         continue;

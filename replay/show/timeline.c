@@ -171,7 +171,7 @@ static void append_totals(struct timeline *timeline)
     if (calls > 0 || !timeline->is_exec) {
         buffer_format(out, "\n%zu call%s", calls, text_plural(calls));
         const char *separator = ":";
-        for (size_t i = 0; i < OUTCOME_COUNT; i++) {
+        for (enum outcome i = 0; i < OUTCOME_COUNT; i++) {
             if (timeline->outcomes[i] == 0)
                 continue;
             buffer_format(out, "%s %zu %s", separator, timeline->outcomes[i], outcome_name(i));

@@ -97,20 +97,19 @@ static void add_value(struct buffer *out, size_t depth)
 static void mutate(struct buffer *text)
 {
     static const char telling[] = "{}[]\",:\\/-+.eEu019dtfn \n";
+    char *bytes = buffer_reserve(text, 1) - text->size;
     size_t at = test_random(text->size);
     size_t choice = test_random(8);
     if (choice == 0) {
         text->size = at + 1;
     } else if (choice == 1 && text->size > 1) {
-        memmove(text->data + at, text->data + at + 1, --text->size - at);
+        memmove(bytes + at, bytes + at + 1, --text->size - at);
     } else if (choice == 2) {
-        text->data[at] = (char)test_random(256);
+        bytes[at] = (char)test_random(256);
     } else {
-        if (choice == 3) {
-            buffer_reserve(text, 1);
-            memmove(text->data + at + 1, text->data + at, text->size++ - at);
-        }
-        text->data[at] = PICK(telling);
+        if (choice == 3)
+            memmove(bytes + at + 1, bytes + at, text->size++ - at);
+        bytes[at] = PICK(telling);
     }
 }
 

@@ -45,8 +45,8 @@ TEST(safe_text_is_valid_and_stays_as_it_is_the_second_time)
     text_append_safe(&twice, buffer_span(&once));
     ck_assert(utf8_is_valid(buffer_span(&once)));
     ck_assert(span_equals(buffer_span(&once), buffer_span(&twice)));
-    for (char control = 0; control < ' '; control++)
-        ck_assert(!span_has(buffer_span(&once), control));
+    for (int control = 0; control < ' '; control++)
+        ck_assert(!span_has(buffer_span(&once), (char)control));
 }
 
 static void append_four_bytes(struct buffer *out, struct span text)

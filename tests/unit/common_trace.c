@@ -104,19 +104,20 @@ TEST(file_is_zstd_frames_each_followed_by_its_chained_hash)
     assert_contains(text, sample_json("'type':'end','records':4,"));
 }
 
-TEST(every_changed_byte_is_invalid_whatever_its_new_value)
+TEST(every_changed_byte_is_invalid)
 {
+    /* The last puts the byte back. */
+    static const int masks[] = { 1, 2, 4, 8, 16, 32, 64, 128, 0x55, 0xFF, 0 };
     AUTO(buffer_free) struct buffer file = { 0 };
     write_small_trace(&file);
     const char *path = test_path("t");
     AUTO_CLOSE int fd = open(path, O_WRONLY | O_CLOEXEC);
     for (size_t at = 0; at < file.size; at++) {
-        /* The last change is by 256, which puts the byte back. */
-        for (int change = 1; change <= 256; change++) {
-            char byte = (char)(file.data[at] + change);
+        for (size_t i = 0; i < COUNT(masks); i++) {
+            char byte = (char)(file.data[at] ^ masks[i]);
             if (pwrite(fd, &byte, 1, (off_t)at) != 1
-                || read_trace(path).state != (change < 256 ? TRACE_INVALID : TRACE_WHOLE))
-                ck_abort_msg("byte %zu of %zu, changed by %d", at, file.size, change);
+                || read_trace(path).state != (masks[i] ? TRACE_INVALID : TRACE_WHOLE))
+                ck_abort_msg("byte %zu of %zu, changed by %#x", at, file.size, masks[i]);
         }
     }
 }

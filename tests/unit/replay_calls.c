@@ -225,7 +225,7 @@ static void append_hostile_record(struct buffer *out, size_t seq)
         "2",
         "1e999",
         "''",
-        "'\\u001b[2J\\ud800\u202e'",
+        "'\\u001b[2J\\ud800\u200f'",
         "[]",
         "[1,{}]",
         "{}",
@@ -264,7 +264,7 @@ TEST(fields_of_any_type_neither_crash_nor_reach_the_terminal)
     for (size_t i = 0; i < COUNT(forms); i++) {
         const char *text = sample_run(&show_command, 0, forms[i], path, NULL);
         assert_contains(text, "unanswered");
-        ck_assert(!strchr(text, '\033') && !strstr(text, "\u202e") && !strstr(text, "\xc2\x9b"));
+        ck_assert(!strchr(text, '\033') && !strstr(text, "\u200f") && !strstr(text, "\xc2\x9b"));
     }
 
     const char *rules = sample_json(

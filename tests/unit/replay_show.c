@@ -124,6 +124,6 @@ TEST(altered_trace_shows_what_was_verified_and_then_fails)
 TEST(json_escapes_what_could_act_on_a_terminal)
 {
     AUTO(buffer_free) struct buffer out = { 0 };
-    output_escape_json(&out, span_of("\"é\x7f\xc2\x9b\u2066😀\U000E0041\xff\""));
-    assert_span_is(buffer_span(&out), "\"é\\u007f\\u009b\\u2066😀\\udb40\\udc41\\ufffd\"");
+    output_escape_json(&out, span_of("\"é\x7f\xc2\x9b\u200f😀\U000E0041\xff\""));
+    assert_span_is(buffer_span(&out), "\"é\\u007f\\u009b\\u200f😀\\udb40\\udc41\\ufffd\"");
 }
