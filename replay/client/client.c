@@ -219,7 +219,10 @@ bool client_list_tools(struct client *client, void (*visit)(void *context, const
             return refused(reply, "tools/list", err);
 
         const struct json *tools = json_member(result, "tools");
-        JSON_EACH (tool, json_is(tools, JSON_ARRAY) ? tools : NULL)
+        if (!json_is(tools, JSON_ARRAY))
+            return error_set(err, ERROR_HOST,
+                             "the server's reply to tools/list has no list of tools");
+        JSON_EACH (tool, tools)
             visit(context, tool);
         cursor = json_member(result, "nextCursor");
         if (!json_is(cursor, JSON_STRING) || json_text_is(cursor, ""))
