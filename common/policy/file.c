@@ -213,6 +213,7 @@ static bool read_reference(const struct source *parent, const char *reference,
         AUTO_FREE char *spelled_folder = path_parent(path);
         folder = path_resolve_existing(spelled_folder);
         list_take(&parent->policy->files, path_resolve_existing(path));
+        list_unite(&parent->policy->spellings, path);
         config_load(&config, parent->config || reference[0] == '~' ? path : reference, defects);
     } else {
         /* A shipped policy has no folder, so its paths start where its user's do. */

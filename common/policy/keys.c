@@ -144,6 +144,13 @@ static bool set_switch(const struct setting *setting, struct error *err)
     return true;
 }
 
+static void note_spelling(const struct setting *setting, const char *real)
+{
+    AUTO_FREE char *spelled = path_expand(setting->folder, setting->text);
+    if (strcmp(spelled, real) != 0)
+        list_unite(&setting->policy->spellings, spelled);
+}
+
 static char *existing_path(const struct setting *setting, struct error *err)
 {
     if (!check_filled(setting, err))
@@ -154,7 +161,9 @@ static char *existing_path(const struct setting *setting, struct error *err)
         error_store_errno(err, "cannot find the %s path %s", setting->key->name, path);
         error_store_recovery(err, "Create it or correct it. A relative path starts at %s.",
                              setting->folder);
+        return NULL;
     }
+    note_spelling(setting, real);
     return real;
 }
 
@@ -175,16 +184,9 @@ static bool set_workspace(const struct setting *setting, struct error *err)
 static bool add_path(const struct setting *setting, struct error *err)
 {
     AUTO_FREE char *path = existing_path(setting, err);
-    if (!path)
-        return false;
-    list_unite(field(setting), path);
-
-    AUTO_FREE char *spelled = path_expand(setting->folder, setting->text);
-    AUTO(buffer_free) struct buffer tidy = { 0 };
-    path_tidy(span_of(spelled), &tidy);
-    if (strcmp(buffer_string(&tidy), path) != 0)
-        list_unite(&setting->policy->aliases, tidy.data);
-    return true;
+    if (path)
+        list_unite(field(setting), path);
+    return path;
 }
 
 /* What has a `/` is a path, which need not exist. Anything else is matched against names. */
@@ -202,6 +204,7 @@ static bool set_state(const struct setting *setting, struct error *err)
 {
     AUTO_FREE char *path = path_expand(setting->folder, setting->text);
     string_replace(field(setting), path_resolve_existing(path));
+    note_spelling(setting, setting->policy->state);
     return check_filled(setting, err);
 }
 

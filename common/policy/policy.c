@@ -85,7 +85,7 @@ void policy_free(struct policy *policy)
     for (size_t i = 0; i < policy->tool_count; i++)
         free(policy->tools[i].pattern);
     free(policy->tools);
-    list_free(&policy->aliases);
+    list_free(&policy->spellings);
     list_free(&policy->files);
     *policy = (struct policy){ 0 };
 }

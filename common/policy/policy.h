@@ -47,7 +47,7 @@ struct policy {
     bool copy_workspace;
     struct list read;
     struct list write;
-    struct list aliases; /* How `read` and `write` paths were spelled, where that was by a link. */
+    struct list spellings; /* How granted paths were written, before any link was followed. */
     struct list hide;    /* Patterns for names, and absolute paths. */
     char *state;
     struct list hosts;

@@ -1,0 +1,61 @@
+/*
+ * The requests that one side has in flight. One that ended without its reply is kept as abandoned,
+ * so that a late reply can never answer a later request with the same id.
+ */
+#pragma once
+
+#include "proxy/gate/methods.h"
+
+#include <sys/queue.h>
+
+#define PENDING_MAX ((size_t)16384)
+
+/* An id in a form that is equal exactly when type and value are. */
+struct request_key {
+    struct buffer bytes;
+    struct request *request;
+};
+
+struct request {
+    struct request_key own;  /* As the asker knows it. */
+    struct request_key wire; /* As the other side does. */
+    char *own_id;            /* Both as JSON text. */
+    char *fresh_id;          /* NULL where the two sides know it by the same id. */
+    bool abandoned;
+    TAILQ_ENTRY(request) link;
+
+    /* The owner's. */
+    const struct method *method;
+    int64_t seq;
+    int64_t started;
+    int64_t bound;
+    int64_t paused_before;
+};
+
+struct pending {
+    TAILQ_HEAD(, request) in_flight; /* Oldest first. */
+    size_t count;
+    void *by_own;
+    void *by_wire;
+    size_t abandoned;
+    bool forgetful; /* It has had to forget an abandoned id, so every request gets a fresh one. */
+};
+
+void pending_init(struct pending *pending);
+void pending_free(struct pending *pending);
+
+/* The id is valid and not in flight. */
+struct request *pending_add(struct pending *pending, const struct json *id);
+
+/* Both take any value, or NULL. Only the second finds abandoned requests. */
+struct request *pending_find_own(const struct pending *pending, const struct json *id);
+struct request *pending_find_wire(const struct pending *pending, const struct json *id);
+
+/* Neither leaves the request to the caller. */
+void pending_abandon(struct pending *pending, struct request *request);
+void pending_remove(struct pending *pending, struct request *request);
+
+static inline struct span request_wire_id(const struct request *request)
+{
+    return span_of(request->fresh_id ? request->fresh_id : request->own_id);
+}

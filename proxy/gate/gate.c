@@ -1,0 +1,247 @@
+#include "proxy/gate/gate.h"
+
+#include "common/json/number.h"
+#include "common/memory.h"
+#include "proxy/gate/uri.h"
+
+/* An error that asks the client to send the user to a URL. */
+#define RPC_URL_ELICITATION (-32042)
+
+void gate_init(struct gate *gate, const struct policy *policy)
+{
+    *gate = (struct gate){ .policy = policy,
+                           .calls = memory_new(policy->tool_count, sizeof(*gate->calls)) };
+}
+
+void gate_free(struct gate *gate)
+{
+    free(gate->calls);
+    for (size_t i = 0; i < PEERS; i++)
+        free(gate->tasks[i].ids);
+}
+
+static bool has_tool(const struct policy *policy, struct span name)
+{
+    for (size_t i = 0; i < policy->tool_count; i++)
+        if (span_matches(name, policy->tools[i].pattern))
+            return true;
+    return false;
+}
+
+static bool has_resource(const struct policy *policy, struct span uri)
+{
+    for (size_t i = 0; i < policy->resources.count; i++)
+        if (uri_matches(uri, policy->resources.items[i]))
+            return true;
+    return false;
+}
+
+static bool has_task(const struct task_ring *tasks, struct span id)
+{
+    struct digest wanted = digest_of(id);
+    for (size_t i = 0; i < size_min(tasks->added, GATE_TASKS_MAX); i++)
+        if (memcmp(&tasks->ids[i], &wanted, sizeof(wanted)) == 0)
+            return true;
+    return false;
+}
+
+static enum reason unless(bool granted, enum reason refusal)
+{
+    return granted ? REASON_NONE : refusal;
+}
+
+/* A peer written in C would stop at a NUL, and so see another name than the one judged. */
+static enum reason judge_name(const struct gate *gate, enum side from, enum guard guard,
+                              const struct json *string)
+{
+    AUTO(buffer_free) struct buffer scratch = { 0 };
+    if (!json_is(string, JSON_STRING))
+        return REASON_INVALID_PARAMS;
+    struct span name = json_text(string, &scratch);
+    bool plain = !span_has(name, '\0');
+    const struct policy *policy = gate->policy;
+    switch (guard) {
+    case GUARD_TOOL:
+        return unless(plain && has_tool(policy, name), REASON_TOOL_NOT_AUTHORIZED);
+    case GUARD_PROMPT:
+        return unless(plain && list_matches(&policy->prompts, name), REASON_PROMPT_NOT_AUTHORIZED);
+    case GUARD_RESOURCE:
+        return unless(plain && has_resource(policy, name), REASON_RESOURCE_NOT_AUTHORIZED);
+    case GUARD_TASK:
+        return unless(plain && has_task(&gate->tasks[from], name), REASON_TASK_NOT_AUTHORIZED);
+    default:
+        return unless(plain && list_matches(&policy->methods, name), REASON_METHOD_NOT_AUTHORIZED);
+    }
+}
+
+static enum reason judge_member(const struct gate *gate, enum side from, enum guard guard,
+                                const struct json *object, const char *key)
+{
+    return message_has_lookalike(object, key)
+        ? REASON_LOOKALIKE_KEY
+        : judge_name(gate, from, guard, json_member(object, key));
+}
+
+static enum reason judge_reference(const struct gate *gate, const struct json *reference)
+{
+    const struct json *type = json_member(reference, "type");
+    if (message_has_lookalike(reference, "type"))
+        return REASON_LOOKALIKE_KEY;
+    if (json_text_is(type, "ref/prompt"))
+        return judge_member(gate, SIDE_CLIENT, GUARD_PROMPT, reference, "name");
+    if (json_text_is(type, "ref/resource"))
+        return judge_member(gate, SIDE_CLIENT, GUARD_RESOURCE, reference, "uri");
+    return REASON_INVALID_PARAMS;
+}
+
+/* Go writes an empty list or map as null. */
+static bool is_empty_or(const struct json *value, enum json_type type)
+{
+    return !value || json_is(value, JSON_NULL) || json_is(value, type);
+}
+
+static enum reason judge_subscriptions(const struct gate *gate, const struct json *filter)
+{
+    const struct json *uris = json_member(filter, "resourceSubscriptions");
+    if (message_has_lookalike(filter, "resourceSubscriptions"))
+        return REASON_LOOKALIKE_KEY;
+    if (!is_empty_or(filter, JSON_OBJECT) || !is_empty_or(uris, JSON_ARRAY))
+        return REASON_INVALID_PARAMS;
+    JSON_EACH (uri, uris) {
+        enum reason refusal = judge_name(gate, SIDE_CLIENT, GUARD_RESOURCE, uri);
+        if (refusal)
+            return refusal;
+    }
+    return REASON_NONE;
+}
+
+static enum reason judge_method(const struct gate *gate, enum side from,
+                                const struct method *method, const struct json *name,
+                                const struct json *params)
+{
+    if (method->guard == GUARD_NONE || method->list)
+        return REASON_NONE;
+    if (method->guard == GUARD_EXTENSION)
+        return judge_name(gate, from, GUARD_EXTENSION, name);
+    if (method->guard == GUARD_FEATURE)
+        return unless(list_has(&gate->policy->client_features, method->key),
+                      REASON_METHOD_NOT_AUTHORIZED);
+    if (message_has_lookalike(params, method->key) || message_has_lookalike(params, "arguments"))
+        return REASON_LOOKALIKE_KEY;
+    if (!is_empty_or(params, JSON_OBJECT))
+        return REASON_INVALID_PARAMS;
+
+    const struct json *subject = json_member(params, method->key);
+    if (method->guard == GUARD_REFERENCE)
+        return judge_reference(gate, subject);
+    if (method->guard == GUARD_SUBSCRIPTIONS)
+        return judge_subscriptions(gate, subject);
+    return judge_name(gate, from, method->guard, subject);
+}
+
+/* From 2026 on, a server asks the client for things inside results and task status. */
+static enum reason judge_input_requests(const struct gate *gate, const struct json *holder)
+{
+    const struct json *requests = json_member(holder, "inputRequests");
+    if (message_has_lookalike(holder, "inputRequests"))
+        return REASON_LOOKALIKE_KEY;
+    if (!is_empty_or(requests, JSON_OBJECT))
+        return REASON_INVALID_REPLY;
+    JSON_EACH (key, requests) {
+        const struct json *name = json_member(json_value_of(key), "method");
+        if (message_has_lookalike(json_value_of(key), "method"))
+            return REASON_LOOKALIKE_KEY;
+        if (judge_method(gate, SIDE_SERVER, method_find(SIDE_SERVER, name), name, NULL))
+            return REASON_METHOD_NOT_AUTHORIZED;
+    }
+    return REASON_NONE;
+}
+
+/* Every rule that matches applies, so a pattern never lifts what a name has set. */
+static void apply_tool_rules(const struct gate *gate, const struct message *call,
+                             struct ruling *ruling)
+{
+    AUTO(buffer_free) struct buffer scratch = { 0 };
+    struct span name = json_text(json_member(call->params, "name"), &scratch);
+    int64_t bound_ms = INT64_MAX;
+    for (size_t i = 0; i < gate->policy->tool_count; i++) {
+        const struct tool_rule *rule = &gate->policy->tools[i];
+        if (!span_matches(name, rule->pattern))
+            continue;
+        if (rule->max_calls != POLICY_UNSET && gate->calls[i] >= rule->max_calls)
+            ruling->refusal = REASON_CALL_BUDGET_SPENT;
+        if (rule->max_elapsed_ms != POLICY_UNSET && rule->max_elapsed_ms < bound_ms)
+            ruling->bound_ms = bound_ms = rule->max_elapsed_ms;
+    }
+}
+
+struct ruling gate_judge(const struct gate *gate, enum side from, const struct message *message)
+{
+    const struct method *method = method_find(from, message->method);
+    struct ruling ruling = {
+        .refusal = judge_method(gate, from, method, message->method, message->params),
+        .method = method,
+        .bound_ms = from == SIDE_CLIENT ? gate->policy->max_elapsed_ms : gate->policy->max_wait_ms,
+    };
+    if (!ruling.refusal && method_calls_tool(method))
+        apply_tool_rules(gate, message, &ruling);
+    if (!ruling.refusal && from == SIDE_SERVER)
+        ruling.refusal = judge_input_requests(gate, message->params);
+    return ruling;
+}
+
+static bool asks_for_url_visit(const struct json *error)
+{
+    int64_t code;
+    return json_to_integer(json_member(error, "code"), &code) && code == RPC_URL_ELICITATION;
+}
+
+enum reason gate_judge_reply(const struct gate *gate, enum side from, const struct method *method,
+                             const struct message *reply)
+{
+    if (message_has_lookalike(reply->error, "code")
+        || (method->list && message_has_lookalike(reply->result, method->list)))
+        return REASON_LOOKALIKE_KEY;
+    if (method->list
+        && !(is_empty_or(reply->result, JSON_OBJECT)
+             && is_empty_or(json_member(reply->result, method->list), JSON_ARRAY)))
+        return REASON_INVALID_REPLY;
+    if (from == SIDE_CLIENT)
+        return REASON_NONE;
+    if (asks_for_url_visit(reply->error))
+        return unless(list_has(&gate->policy->client_features, "elicitation"),
+                      REASON_METHOD_NOT_AUTHORIZED);
+    return judge_input_requests(gate, reply->result);
+}
+
+bool gate_shows(const struct gate *gate, enum side asker, const struct method *method,
+                const struct json *item)
+{
+    return !judge_member(gate, asker, method->guard, item, method->key)
+        && (method->guard != GUARD_TASK || !judge_input_requests(gate, item));
+}
+
+void gate_note_call(struct gate *gate, const struct method *method, const struct message *call)
+{
+    if (!method_calls_tool(method))
+        return;
+    AUTO(buffer_free) struct buffer scratch = { 0 };
+    struct span name = json_text(json_member(call->params, "name"), &scratch);
+    for (size_t i = 0; i < gate->policy->tool_count; i++)
+        gate->calls[i] += span_matches(name, gate->policy->tools[i].pattern);
+}
+
+void gate_note_reply(struct gate *gate, enum side asker, const struct message *reply)
+{
+    bool is_task = json_text_is(json_member(reply->result, "resultType"), "task");
+    const struct json *nested = json_member(reply->result, "task");
+    const struct json *id = json_member(is_task && !nested ? reply->result : nested, "taskId");
+    if (!json_is(id, JSON_STRING))
+        return;
+
+    AUTO(buffer_free) struct buffer scratch = { 0 };
+    struct task_ring *tasks = &gate->tasks[asker];
+    if (!tasks->ids)
+        tasks->ids = memory_new(GATE_TASKS_MAX, sizeof(*tasks->ids));
+    tasks->ids[tasks->added++ % GATE_TASKS_MAX] = digest_of(json_text(id, &scratch));
+}

@@ -1,0 +1,46 @@
+/* The gate rules on each message by the policy. It does no I/O and reads no clock. */
+#pragma once
+
+#include "common/digest.h"
+#include "common/mcp/message.h"
+#include "common/policy/policy.h"
+#include "proxy/gate/methods.h"
+#include "proxy/gate/reason.h"
+
+/* Past this many, the oldest task can no longer be asked about. */
+#define GATE_TASKS_MAX ((size_t)16384)
+
+struct task_ring {
+    struct digest *ids;
+    size_t added;
+};
+
+struct gate {
+    const struct policy *policy;
+    int64_t *calls;                /* So far, under each of the policy's tool rules. */
+    struct task_ring tasks[PEERS]; /* Those that each side's requests made. */
+};
+
+struct ruling {
+    enum reason refusal; /* REASON_NONE lets it pass. */
+    const struct method *method;
+    int64_t bound_ms;
+};
+
+void gate_init(struct gate *gate, const struct policy *policy);
+void gate_free(struct gate *gate);
+
+/* Rules on a request or a notification by its method, whatever its id. */
+struct ruling gate_judge(const struct gate *gate, enum side from, const struct message *message);
+
+/* Rules on a reply to a request of this method. */
+enum reason gate_judge_reply(const struct gate *gate, enum side from, const struct method *method,
+                             const struct message *reply);
+
+/* Whether `asker` may see this item of the list that the method returns. */
+bool gate_shows(const struct gate *gate, enum side asker, const struct method *method,
+                const struct json *item);
+
+/* These two note what has passed, for later rulings: calls against budgets, and new tasks. */
+void gate_note_call(struct gate *gate, const struct method *method, const struct message *call);
+void gate_note_reply(struct gate *gate, enum side asker, const struct message *reply);

@@ -1,0 +1,140 @@
+/* Turns the policy's target into a program and its arguments, and finds the script among them. */
+#include "common/memory.h"
+#include "common/path.h"
+#include "proxy/launch/layout.h"
+#include "proxy/launch/runtime.h"
+#include "proxy/launch/search.h"
+#include "proxy/launch/steps.h"
+
+static bool is_among(const char *word, const char *const *words)
+{
+    for (; *words; words++)
+        if (strcmp(word, *words) == 0)
+            return true;
+    return false;
+}
+
+static char *find_named(const struct plan *plan, const char *name, struct error *err)
+{
+    char *found = search_program(name, plan->cwd);
+    if (!found) {
+        const char *path = getenv("PATH");
+        error_store(err, ERROR_NOT_FOUND, "cannot find the command %s", name);
+        error_store_recovery(err, "Give its full path, or add its folder to PATH, which is: %s",
+                             path ? path : "(not set)");
+    }
+    return found;
+}
+
+static char *find_target(const struct plan *plan, struct error *err)
+{
+    const char *target = plan->policy->target;
+    if (strstr(target, "://")) {
+        error_store(err, ERROR_USAGE, "servers reached by URL are not supported yet");
+        error_store_recovery(err, "Name a program that speaks MCP over stdio.");
+        return NULL;
+    }
+    AUTO_FREE char *here = path_join(plan->cwd, target);
+    if (!strchr(target, '/') && !(runtime_for_script(target) && path_is_file(here)))
+        return find_named(plan, target, err);
+
+    AUTO_FREE char *there = path_join(plan->launch.folder, target);
+    const char *path = access(here, F_OK) < 0 && access(there, F_OK) == 0 ? there : here;
+    char *found = access(path, F_OK) == 0 ? search_past_shim(path, plan->cwd) : NULL;
+    if (!found) {
+        error_store(err, ERROR_NOT_FOUND, "cannot find the command %s", path);
+        error_store_recovery(err, "A relative path starts at %s.", plan->cwd);
+    }
+    return found;
+}
+
+/*
+ * The sandbox has only the folders on the way to a real path, so `..` may lead nowhere there.
+ * The last part stays, because a venv's python is told from the system's by its own name.
+ */
+static char *without_detours(const char *path)
+{
+    AUTO_FREE char *folder = path_parent(path);
+    AUTO_FREE char *real = strstr(path, "/.") ? realpath(folder, NULL) : NULL;
+    bool has_dots = strstr(path, "/../") || strstr(path, "/./");
+    return real && has_dots ? path_join(real, path_name(path)) : string_copy(path);
+}
+
+static bool choose_program(struct plan *plan, const char *found, struct error *err)
+{
+    struct launch *launch = &plan->launch;
+    const char *runtime = search_is_executable(found) ? NULL : runtime_for_script(found);
+    if (!runtime && !search_is_executable(found)) {
+        error_store(err, ERROR_NOT_RUNNABLE, "%s is not executable", found);
+        return error_advise(err, "Run `chmod +x` on it, or name its interpreter first.");
+    }
+    AUTO_FREE char *program = runtime ? find_named(plan, runtime, err) : string_copy(found);
+    if (!program || !runtime_grant_program(plan, program, err))
+        return false;
+    launch->program = without_detours(program);
+
+    /* Python finds its own installation from this name. */
+    const char *typed = runtime ? runtime : plan->policy->target;
+    AUTO_FREE char *folder = path_parent(launch->program);
+    if (!strchr(typed, '/'))
+        list_unite(&plan->path_first, folder);
+    list_add(&launch->arguments, strchr(typed, '/') ? launch->program : typed);
+    if (runtime)
+        list_add(&launch->arguments, found);
+    return true;
+}
+
+/* The argument is left as written if the server will find it that way. */
+static bool grant_argument(struct plan *plan, char **argument, struct error *err)
+{
+    AUTO_FREE char *there = path_join(plan->launch.folder, *argument);
+    AUTO_FREE char *here = path_join(plan->cwd, *argument);
+    bool is_there = path_is_file(there);
+    if (!is_there && !path_is_file(here))
+        return true;
+    const char *script = is_there ? there : here;
+    string_replace(&plan->target, realpath(script, NULL));
+    if (!runtime_grant_script(plan, script, err))
+        return false;
+    if (!is_there || strstr(script, "/../"))
+        string_replace(argument, without_detours(script));
+    return true;
+}
+
+static bool grant_scripts(struct plan *plan, struct error *err)
+{
+    static const char *const no_script[] = { "-c", "-e", "-p", "-m", "--eval", "--print", NULL };
+    static const char *const preloads[] = { "-r", "--require", "--import", "--loader", NULL };
+    static const char *const with_value[] = { "-W", "-X", "--env-file", "-cp", NULL };
+
+    for (char **word = plan->launch.arguments.items + 1; *word; word++) {
+        if (strcmp(*word, "-m") == 0) {
+            AUTO_FREE char *venv = layout_venv_of(plan->launch.program);
+            if (!venv)
+                layout_grant_user_site(plan);
+        }
+        if (is_among(*word, no_script))
+            return true;
+        if (word[1] && is_among(*word, preloads)) {
+            if (!grant_argument(plan, ++word, err))
+                return false;
+        } else if (word[1] && is_among(*word, with_value)) {
+            word++;
+        } else if (**word != '-' && strcmp(*word, "run") != 0) {
+            return grant_argument(plan, word, err);
+        }
+    }
+    return true;
+}
+
+bool plan_command(struct plan *plan, struct error *err)
+{
+    const struct policy *policy = plan->policy;
+    AUTO_FREE char *found = find_target(plan, err);
+    if (!found || !choose_program(plan, found, err))
+        return false;
+    for (size_t i = 0; i < policy->target_args.count; i++)
+        list_add(&plan->launch.arguments, policy->target_args.items[i]);
+    plan->target = realpath(plan->launch.program, NULL);
+    return !runtime_is_interpreter(path_name(plan->launch.program)) || grant_scripts(plan, err);
+}

@@ -1,0 +1,106 @@
+/* What git needs beyond the workspace. */
+#include "common/io.h"
+#include "common/memory.h"
+#include "common/path.h"
+#include "proxy/launch/steps.h"
+#include "proxy/launch/trail.h"
+
+#include <ctype.h>
+
+#define INCLUDES_MAX 4
+
+static struct span trim(struct span text)
+{
+    while (text.size > 0 && isspace((unsigned char)text.data[0]))
+        text = span_skip(text, 1);
+    while (text.size > 0 && isspace((unsigned char)text.data[text.size - 1]))
+        text.size--;
+    return text;
+}
+
+/* Reads a file of git's that holds one path after `label`, and resolves that path. */
+static char *read_pointer(const char *folder, const char *name, const char *label)
+{
+    AUTO_FREE char *file = path_join(folder, name);
+    AUTO(buffer_free) struct buffer text = { 0 };
+    struct error ignored;
+    if (!path_is_file(file) || !io_read_file(file, 8 * KIB, &text, &ignored)
+        || !span_starts_with(buffer_span(&text), label))
+        return NULL;
+    AUTO_FREE char *written = span_copy(trim(span_skip(buffer_span(&text), strlen(label))));
+    AUTO_FREE char *path = path_join(folder, written);
+    return realpath(path, NULL);
+}
+
+/* The workspace may be a stranger's, so its word counts only if the repository points back. */
+static void grant_repository(struct plan *plan)
+{
+    const char *workspace = plan->launch.folder;
+    AUTO_FREE char *own = read_pointer(workspace, ".git", "gitdir:");
+    AUTO_FREE char *back = own ? read_pointer(own, "gitdir", "") : NULL;
+    AUTO_FREE char *expected = path_join(workspace, ".git");
+    if (!back || strcmp(back, expected) != 0 || path_within(span_of(own), workspace))
+        return;
+    AUTO_FREE char *worktrees = path_parent(own);
+    AUTO_FREE char *repository = path_parent(worktrees);
+    if (strcmp(path_name(worktrees), "worktrees") == 0 && trail_exists(repository, "objects"))
+        plan_infer(plan, repository, "the repository of this git worktree", false);
+}
+
+static bool is_word(struct span text, const char *word)
+{
+    return text.size == strlen(word) && strncasecmp(text.data, word, text.size) == 0;
+}
+
+/* Copies the lines as they are, so that git reads their quotes and comments as it would have. */
+static void copy_identity(const char *file, int includes_left, struct buffer *out)
+{
+    AUTO(buffer_free) struct buffer text = { 0 };
+    struct error ignored;
+    if (!path_is_file(file) || !io_read_file(file, MIB, &text, &ignored))
+        return;
+    struct span section = span_of("");
+    for (struct span line, rest = buffer_span(&text); span_split(&rest, '\n', &line);) {
+        line = trim(line);
+        if (span_starts_with(line, "["))
+            span_split(&line, ']', &section);
+        struct span key = { 0 }, value = line;
+        if (!span_split(&value, '=', &key) || span_ends_with(value, "\\"))
+            continue;
+        key = trim(key);
+        if (is_word(section, "[user") && (is_word(key, "name") || is_word(key, "email")))
+            buffer_format(out, "%.*s\n", (int)line.size, line.data);
+        if (is_word(section, "[include") && is_word(key, "path") && includes_left > 0) {
+            AUTO_FREE char *folder = path_parent(file);
+            AUTO_FREE char *name = span_copy(trim(value));
+            AUTO_FREE char *included = path_expand(folder, name);
+            copy_identity(included, includes_left - 1, out);
+        }
+    }
+}
+
+/* The name and address alone: the rest of a git configuration may hold tokens. */
+static void lend_identity(struct plan *plan)
+{
+    const char *xdg = getenv("XDG_CONFIG_HOME");
+    AUTO_FREE char *modern = xdg && xdg[0] == '/' ? path_join(xdg, "git/config")
+                                                  : path_join(plan->home, ".config/git/config");
+    AUTO_FREE char *classic = path_join(plan->home, ".gitconfig");
+    AUTO(buffer_free) struct buffer config = { 0 };
+    buffer_append_string(&config, "[user]\n");
+    copy_identity(modern, INCLUDES_MAX, &config);
+    copy_identity(classic, INCLUDES_MAX, &config);
+    launch_add_mount(&plan->launch, MOUNT_FILE, "/etc/gitconfig", buffer_string(&config));
+}
+
+void plan_git(struct plan *plan)
+{
+    grant_repository(plan);
+    const struct list *write = &plan->policy->write;
+    for (size_t i = 0; i < write->count; i++) {
+        if (strcmp(path_name(write->items[i]), ".git") == 0) {
+            lend_identity(plan);
+            return;
+        }
+    }
+}

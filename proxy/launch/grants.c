@@ -1,0 +1,103 @@
+/* The real paths that the policy grants. */
+#include "common/io.h"
+#include "common/memory.h"
+#include "common/path.h"
+#include "proxy/launch/steps.h"
+#include "proxy/launch/trail.h"
+
+#include <sys/stat.h>
+
+bool plan_check_grant(const char *path, struct error *err)
+{
+    static const char *const own[] = { "/proc", "/dev", PLAN_OWN };
+
+    bool is_shared_memory = span_starts_with(span_of(path), "/dev/shm/");
+    for (size_t i = 0; i < COUNT(own) && !is_shared_memory; i++) {
+        if (path_within(span_of(path), own[i]) || strcmp(path, "/") == 0) {
+            error_store(err, ERROR_USAGE, "cannot grant %s, because the sandbox has its own", path);
+            return error_advise(err, "Grant the folders that the server needs, one by one.");
+        }
+    }
+    struct stat status;
+    if (stat(path, &status) < 0 || S_ISDIR(status.st_mode) || S_ISREG(status.st_mode))
+        return true;
+    error_store(err, ERROR_USAGE, "cannot grant %s, which is neither a file nor a folder", path);
+    return error_advise(err,
+                        "The host's sockets and devices stay out of reach. For a service, "
+                        "use its TCP port with --allow-host.");
+}
+
+/* Yesterday's server may have swapped a granted path for a link to something else. */
+static bool follow_spelling(struct plan *plan, const char *spelled, struct error *err)
+{
+    AUTO(trail_free) struct trail trail = trail_follow(spelled);
+    for (size_t i = 0; i < trail.links.count; i++) {
+        const char *link = trail.links.items[i];
+        if (plan_is_writable(plan, link)) {
+            error_store(err, ERROR_USAGE, "%s is a link in a folder that the server may write",
+                        link);
+            return error_advise(err, "If you made it, grant the path that it leads to: %s",
+                                trail.real ? trail.real : "(none)");
+        }
+        list_unite(&plan->links, link);
+    }
+    return true;
+}
+
+/* Programs look for ~/.config/NAME and its like under HOME, which is another folder inside. */
+static void link_into_home(struct plan *plan, const char *path)
+{
+    struct span in_home = span_skip(span_of(path), strlen(plan->home));
+    if (plan->policy->state || !path_within(span_of(path), plan->home)
+        || !span_starts_with(in_home, "/."))
+        return;
+    const struct mount *outer = NULL;
+    AUTO_FREE char *parent = path_parent(path);
+    if (strcmp(parent, plan->home) != 0)
+        outer = plan_source_of(plan, parent);
+    AUTO_FREE char *link = string_format(PLAN_HOME "%s", in_home.data);
+    if (!outer || !span_starts_with(span_skip(span_of(outer->path), strlen(plan->home)), "/."))
+        launch_add_mount(&plan->launch, MOUNT_LINK, link, path);
+}
+
+static bool add_grants(struct plan *plan, const struct list *paths, enum mount_kind kind,
+                       struct error *err)
+{
+    for (size_t i = 0; i < paths->count; i++) {
+        if (!plan_check_grant(paths->items[i], err))
+            return false;
+        launch_add_mount(&plan->launch, kind, paths->items[i], paths->items[i]);
+    }
+    return true;
+}
+
+static bool add_state(struct plan *plan, struct error *err)
+{
+    const char *state = plan->policy->state;
+    if (plan_is_too_broad(plan, state)) {
+        error_store(err, ERROR_USAGE, "%s cannot be the server's private HOME", state);
+        return error_advise(err, "Give it a folder of its own, such as %s/state.", state);
+    }
+    if (!plan_check_grant(state, err) || !io_make_folders(state, err))
+        return false;
+    if (!path_is_folder(state))
+        return error_set(err, ERROR_USAGE, "the state %s is not a folder", state);
+    launch_add_mount(&plan->launch, MOUNT_WRITE, PLAN_HOME, state);
+    return true;
+}
+
+bool plan_grants(struct plan *plan, struct error *err)
+{
+    const struct policy *policy = plan->policy;
+    for (size_t i = 0; i < policy->spellings.count; i++)
+        if (!follow_spelling(plan, policy->spellings.items[i], err))
+            return false;
+    if (!add_grants(plan, &policy->read, MOUNT_READ, err)
+        || !add_grants(plan, &policy->write, MOUNT_WRITE, err))
+        return false;
+    for (size_t i = 0; i < policy->read.count; i++)
+        link_into_home(plan, policy->read.items[i]);
+    for (size_t i = 0; i < policy->write.count; i++)
+        link_into_home(plan, policy->write.items[i]);
+    return !policy->state || add_state(plan, err);
+}

@@ -1,0 +1,224 @@
+#include "proxy/launch/runtime.h"
+
+#include "common/io.h"
+#include "common/memory.h"
+#include "common/path.h"
+#include "proxy/launch/layout.h"
+#include "proxy/launch/search.h"
+#include "proxy/launch/steps.h"
+#include "proxy/launch/trail.h"
+
+#include <fcntl.h>
+
+/* The kernel's own bounds. */
+#define SHEBANG_BYTES 256
+#define SHEBANG_DEPTH 4
+
+/* Who chose a path. */
+enum chooser {
+    BY_USER,
+    BY_PACKAGE,
+};
+
+static bool grant_program(struct plan *plan, const char *path, enum chooser chooser, int depth);
+
+bool runtime_is_interpreter(const char *name)
+{
+    static const char *const patterns[] = { "node", "nodejs", "python", "python3", "python3.*",
+                                            "deno", "bun",    "tsx",    "ruby",    "perl",
+                                            "php",  "java",   "sh",     "bash" };
+
+    for (size_t i = 0; i < COUNT(patterns); i++)
+        if (span_matches(span_of(name), patterns[i]))
+            return true;
+    return false;
+}
+
+const char *runtime_for_script(const char *path)
+{
+    static const char *const kinds[][2] = {
+        { ".js", "node" }, { ".mjs", "node" }, { ".cjs", "node" },
+        { ".ts", "node" }, { ".mts", "node" }, { ".py", "python3" },
+    };
+
+    for (size_t i = 0; i < COUNT(kinds); i++)
+        if (span_ends_with(span_of(path), kinds[i][0]))
+            return kinds[i][1];
+    return NULL;
+}
+
+static bool is_on_path(const char *file)
+{
+    AUTO(list_free) struct list folders = { 0 };
+    search_folders(&folders);
+    AUTO_FREE char *parent = path_parent(file);
+    for (size_t i = 0; i < folders.count; i++) {
+        AUTO_FREE char *real = realpath(folders.items[i], NULL);
+        if (real && strcmp(real, parent) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* The user's links are those on PATH, the system's, and folders' outside what a server touches. */
+static bool is_users_link(const struct plan *plan, const char *link)
+{
+    const struct mount *source = plan_source_of(plan, link);
+    if (plan_is_writable(plan, link) || strstr(link, "/node_modules/")
+        || (source && source->kind == MOUNT_WORKSPACE))
+        return false;
+    return (source && source->kind == MOUNT_SYSTEM) || path_is_folder(link) || is_on_path(link);
+}
+
+static enum chooser follow(struct plan *plan, const struct trail *trail, enum chooser chooser)
+{
+    for (size_t i = 0; i < trail->links.count; i++) {
+        if (!is_users_link(plan, trail->links.items[i]))
+            chooser = BY_PACKAGE;
+        list_unite(&plan->links, trail->links.items[i]);
+    }
+    return chooser;
+}
+
+/* The words of the #! line. False if the file has none. */
+static bool read_shebang(const char *file, struct list *words)
+{
+    char head[SHEBANG_BYTES + 1] = "";
+    AUTO_CLOSE int fd = open(file, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0 || read(fd, head, SHEBANG_BYTES) < 2 || head[0] != '#' || head[1] != '!')
+        return false;
+    head[strcspn(head, "\n")] = '\0';
+    char *state = NULL;
+    for (char *text = head + 2, *word; (word = strtok_r(text, " \t", &state)); text = NULL)
+        list_add(words, word);
+    return words->count > 0;
+}
+
+static void grant_interpreter(struct plan *plan, const struct list *shebang, int depth)
+{
+    if (shebang->items[0][0] == '/')
+        grant_program(plan, shebang->items[0], BY_PACKAGE, depth);
+    if (strcmp(path_name(shebang->items[0]), "env") != 0)
+        return;
+    char *const *word = shebang->items + 1;
+    while (*word && (**word == '-' || strchr(*word, '=')))
+        word++;
+    AUTO_FREE char *found = *word && !strchr(*word, '/') ? search_program(*word, plan->cwd) : NULL;
+    if (found
+        && grant_program(plan, found, runtime_is_interpreter(*word) ? BY_USER : BY_PACKAGE,
+                         depth)) {
+        AUTO_FREE char *folder = path_parent(found);
+        if (!is_on_path(found))
+            list_unite(&plan->path_first, folder);
+    }
+}
+
+/* A venv made with --copies names its Python only in this file. */
+static void grant_venv_base(struct plan *plan, const char *venv, int depth)
+{
+    static const char label[] = "home = ";
+
+    AUTO_FREE char *file = path_join(venv, "pyvenv.cfg");
+    AUTO(buffer_free) struct buffer text = { 0 };
+    struct error ignored;
+    if (path_is_file(file))
+        io_read_file(file, 64 * KIB, &text, &ignored);
+    for (struct span line, rest = buffer_span(&text); span_split(&rest, '\n', &line);) {
+        if (!span_starts_with(line, label))
+            continue;
+        AUTO_FREE char *home = span_copy(span_skip(line, strlen(label)));
+        AUTO_FREE char *python = path_join(home, "python3");
+        if (home[0] == '/')
+            grant_program(plan, python, BY_PACKAGE, depth);
+        return;
+    }
+}
+
+static void grant_venv(struct plan *plan, const char *program, int depth)
+{
+    AUTO_FREE char *venv = layout_venv_of(program);
+    AUTO_FREE char *python = venv ? path_join(venv, "bin/python") : NULL;
+    if (!python)
+        return;
+    layout_grant_installed(plan, python);
+    if (strcmp(python, program) != 0)
+        grant_program(plan, python, BY_PACKAGE, depth);
+    else
+        grant_venv_base(plan, venv, depth);
+}
+
+static bool grant_file(struct plan *plan, const char *file, enum chooser chooser, bool is_script)
+{
+    if (!layout_grant_installed(plan, file) && chooser == BY_USER) {
+        if (is_script)
+            layout_grant_package(plan, file);
+        else
+            plan_infer(plan, file, "the program", false);
+    }
+    return plan_source_of(plan, file);
+}
+
+static bool is_for_node(const char *file, const struct list *shebang)
+{
+    const char *runtime = runtime_for_script(file);
+    return runtime
+        ? strcmp(runtime, "node") == 0
+        : shebang->count > 0 && strcmp(path_name(shebang->items[shebang->count - 1]), "node") == 0;
+}
+
+static bool grant_program(struct plan *plan, const char *path, enum chooser chooser, int depth)
+{
+    AUTO(trail_free) struct trail trail = trail_follow(path);
+    if (depth > SHEBANG_DEPTH || !trail.real || !search_is_executable(trail.real))
+        return false;
+    chooser = follow(plan, &trail, chooser);
+    grant_venv(plan, path, depth + 1);
+    if (trail.links.count > 0)
+        grant_venv(plan, trail.real, depth + 1);
+
+    AUTO(list_free) struct list shebang = { 0 };
+    bool is_script = read_shebang(trail.real, &shebang);
+    if (!grant_file(plan, trail.real, chooser, is_script))
+        return false;
+    if (is_script && is_for_node(trail.real, &shebang))
+        layout_grant_node_modules(plan, trail.real);
+    if (is_script)
+        grant_interpreter(plan, &shebang, depth + 1);
+    return true;
+}
+
+static bool refuse_link(const char *path, struct error *err)
+{
+    AUTO_FREE char *real = realpath(path, NULL);
+    error_store(err, ERROR_NOT_RUNNABLE, "%s leads by a link to %s, which is not granted", path,
+                real ? real : "nothing");
+    return error_advise(err,
+                        "A package could have made that link. If it is yours, name the real "
+                        "path, or grant it with --read PATH.");
+}
+
+bool runtime_grant_program(struct plan *plan, const char *path, struct error *err)
+{
+    AUTO_FREE char *user_bin = path_join(plan->home, ".local/bin");
+    AUTO_FREE char *real = realpath(path, NULL);
+    AUTO(list_free) struct list shebang = { 0 };
+    if (real && path_within(span_of(real), user_bin) && read_shebang(real, &shebang)
+        && strstr(path_name(shebang.items[0]), "python"))
+        layout_grant_user_site(plan);
+    return grant_program(plan, path, BY_USER, 0) || refuse_link(path, err);
+}
+
+bool runtime_grant_script(struct plan *plan, const char *path, struct error *err)
+{
+    AUTO(trail_free) struct trail trail = trail_follow(path);
+    if (!trail.real)
+        return error_errno(err, "cannot find %s", path);
+    enum chooser chooser = follow(plan, &trail, BY_USER);
+    if (!grant_file(plan, trail.real, chooser, true))
+        return refuse_link(path, err);
+    AUTO(list_free) struct list shebang = { 0 };
+    read_shebang(trail.real, &shebang);
+    if (is_for_node(trail.real, &shebang))
+        layout_grant_node_modules(plan, trail.real);
+    return true;
+}

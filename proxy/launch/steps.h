@@ -1,0 +1,32 @@
+/* The steps of plan_make, and what they share. */
+#pragma once
+
+#include "proxy/launch/plan.h"
+
+/* system.c: /usr, /etc, /dev, /proc and the private folders. */
+void plan_system(struct plan *plan);
+/* grants.c: `read`, `write` and `state`. */
+bool plan_grants(struct plan *plan, struct error *err);
+bool plan_check_grant(const char *path, struct error *err);
+/* workspace.c */
+bool plan_workspace(struct plan *plan, struct error *err);
+/* git.c: a worktree's repository, and the user's name where the server may commit. */
+void plan_git(struct plan *plan);
+/* command.c: the program and its arguments, with what they need to run. */
+bool plan_command(struct plan *plan, struct error *err);
+/* guards.c: what is hidden or frozen inside all that. */
+bool plan_guards(struct plan *plan, struct error *err);
+/* environment.c */
+void plan_environment(struct plan *plan);
+
+/* Adds a read-only grant, unless the server sees the path already or it is too broad to infer. */
+void plan_infer(struct plan *plan, const char *path, const char *why, bool may_hold_secrets);
+
+/* The mount of the host's files that shows this path, or NULL. */
+const struct mount *plan_source_of(const struct plan *plan, const char *path);
+
+/* Whether a server, in this run or an earlier one, could have changed what is at this path. */
+bool plan_is_writable(const struct plan *plan, const char *path);
+
+/* A home or what holds one, a shared prefix such as ~/.local, or a top-level folder. */
+bool plan_is_too_broad(const struct plan *plan, const char *path);

@@ -1,0 +1,73 @@
+#include "proxy/launch/survey.h"
+
+#include "common/memory.h"
+#include "common/path.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+struct queues {
+    struct list *usual;
+    struct list *last;
+};
+
+static bool is_installed_tree(const char *name)
+{
+    static const char *const names[] = { "node_modules", "site-packages", "__pycache__", ".git" };
+
+    for (size_t i = 0; i < COUNT(names); i++)
+        if (strcmp(name, names[i]) == 0)
+            return true;
+    return false;
+}
+
+static unsigned char type_of(DIR *folder, const struct dirent *entry)
+{
+    struct stat status;
+    if (entry->d_type != DT_UNKNOWN
+        || fstatat(dirfd(folder), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+        return entry->d_type;
+    return (unsigned char)IFTODT(status.st_mode);
+}
+
+/* False if the budget ran out in it. */
+static bool read_folder(struct survey *survey, const char *path, struct queues queues)
+{
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+    if (!folder)
+        return true;
+    take_fd(&fd);
+
+    AUTO(buffer_free) struct buffer child = { 0 };
+    buffer_format(&child, "%s/", path);
+    size_t start = child.size;
+    for (const struct dirent *found; survey->budget >= 0 && (found = readdir(folder));) {
+        if (strcmp(found->d_name, ".") == 0 || strcmp(found->d_name, "..") == 0)
+            continue;
+        child.size = start;
+        buffer_append_string(&child, found->d_name);
+        struct survey_entry entry = { buffer_string(&child), found->d_name,
+                                      type_of(folder, found) };
+        if (survey->budget-- > 0 && survey->visit(survey->context, &entry) && entry.type == DT_DIR)
+            list_add(is_installed_tree(entry.name) ? queues.last : queues.usual, entry.path);
+    }
+    closedir(folder);
+    return survey->budget >= 0;
+}
+
+char *survey_run(struct survey survey, const struct list *roots)
+{
+    AUTO(list_free) struct list usual = { 0 };
+    AUTO(list_free) struct list last = { 0 };
+    for (size_t i = 0; i < roots->count; i++)
+        list_add(&usual, roots->items[i]);
+    for (size_t i = 0; i < usual.count; i++)
+        if (!read_folder(&survey, usual.items[i], (struct queues){ &usual, &last }))
+            return string_copy(usual.items[i]);
+    for (size_t i = 0; i < last.count; i++)
+        if (!read_folder(&survey, last.items[i], (struct queues){ &last, &last }))
+            return string_copy(last.items[i]);
+    return NULL;
+}

@@ -1,0 +1,23 @@
+/* A breadth-first walk over folders, with a budget. It follows no link. */
+#pragma once
+
+#include "common/list.h"
+
+struct survey_entry {
+    const char *path;
+    const char *name;
+    unsigned char type; /* DT_DIR, DT_LNK and so on. */
+};
+
+struct survey {
+    /* Returns whether a folder is to be entered. */
+    bool (*visit)(void *context, const struct survey_entry *entry);
+    void *context;
+    int64_t budget;
+};
+
+/*
+ * Installed trees come last, so that they cannot use up the budget for what people wrote.
+ * Returns the first folder that the budget did not cover, for the caller to free; or NULL.
+ */
+char *survey_run(struct survey survey, const struct list *roots);

@@ -1,0 +1,122 @@
+/* The server's working folder, and whether it is a copy, the real thing, or empty. */
+#include "common/io.h"
+#include "common/memory.h"
+#include "common/path.h"
+#include "proxy/launch/steps.h"
+#include "proxy/launch/trail.h"
+
+#include <sys/stat.h>
+
+#define MOUNT_POINT_FIELD 5
+
+static bool within_any(const char *path, const char *const *folders)
+{
+    for (; *folders; folders++)
+        if (path_within(span_of(path), *folders))
+            return true;
+    return false;
+}
+
+/* Clients start servers from wherever they happen to be, which is no reason to show that place. */
+static const char *objection_to(const struct plan *plan, const char *folder)
+{
+    static const char *const system[] = { "/etc", "/usr",  "/var",   "/run",  "/boot", "/proc",
+                                          "/sys", "/dev",  "/bin",   "/sbin", "/lib",  "/lib64",
+                                          "/nix", "/snap", PLAN_OWN, NULL };
+    static const char *const for_work[] = { "/usr/src", "/usr/local/src", "/var/tmp",
+                                            "/var/www", "/run/media",     NULL };
+
+    if (path_within(span_of(plan->home), folder))
+        return "is or holds your home";
+    bool in_home = strlen(plan->home) > 1 && path_within(span_of(folder), plan->home);
+    if (in_home && span_starts_with(span_skip(span_of(folder), strlen(plan->home)), "/."))
+        return "lies in a dot-folder of your home";
+    if (plan_is_too_broad(plan, folder)
+        || (!in_home && within_any(folder, system) && !within_any(folder, for_work)))
+        return "is a system or shared folder";
+    return NULL;
+}
+
+static const char *choose(struct plan *plan)
+{
+    const struct policy *policy = plan->policy;
+    if (policy->no_workspace)
+        return NULL;
+    if (policy->workspace)
+        return policy->workspace;
+    const struct mount *granted = plan_source_of(plan, plan->cwd);
+    const char *objection =
+        granted && granted->kind >= MOUNT_READ ? NULL : objection_to(plan, plan->cwd);
+    if (objection)
+        list_take(&plan->notices,
+                  string_format("the workspace is empty, because %s %s. Name one with --workspace "
+                                "DIR, or pass --no-workspace.",
+                                plan->cwd, objection));
+    return objection ? NULL : plan->cwd;
+}
+
+static void append_as_in_mountinfo(struct buffer *out, const char *path)
+{
+    for (; *path; path++) {
+        if (strchr(" \t\n\\", *path))
+            buffer_format(out, "\\%03o", (unsigned)*path);
+        else
+            buffer_append_byte(out, *path);
+    }
+}
+
+static bool holds_mount(const char *folder)
+{
+    AUTO(buffer_free) struct buffer table = { 0 };
+    AUTO(buffer_free) struct buffer prefix = { 0 };
+    struct error ignored;
+    io_read_file("/proc/self/mountinfo", 64 * MIB, &table, &ignored);
+    append_as_in_mountinfo(&prefix, folder);
+    buffer_append_byte(&prefix, '/');
+    for (struct span line, rest = buffer_span(&table); span_split(&rest, '\n', &line);) {
+        struct span field = line;
+        for (int i = 0; i < MOUNT_POINT_FIELD; i++)
+            span_split(&line, ' ', &field);
+        if (span_starts_with(field, buffer_string(&prefix)))
+            return true;
+    }
+    return false;
+}
+
+/* An overlay does not show mounts, and cannot change a file whose owner or group is unmapped. */
+static bool needs_full_copy(const char *folder)
+{
+    struct stat status;
+    bool is_foreign = geteuid() != 0 && stat(folder, &status) == 0
+        && (status.st_uid != geteuid() || status.st_gid != getegid());
+    return (is_foreign && access(folder, W_OK) == 0) || holds_mount(folder);
+}
+
+/* A client may name the folder as the shell does, through a link. */
+static void keep_shell_spelling(struct plan *plan, const char *folder)
+{
+    const char *spelled = getenv("PWD");
+    AUTO(trail_free) struct trail trail = trail_follow(spelled && *spelled == '/' ? spelled : "/");
+    for (size_t i = 0; trail.real && strcmp(trail.real, folder) == 0 && i < trail.links.count; i++)
+        list_unite(&plan->links, trail.links.items[i]);
+}
+
+bool plan_workspace(struct plan *plan, struct error *err)
+{
+    const char *folder = choose(plan);
+    plan->launch.folder = string_copy(folder ? folder : PLAN_EMPTY_WORKSPACE);
+    if (!folder) {
+        plan->workspace_kind = "empty";
+        launch_add_mount(&plan->launch, MOUNT_SCRATCH, PLAN_EMPTY_WORKSPACE, "");
+        return true;
+    }
+    keep_shell_spelling(plan, folder);
+    const struct mount *granted = plan_source_of(plan, folder);
+    if (granted && granted->kind >= MOUNT_READ) {
+        plan->workspace_kind = granted->kind == MOUNT_WRITE ? "live" : "read-only";
+        return true;
+    }
+    plan->launch.settings.copy_workspace |= needs_full_copy(folder);
+    launch_add_mount(&plan->launch, MOUNT_WORKSPACE, folder, folder);
+    return plan_check_grant(folder, err);
+}

@@ -1,0 +1,145 @@
+#include "proxy/record/header.h"
+
+#include "common/digest.h"
+#include "common/io.h"
+#include "common/memory.h"
+#include "common/sandbox/event.h"
+
+#include <pwd.h>
+#include <sys/utsname.h>
+
+void header_list_protections(int64_t protections, struct list *names)
+{
+    static const struct {
+        const char *name;
+        int64_t needs;
+    } all[] = {
+        { "user-namespace", 0 },
+        { "mount-namespace", 0 },
+        { "pid-namespace", 0 },
+        { "network-namespace", 0 },
+        { "ipc-namespace", 0 },
+        { "uts-namespace", 0 },
+        { "cgroup-namespace", 0 },
+        { "no-capabilities", 0 },
+        { "no-new-privs", 0 },
+        { "seccomp", 0 },
+        { "landlock", PROTECTION_LANDLOCK },
+        { "unix-sockets-landlock", PROTECTION_SOCKET_FENCE },
+        { "unix-sockets-broker", PROTECTION_SOCKET_BROKER },
+        { "unprivileged-user", PROTECTION_OTHER_USER },
+        { "memory-polled", 0 },
+        { "processes-rlimit", 0 },
+        { "disk-tmpfs", 0 },
+    };
+    for (size_t i = 0; i < COUNT(all); i++)
+        if ((protections & all[i].needs) == all[i].needs)
+            list_add(names, all[i].name);
+}
+
+static void put_origin(struct json_writer *json, const struct plan *plan)
+{
+    const struct passwd *account = getpwuid(geteuid());
+    AUTO_FREE char *number = string_format("%u", geteuid());
+    json_put_string(json, "user", account ? account->pw_name : number);
+    json_put_integer(json, "uid", geteuid());
+    struct utsname system = { 0 };
+    uname(&system);
+    json_put_string(json, "host", system.nodename);
+    json_put_string(json, "kernel", system.release);
+    json_put_string(json, "cwd", plan->cwd);
+
+    AUTO_FREE char *path = string_format("/proc/%d/comm", (int)getppid());
+    AUTO(buffer_free) struct buffer name = { 0 };
+    struct error ignored;
+    json_open_object(json, "parent");
+    json_put_integer(json, "pid", getppid());
+    if (io_read_file(path, KIB, &name, &ignored) && name.size > 0)
+        json_put_text(json, "command", span_head(buffer_span(&name), name.size - 1));
+    json_close_object(json);
+}
+
+static void put_server(struct json_writer *json, const struct header *header)
+{
+    const struct policy *policy = header->policy;
+    json_open_array(json, "command");
+    json_put_string(json, NULL, policy->target);
+    for (size_t i = 0; i < policy->target_args.count; i++)
+        json_put_string(json, NULL, policy->target_args.items[i]);
+    json_close_array(json);
+
+    struct digest digest;
+    struct error ignored;
+    const char *target = header->plan->target;
+    json_open_object(json, "target");
+    json_put_string(json, "path", target);
+    if (target && digest_file(target, &digest, &ignored))
+        json_put_string(json, "digest", digest_format(&digest).named);
+    json_close_object(json);
+    package_write(header->package, json, "package");
+}
+
+static void put_view(struct json_writer *json, const struct header *header)
+{
+    const struct plan *plan = header->plan;
+    const char *copy = header->workspace_copied ? "copy" : "overlay";
+    json_open_object(json, "workspace");
+    json_put_string(json, "path", plan->launch.folder);
+    json_put_string(json, "kind", plan->workspace_kind ? plan->workspace_kind : copy);
+    json_close_object(json);
+
+    json_open_array(json, "grants");
+    for (size_t i = 0; i < plan->grant_count; i++) {
+        json_open_object(json, NULL);
+        json_put_string(json, "path", plan->grants[i].path);
+        json_put_string(json, "access", "read");
+        json_put_string(json, "why", plan->grants[i].why);
+        json_close_object(json);
+    }
+    json_close_array(json);
+    json_put_list(json, "hidden", &plan->hidden);
+}
+
+static void put_assurance(struct json_writer *json, const struct header *header)
+{
+    static const char *const always[] = { "stderr", "refusals", "net" };
+    static const char *const traced[] = { "opens", "execs", "tree-changes", "connects" };
+
+    AUTO(list_free) struct list protections = { 0 };
+    header_list_protections(header->protections, &protections);
+    json_put_list(json, "protections", &protections);
+
+    json_open_array(json, "evidence");
+    if (header->speaks_mcp)
+        json_put_string(json, NULL, "messages");
+    for (size_t i = 0; i < COUNT(always); i++)
+        json_put_string(json, NULL, always[i]);
+    for (size_t i = 0; header->plan->launch.settings.trace_syscalls && i < COUNT(traced); i++)
+        json_put_string(json, NULL, traced[i]);
+    json_close_array(json);
+}
+
+static void put_labels(struct json_writer *json, const struct list *labels)
+{
+    json_open_object(json, "labels");
+    for (size_t i = 0; i < labels->count; i++) {
+        struct span key, value = span_of(labels->items[i]);
+        span_split(&value, '=', &key);
+        json_put_key(json, key);
+        json_put_text(json, NULL, value);
+    }
+    json_close_object(json);
+}
+
+void header_record(struct trace_writer *trace, const struct header *header)
+{
+    struct json_writer *json = trace_begin_header(trace);
+    json_put_string(json, "mode", header->speaks_mcp ? "run" : "exec");
+    put_origin(json, header->plan);
+    put_server(json, header);
+    policy_write(header->policy, json, "policy");
+    put_view(json, header);
+    put_assurance(json, header);
+    put_labels(json, header->labels);
+    trace_commit(trace);
+}

@@ -1,0 +1,71 @@
+/* What the supervisor and the gateway report. */
+#include "common/memory.h"
+#include "proxy/session/state.h"
+
+#include <signal.h>
+
+static void take_syscall(struct session *session, const struct event *event)
+{
+    struct syscall_ruling ruling = record_syscall(&session->recorder, event);
+    if (!ruling.allowed)
+        diagnosis_note_syscall(&session->diagnosis, (enum effect)event->head.syscall.effect,
+                               buffer_span(&session->recorder.target), ruling);
+}
+
+static void take_net(struct session *session, const struct event *event)
+{
+    record_net(&session->recorder, event);
+    const char *host =
+        event->head.net.allowed ? NULL : diagnosis_note_host(&session->diagnosis, event->target);
+    if (host)
+        report_refused_host(session, host);
+}
+
+static void take_event(struct session *session, const struct event *event)
+{
+    struct error err;
+    switch (event->head.type) {
+    case EVENT_SYSCALL:
+        take_syscall(session, event);
+        break;
+    case EVENT_LIMIT:
+        string_replace(&session->limit, span_copy(event->name));
+        session_end_with(session, ENDING_LIMIT, SIGKILL);
+        break;
+    case EVENT_EXIT:
+        session->exited = true;
+        session->exit = event->head;
+        string_replace(&session->changed_example, span_copy(event->target));
+        break;
+    default:
+        event_error(event, &err);
+        session_fail(session, ENDING_FAILED, &err);
+    }
+}
+
+void session_take_events(struct session *session)
+{
+    struct sandbox *sandbox = &session->sandbox;
+    struct event event;
+    event_pipe_fill(&sandbox->events);
+    while (event_pipe_next(&sandbox->events, &event))
+        take_event(session, &event);
+
+    /* The gateway parses the server's bytes, so it is believed about the network alone. */
+    event_pipe_fill(&sandbox->net_events);
+    struct error err;
+    while (event_pipe_next(&sandbox->net_events, &event)) {
+        if (event.head.type == EVENT_NET) {
+            take_net(session, &event);
+        } else {
+            error_store(&err, ERROR_HOST, "the network gateway failed");
+            if (event.head.type == EVENT_FAILED)
+                event_error(&event, &err);
+            session_fail(session, ENDING_FAILED, &err);
+        }
+    }
+    if (sandbox->events.fd < 0 && !session->exited) {
+        error_store(&err, ERROR_HOST, "the supervisor ended before the server did");
+        session_fail(session, ENDING_FAILED, &err);
+    }
+}

@@ -1,0 +1,164 @@
+/* What bellglass itself says on stderr, among the server's own lines. */
+#include "common/memory.h"
+#include "common/path.h"
+#include "common/text.h"
+#include "proxy/session/state.h"
+
+#include <inttypes.h>
+
+#define HOSTS_ANNOUNCED_MAX ((size_t)8)
+#define PLANTED_SHOWN_MAX ((size_t)20)
+
+/* The text may run over several lines. Parts that a stranger chose are already on one. */
+static void say(struct session *session, struct buffer *text)
+{
+    if (text->size == 0)
+        return;
+    AUTO(buffer_free) struct buffer safe = { 0 };
+    buffer_append_string(&safe, session->errors_mid_line ? "\nbellglass: " : "bellglass: ");
+    text_append_safe_lines(&safe, buffer_span(text));
+    if (!span_ends_with(buffer_span(text), "\n"))
+        buffer_append_byte(&safe, '\n');
+    outlet_put(&session->errors, buffer_span(&safe));
+    session->errors_mid_line = false;
+    text->size = 0;
+}
+
+void report_start(struct session *session)
+{
+    AUTO(buffer_free) struct buffer text = { 0 };
+    for (size_t i = 0; i < session->plan.notices.count; i++) {
+        text_append_safe(&text, span_of(session->plan.notices.items[i]));
+        say(session, &text);
+    }
+    if (session->options->speaks_mcp && session->plan.policy->tool_count == 0) {
+        buffer_append_string(&text,
+                             "no tool is allowed, so the client will see none. Allow each "
+                             "with --allow-tool NAME, or all with --allow-tool '*'.");
+        say(session, &text);
+    }
+}
+
+void report_hidden_tools(struct session *session, const struct list *names, size_t count)
+{
+    AUTO(buffer_free) struct buffer text = { 0 };
+    buffer_format(&text, "hid %zu tool%s: ", count, text_plural(count));
+    for (size_t i = 0; i < names->count; i++) {
+        buffer_append_string(&text, i ? ", " : "");
+        text_append_safe(&text, span_of(names->items[i]));
+    }
+    buffer_append_string(&text, count > names->count ? ", …\n" : "\n");
+
+    /* A server must not talk the user into a pattern. */
+    const char *example = names->items[0];
+    buffer_append_string(&text, "  To allow one: --allow-tool ");
+    text_append_shell_word(&text, span_of(*example && !strchr(example, '*') ? example : "NAME"));
+    say(session, &text);
+}
+
+/* Before the first reply, a refusal is left to the diagnosis, if there is need of one. */
+void report_refused_host(struct session *session, const char *host)
+{
+    if (!session->exchange.bounds.answered || session->hosts_announced++ >= HOSTS_ANNOUNCED_MAX)
+        return;
+    AUTO(buffer_free) struct buffer text = { 0 };
+    buffer_append_string(&text, "the server was refused a host. If you expect it: --allow-host ");
+    text_append_shell_word(&text, span_of(host));
+    say(session, &text);
+}
+
+static void describe_limit(const struct session *session, struct buffer *text)
+{
+    for (enum limit limit = 0; limit < LIMIT_COUNT; limit++)
+        if (strcmp(policy_limit_name(limit), session->limit) == 0)
+            buffer_format(text,
+                          "the sandbox reached its limit %s=%" PRId64 " and was stopped. "
+                          "Raise it with --limit %s=N.\n",
+                          session->limit, session->plan.policy->limits[limit], session->limit);
+}
+
+static void describe_failure(struct session *session, struct buffer *text)
+{
+    const struct policy *policy = session->plan.policy;
+    bool mcp = session->options->speaks_mcp;
+    bool unanswered = mcp && !session->exchange.bounds.answered;
+    int status = session_status(session);
+
+    AUTO(buffer_free) struct buffer causes = { 0 };
+    if (mcp)
+        diagnosis_quote_stderr(&session->diagnosis, &causes);
+    diagnosis_explain_refusals(&session->diagnosis, &session->plan, &causes);
+
+    if (session->ending == ENDING_STARTUP_TIMEOUT)
+        buffer_format(text,
+                      "the server did not answer within maxStartupMs=%" PRId64 ". "
+                      "If it is only slow, raise --max-startup-ms.\n",
+                      policy->max_startup_ms);
+    else if (unanswered && (status != 0 || session->ending == ENDING_EXITED))
+        buffer_format(text, "the server exited with status %d before it answered.\n", status);
+    else if (status != 0 && (mcp || causes.size > 0))
+        buffer_format(text, "the %s exited with status %d.\n", mcp ? "server" : "command", status);
+    if (text->size > 0)
+        buffer_append(text, buffer_span(&causes));
+}
+
+static void describe_ending(struct session *session, struct buffer *text)
+{
+    if (session->limit)
+        describe_limit(session, text);
+    else if (session->ending == ENDING_SESSION_TIMEOUT)
+        buffer_format(text,
+                      "the run reached maxSessionMs=%" PRId64 " and was stopped. "
+                      "Raise it with --max-session-ms.",
+                      session->plan.policy->max_session_ms);
+    else if (session->ending == ENDING_STARTUP_TIMEOUT || !session->signalled)
+        describe_failure(session, text);
+}
+
+static void describe_discarded(const struct session *session, struct buffer *text)
+{
+    size_t count = session->exited ? (size_t)session->exit.exit.changes : 0;
+    if (count == 0)
+        return;
+    buffer_format(text, "discarded %zu change%s to the workspace's copy", count,
+                  text_plural(count));
+    if (*session->changed_example) {
+        buffer_append_string(text, count > 1 ? ", such as " : ": ");
+        text_append_brief(text, span_of(session->changed_example), 200);
+    }
+    buffer_append_string(text, "\n  To keep changes: --write ");
+    text_append_shell_word(text, span_of(session->plan.launch.folder));
+}
+
+static void describe_planted(const struct session *session, struct buffer *text)
+{
+    AUTO(list_free) struct list planted = { 0 };
+    plan_find_planted(&session->plan, &planted);
+    if (planted.count > 0)
+        buffer_append_string(text,
+                             "these are new in a write grant, and git, a shell or an MCP "
+                             "client may run what they hold. Check them first:\n");
+    for (size_t i = 0; i < size_min(planted.count, PLANTED_SHOWN_MAX); i++) {
+        buffer_append_string(text, "    ");
+        text_append_safe(text, span_of(planted.items[i]));
+        buffer_append_byte(text, '\n');
+    }
+    if (planted.count > PLANTED_SHOWN_MAX)
+        buffer_format(text, "    and %zu more\n", planted.count - PLANTED_SHOWN_MAX);
+}
+
+void report_end(struct session *session, const char *trace)
+{
+    AUTO(buffer_free) struct buffer text = { 0 };
+    describe_ending(session, &text);
+    say(session, &text);
+    describe_discarded(session, &text);
+    say(session, &text);
+    describe_planted(session, &text);
+    say(session, &text);
+    if (!session->options->quiet) {
+        buffer_append_string(&text, "trace: ");
+        text_append_safe(&text, span_of(trace));
+        say(session, &text);
+    }
+}

@@ -1,0 +1,196 @@
+#include "proxy/session/state.h"
+
+#include "common/clock.h"
+#include "common/memory.h"
+#include "common/path.h"
+#include "common/sandbox/confine.h"
+#include "common/trace/store.h"
+#include "proxy/record/header.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/fsuid.h>
+#include <sys/signalfd.h>
+#include <sys/stat.h>
+
+/* A reader that has taken nothing for this long is not coming back. */
+#define LAST_WORDS_PATIENCE (500 * NS_PER_MS)
+
+static bool create_trace(struct session *session, struct error *err)
+{
+    const int64_t *limits = session->plan.policy->limits;
+    struct trace_options options = {
+        .file = session->options->trace_file,
+        .folder = session->options->trace_folder,
+        /* A message and its rewritten form, both in base64. */
+        .record_bytes_max = (size_t)limits[LIMIT_MESSAGE_MIB] * MIB * 3 + MIB,
+        .file_bytes_max = (uint64_t)limits[LIMIT_TRACE_MIB] * MIB,
+    };
+    session->recorder.trace = trace_create(&options, err);
+    return session->recorder.trace;
+}
+
+/* A trace may be put in a folder that the server needs. Then only the traces there are hidden. */
+static void keep_traces_private(struct session *session)
+{
+    struct list *paths = &session->plan.private_paths;
+    const struct trace_writer *trace = session->recorder.trace;
+    AUTO_FREE char *usual = trace_default_folder();
+    AUTO_FREE char *folder = path_parent(trace_path(trace));
+    list_take(paths, path_resolve_existing(usual));
+    list_take(paths, package_cache_folder());
+    if (!session->options->trace_file)
+        list_unite(paths, folder);
+    list_add(paths, trace_path(trace));
+    list_add(paths, trace_journal_path(trace));
+    list_take(paths, string_format("%s/*" TRACE_SUFFIX "*", folder));
+}
+
+static bool open_streams(struct session *session, struct error *err)
+{
+    int *streams = session->sandbox.streams;
+    struct lines lines = { .limit = (size_t)session->plan.policy->limits[LIMIT_MESSAGE_MIB] * MIB };
+    session->from[SIDE_CLIENT] = (struct inlet){ fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), lines };
+    session->from[SIDE_SERVER] = (struct inlet){ take_fd(&streams[STDOUT_FILENO]), lines };
+    session->server_errors = (struct inlet){ take_fd(&streams[STDERR_FILENO]), lines };
+    session->to[SIDE_SERVER] = outlet_own(take_fd(&streams[STDIN_FILENO]));
+    session->to[SIDE_CLIENT] = outlet_share(STDOUT_FILENO);
+    session->errors = outlet_share(STDERR_FILENO);
+    session->errors.shows_text |= session->options->speaks_mcp; /* People read clients' logs. */
+
+    sigset_t stops;
+    sigemptyset(&stops);
+    static const int numbers[] = { SIGTERM, SIGINT, SIGHUP, SIGQUIT };
+    for (size_t i = 0; i < COUNT(numbers); i++) {
+        struct sigaction action;
+        bool under_nohup = numbers[i] == SIGHUP && sigaction(SIGHUP, NULL, &action) == 0
+            && action.sa_handler == SIG_IGN;
+        if (!under_nohup)
+            sigaddset(&stops, numbers[i]);
+    }
+    sigprocmask(SIG_BLOCK, &stops, NULL);
+    session->signals = signalfd(-1, &stops, SFD_CLOEXEC | SFD_NONBLOCK);
+    return session->signals >= 0 || error_errno(err, "cannot watch for signals");
+}
+
+static void record_header(struct session *session)
+{
+    const struct session_options *options = session->options;
+    header_record(session->recorder.trace,
+                  &(struct header){ options->speaks_mcp, options->policy, &session->plan,
+                                    options->package, options->labels, session->sandbox.protections,
+                                    session->sandbox.workspace_copied });
+}
+
+/* Root without capabilities must still remove the journal, wherever the user has put it. */
+static bool drop_privilege(const struct session *session, struct error *err)
+{
+    AUTO_FREE char *folder = path_parent(trace_path(session->recorder.trace));
+    struct stat status;
+    if (confine_holds(CAP_SETUID) && stat(folder, &status) == 0 && !(status.st_mode & S_ISVTX))
+        setfsuid(status.st_uid);
+    return confine_privilege(err);
+}
+
+static bool drop_syscalls(const struct session *session, struct error *err)
+{
+    static const int needed[] = {
+        SCMP_SYS(sendto),
+        SCMP_SYS(fdatasync),
+        SCMP_SYS(unlink),
+        SCMP_SYS(unlinkat),
+        SCMP_SYS(wait4),
+        SCMP_SYS(readlink),
+        SCMP_SYS(readlinkat),
+        SCMP_SYS(stat),
+        SCMP_SYS(lstat),
+        /* A thread that has only just been made. */
+        SCMP_SYS(rseq),
+        SCMP_SYS(set_robust_list),
+        /* The search of `write` grants at the end. */
+        SCMP_SYS(openat),
+        SCMP_SYS(getdents64),
+    };
+    size_t unused = session->plan.policy->write.count > 0 ? 0 : 2;
+    return confine_syscalls(needed, COUNT(needed) - unused, err);
+}
+
+static bool start(struct session *session, struct error *err)
+{
+    if (!create_trace(session, err))
+        return false;
+    keep_traces_private(session);
+    if (!plan_make(&session->plan, err)
+        || !sandbox_open(&session->sandbox, &session->plan.launch, err)
+        || !open_streams(session, err))
+        return false;
+    record_header(session);
+    if (!drop_privilege(session, err) || !trace_start(session->recorder.trace, err)
+        || !drop_syscalls(session, err))
+        return false;
+
+    report_start(session);
+    int64_t bound_ms = session->plan.policy->max_session_ms;
+    if (bound_ms != POLICY_UNSET)
+        session->session_ends = clock_monotonic() + bound_ms * NS_PER_MS;
+    sandbox_order(&session->sandbox, LAUNCH_GO);
+    return true;
+}
+
+static bool finish(struct session *session, struct error *err)
+{
+    AUTO_FREE char *trace = string_copy(trace_path(session->recorder.trace));
+    sandbox_close(&session->sandbox);
+    bool closed = session_close_trace(session, err);
+    report_end(session, trace);
+
+    bool mcp = session->options->speaks_mcp;
+    int64_t patience = mcp ? session->plan.policy->max_elapsed_ms * NS_PER_MS : CLOCK_NEVER;
+    if (session->ending == ENDING_SIGNAL)
+        patience = LAST_WORDS_PATIENCE;
+    outlet_drain(&session->to[SIDE_CLIENT], patience, session->signals);
+    outlet_drain(&session->errors, mcp ? LAST_WORDS_PATIENCE : patience, session->signals);
+    if (session->failed)
+        *err = session->failure;
+    return closed && !session->failed;
+}
+
+static void session_free(struct session *session)
+{
+    if (session->sandbox.supervisor > 0)
+        sandbox_close(&session->sandbox);
+    if (session->recorder.trace)
+        trace_abandon(session->recorder.trace);
+    for (size_t i = 0; i < PEERS; i++) {
+        lines_free(&session->from[i].lines);
+        buffer_free(&session->to[i].queue);
+    }
+    lines_free(&session->server_errors.lines);
+    buffer_free(&session->errors.queue);
+    recorder_free(&session->recorder);
+    exchange_free(&session->exchange);
+    diagnosis_free(&session->diagnosis);
+    plan_free(&session->plan);
+    free(session->changed_example);
+    free(session->limit);
+}
+
+bool session_run(const struct session_options *options, int *status, struct error *err)
+{
+    AUTO(session_free)
+    struct session session = {
+        .options = options,
+        .plan = { .policy = options->policy, .package = options->package },
+        .recorder.plan = &session.plan,
+        .session_ends = CLOCK_NEVER,
+        .terminate_at = CLOCK_NEVER,
+        .kill_at = CLOCK_NEVER,
+    };
+    signal(SIGXFSZ, SIG_IGN); /* A size limit is one more way for the trace to fail. */
+    exchange_init(&session.exchange, options->policy, session_sink(&session));
+    if (!start(&session, err))
+        return false;
+    session_loop(&session);
+    *status = session_status(&session);
+    return finish(&session, err);
+}

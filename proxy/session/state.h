@@ -1,0 +1,76 @@
+/* What the parts of a session share. */
+#pragma once
+
+#include "proxy/session/diagnosis.h"
+#include "proxy/session/outlet.h"
+#include "proxy/session/sandbox.h"
+#include "proxy/session/session.h"
+
+enum ending {
+    ENDING_NONE,
+    ENDING_EXITED,
+    ENDING_CLIENT_CLOSED,
+    ENDING_SIGNAL,
+    ENDING_STARTUP_TIMEOUT,
+    ENDING_SESSION_TIMEOUT,
+    ENDING_LIMIT,
+    ENDING_TRACE_FAILED,
+    ENDING_FAILED,
+};
+
+struct inlet {
+    int fd; /* -1 after its end. */
+    struct lines lines;
+};
+
+struct session {
+    const struct session_options *options;
+    struct plan plan;
+    struct sandbox sandbox;
+    struct recorder recorder;
+    struct exchange exchange;
+    struct diagnosis diagnosis;
+
+    int signals; /* A signalfd. */
+    struct inlet from[PEERS];
+    struct outlet to[PEERS];
+    struct inlet server_errors;
+    struct outlet errors;
+    bool errors_mid_line;
+    size_t hosts_announced;
+
+    enum ending ending;
+    int64_t session_ends;
+    int64_t terminate_at;
+    int64_t kill_at;
+    bool signalled;
+
+    bool exited;
+    struct event_head exit;
+    char *changed_example;
+    char *limit;
+    bool failed;
+    struct error failure;
+};
+
+/* loop.c: relays until the sandbox has ended and all its output is in. */
+struct exchange_sink session_sink(struct session *session);
+void session_loop(struct session *session);
+
+/* ending.c: the server's stdin is closed, then it gets SIGTERM, then everything gets SIGKILL. */
+void session_end_gently(struct session *session, enum ending ending);
+void session_end_with(struct session *session, enum ending ending, int signal);
+void session_fail(struct session *session, enum ending ending, const struct error *err);
+/* Takes the steps that are due, and returns when the next one is. */
+int64_t session_keep_time(struct session *session, int64_t now);
+int session_status(const struct session *session);
+bool session_close_trace(struct session *session, struct error *err);
+
+/* events.c: records whatever the supervisor and the gateway have reported so far. */
+void session_take_events(struct session *session);
+
+/* report.c: what bellglass itself says on stderr. */
+void report_start(struct session *session);
+void report_hidden_tools(struct session *session, const struct list *names, size_t count);
+void report_refused_host(struct session *session, const char *host);
+void report_end(struct session *session, const char *trace);
