@@ -130,11 +130,24 @@ static enum frame_status decompress(struct frame_reader *reader, struct span fra
     return FRAME_READ;
 }
 
+/*
+ * A trace that was edited and compressed again is one whole frame without a link, as a cut can be.
+ * But the first frame of a trace that was only cut holds the header alone.
+ */
+static enum frame_status judge_unlinked_start(struct frame_reader *reader, struct span frame)
+{
+    bool alone = decompress(reader, frame) == FRAME_READ
+        && !span_has(span_head(buffer_span(&reader->content), reader->content.size - 1), '\n');
+    return alone ? FRAME_CUT : altered(reader, "it has no hash chain, as if compressed again");
+}
+
 enum frame_status frame_read(struct frame_reader *reader)
 {
     size_t size = 0;
     struct digest chain;
     enum frame_status status = measure(reader, &size);
+    if (status == FRAME_READ && reader->frames == 0 && !have(reader, size + 1))
+        status = judge_unlinked_start(reader, unread(reader));
     if (status == FRAME_READ)
         status = check_link(reader, size, &chain);
     if (status == FRAME_READ)

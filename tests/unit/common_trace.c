@@ -158,6 +158,16 @@ TEST(nothing_can_be_added_removed_or_repeated)
     }
 }
 
+TEST(trace_that_was_compressed_again_does_not_pass_for_a_cut_one)
+{
+    struct span records = span_of(sample_json(HEADER "{'seq':1,'ns':0,'type':'end'}\n"));
+    char frame[256];
+    size_t size = ZSTD_compress(frame, sizeof(frame), records.data, records.size, 1);
+    struct reading reading = read_trace(test_file("t", (struct span){ frame, size }));
+    ck_assert_int_eq(reading.state, TRACE_INVALID);
+    assert_contains(reading.err.message, "no hash chain");
+}
+
 TEST(sound_chain_does_not_excuse_unsound_records)
 {
     static const char *const examples[][2] = {
