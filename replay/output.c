@@ -5,6 +5,9 @@
 
 #include <stdio.h>
 
+/* The longest name of a tool that MCP recommends. */
+#define COLUMN_BRIEF ((size_t)128)
+
 static bool wants_colour(void)
 {
     static enum {
@@ -37,6 +40,13 @@ void output_append_value(struct buffer *out, const struct json *value, size_t li
     AUTO(buffer_free) struct buffer scratch = { 0 };
     bool is_text = json_is(value, JSON_STRING);
     text_append_brief(out, is_text ? json_text(value, &scratch) : json_source(value), limit);
+}
+
+void output_append_column(struct buffer *out, const struct json *value, size_t width)
+{
+    size_t start = out->size;
+    output_append_value(out, value, COLUMN_BRIEF);
+    buffer_format(out, "%*s  ", (int)(width - size_min(width, out->size - start)), "");
 }
 
 void output_append_command(struct buffer *out, const struct json *words, size_t limit)

@@ -19,6 +19,9 @@ void output_append_toned(struct buffer *out, enum tone tone, const char *words);
 /* Appends a JSON string's text or another value's source, safely and cut after `limit` bytes. */
 void output_append_value(struct buffer *out, const struct json *value, size_t limit);
 
+/* The same for a short value, padded to `width` and followed by a gap. */
+void output_append_column(struct buffer *out, const struct json *value, size_t width);
+
 /* Appends a JSON list of words as a command line, safely and cut after about `limit` bytes. */
 void output_append_command(struct buffer *out, const struct json *words, size_t limit);
 

@@ -29,25 +29,34 @@ bool answer_is_error(const struct json *reply)
     return !result || json_member(reply, "error") || json_is_true(json_member(result, "isError"));
 }
 
-bool answer_append_text(const struct json *reply, struct buffer *out)
+/* `name_others` adds such as "[image]" for each block that is no text. */
+static bool append_blocks(const struct json *reply, bool name_others, struct buffer *out)
 {
     const struct json *content = json_member(json_member(reply, "result"), "content");
     bool found = false;
     JSON_EACH (block, json_is(content, JSON_ARRAY) ? content : NULL) {
+        const struct json *type = json_member(block, "type");
         const struct json *text = json_member(block, "text");
-        if (!json_text_is(json_member(block, "type"), "text") || !json_is(text, JSON_STRING))
+        bool is_text = json_text_is(type, "text") && json_is(text, JSON_STRING);
+        if (!is_text && !name_others)
             continue;
-        if (found)
-            buffer_append_byte(out, '\n');
-        json_decode(text, out);
+        buffer_append_string(out, found ? "\n" : "");
+        buffer_append_string(out, is_text ? "" : "[");
+        json_decode(is_text ? text : type, out);
+        buffer_append_string(out, is_text ? "" : "]");
         found = true;
     }
     return found;
 }
 
+bool answer_append_text(const struct json *reply, struct buffer *out)
+{
+    return append_blocks(reply, false, out);
+}
+
 void answer_append_summary(const struct json *reply, struct buffer *out)
 {
-    if (answer_append_text(reply, out))
+    if (append_blocks(reply, true, out))
         return;
     const struct json *error = json_member(reply, "error");
     const struct json *result = json_member(reply, "result");

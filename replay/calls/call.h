@@ -46,7 +46,7 @@ bool answer_is_error(const struct json *reply);
 /* Appends a reply's text blocks, with a line feed between each two. False if it has none. */
 bool answer_append_text(const struct json *reply, struct buffer *out);
 
-/* Appends what to tell a person: the text, or else the error's message, or else the JSON. */
+/* Appends what to tell a person: the content, or else the error's message, or else the JSON. */
 void answer_append_summary(const struct json *reply, struct buffer *out);
 
 /* Milliseconds, or null. */

@@ -10,6 +10,8 @@
 
 #include <stdio.h>
 
+#define NAME_WIDTH ((size_t)26)
+
 /* An operand: TOOL or TOOL=JSON. */
 struct wanted_call {
     struct span tool;
@@ -77,8 +79,7 @@ static void print_tool(void *context, const struct json *tool)
         json_put_value(&writer, NULL, tool);
         output_json(&writer);
     } else {
-        output_append_value(&out, json_member(tool, "name"), SIZE_MAX);
-        buffer_append_string(&out, "  ");
+        output_append_column(&out, json_member(tool, "name"), NAME_WIDTH);
         output_append_value(&out, json_member(tool, "description"), ENTRY_BRIEF);
         buffer_append_byte(&out, '\n');
         output_text(&out);

@@ -7,7 +7,6 @@
 
 #include <stdio.h>
 
-#define FIELD_BRIEF ((size_t)40)
 #define COMMAND_BRIEF ((size_t)120)
 
 /* `header` is NULL where it cannot be read, and `problem` then says why. */
@@ -22,11 +21,9 @@ static void print_text(const struct listed *trace)
 {
     AUTO(buffer_free) struct buffer out = { 0 };
     if (trace->header) {
-        static const char *const columns[] = { "id", "time", "mode" };
-        for (size_t i = 0; i < COUNT(columns); i++) {
-            output_append_value(&out, json_member(trace->header, columns[i]), FIELD_BRIEF);
-            buffer_append_string(&out, "  ");
-        }
+        output_append_column(&out, json_member(trace->header, "id"), TRACE_ID_SIZE);
+        output_append_column(&out, json_member(trace->header, "time"), 0);
+        output_append_column(&out, json_member(trace->header, "mode"), strlen("exec"));
         if (trace->has_journal)
             output_append_toned(&out, TONE_DOUBT, "(unclosed)  ");
         output_append_command(&out, json_member(trace->header, "command"), COMMAND_BRIEF);

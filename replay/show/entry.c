@@ -9,6 +9,7 @@
 
 #define WORD_WIDTH 10
 #define DETAIL_INDENT "              "
+#define DETAIL_WIDTH ((size_t)86)
 #define HEAD_BRIEF ((size_t)1000)
 
 /* PATH_MAX: a path that the kernel could use is never cut. */
@@ -64,6 +65,20 @@ static void append_member(struct buffer *out, const char *before, const struct j
     output_append_value(out, value, HEAD_BRIEF);
 }
 
+/* Appends a list of names, on as many lines as they need. */
+static void append_wrapped(struct buffer *out, const struct json *names)
+{
+    size_t line_start = out->size;
+    JSON_EACH (name, json_is(names, JSON_ARRAY) ? names : NULL) {
+        if (out->size > line_start && out->size - line_start + name->size > DETAIL_WIDTH) {
+            buffer_append_string(out, "\n" DETAIL_INDENT);
+            line_start = out->size;
+        }
+        buffer_append_string(out, out->size > line_start ? " " : "");
+        output_append_value(out, name, DETAIL_WIDTH);
+    }
+}
+
 void entry_head(struct page *page, const struct json *header)
 {
     struct buffer *out = &page->text;
@@ -80,12 +95,19 @@ void entry_head(struct page *page, const struct json *header)
     if (json_first(json_member(header, "labels")))
         append_member(out, "\nlabels        ", header, "labels");
     buffer_append_string(out, "\nprotections   ");
-    output_append_command(out, json_member(header, "protections"), limit);
+    append_wrapped(out, json_member(header, "protections"));
     if (!effects_are_traced(header)) {
         buffer_append_string(out, "\neffects       ");
         output_append_toned(out, TONE_DOUBT, "not traced: their absence here proves nothing");
     }
     buffer_append_byte(out, '\n');
+}
+
+static void append_argv(struct page *page, struct span argv)
+{
+    AUTO(json_reader_free) struct json_reader reader = { 0 };
+    buffer_append_string(&page->text, "  as ");
+    output_append_command(&page->text, json_parse(&reader, argv), page_limit(page));
 }
 
 static void append_effect(struct page *page, const struct effect *effect, size_t times)
@@ -98,10 +120,8 @@ static void append_effect(struct page *page, const struct effect *effect, size_t
         buffer_append_string(out, "  from ");
         text_append_brief(out, effect->source, path_limit);
     }
-    if (effect->argv.size > 0) {
-        buffer_append_string(out, "  ");
-        text_append_brief(out, effect->argv, page_limit(page));
-    }
+    if (effect->argv.size > 0)
+        append_argv(page, effect->argv);
     if (span_starts_with(effect->result, "\"")) {
         buffer_append_string(out, "  failed: ");
         text_append_brief(out, (struct span){ effect->result.data + 1, effect->result.size - 2 },
@@ -146,7 +166,10 @@ static void append_effects(struct page *page, const struct effects *effects, str
 static void append_answer(struct page *page, const struct call *call)
 {
     struct buffer *out = &page->text;
-    if (call->reason[0]) {
+    if (call->outcome == OUTCOME_TIMEOUT) {
+        begin_detail(out, TONE_FAINT, "reason");
+        buffer_append_string(out, "no reply in time; the server may have gone on working\n");
+    } else if (call->reason[0]) {
         begin_detail(out, TONE_FAINT, "reason");
         text_append_safe(out, span_of(call->reason));
         buffer_append_byte(out, '\n');

@@ -97,6 +97,21 @@ TEST(timeline_tells_of_all_that_is_no_call)
     assert_contains(sample_run(&show_command, 0, "--all", test_path("t"), NULL), "sixth");
 }
 
+TEST(commands_and_blocks_that_are_no_text_are_readable)
+{
+    struct trace_writer *trace = sample_start("t", SAMPLE_TRACED);
+    int64_t call = sample_call(trace, "a", "{}");
+    sample_add(trace, "syscall",
+               "'kind':'exec','target':'/bin/sh','argv':['sh','-c','a b'],'allowed':true");
+    sample_reply(trace, call,
+                 "'result':{'content':[{'type':'text','text':'see'},{'type':'image'}]}");
+    sample_close(trace);
+
+    const char *text = sample_run(&show_command, 0, test_path("t"), NULL);
+    assert_contains(text, "exec     /bin/sh  as sh -c 'a b'\n");
+    assert_contains(text, "answer   see\\n[image]\n");
+}
+
 TEST(live_trace_is_shown_and_called_unclosed)
 {
     struct trace_writer *trace = sample_start("t", SAMPLE_TRACED);
