@@ -23,8 +23,7 @@ static struct dial_result failure(enum net_reason reason, struct authority addre
     return (struct dial_result){ reason, -1, address };
 }
 
-/* Each family gets half of the room, so that one which is broken here cannot crowd out the other.
- */
+/* Each family gets half of the room, so that a broken one cannot crowd out the other. */
 static void offer(struct candidates *candidates, const struct routes *routes,
                   struct endpoint endpoint)
 {

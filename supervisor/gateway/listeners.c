@@ -48,8 +48,7 @@ static bool assign_to_loopback(int netlink, struct in6_addr address)
     return reply.body.error == 0;
 }
 
-/* An allowed address becomes one of the sandbox's own, so that a plain connect finds the gateway.
- */
+/* An allowed address becomes the sandbox's own, so that a plain connect finds the gateway. */
 static bool prepare_loopback(const struct routes *routes, struct error *err)
 {
     AUTO_CLOSE int netlink = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_ROUTE);

@@ -22,6 +22,5 @@ struct pump_result {
     bool broken; /* Both sides are to be reset, so that neither takes a part for the whole. */
 };
 
-/* Returns when the connection is over. The caller closes the sockets, which passes on the last end.
- */
+/* Returns when the connection is over. The caller's close passes on the last end. */
 struct pump_result pump_run(const struct pump *pump);

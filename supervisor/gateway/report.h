@@ -41,6 +41,5 @@ struct net_report {
     int64_t received;
 };
 
-/* Any thread may call it. If the proxy cannot be told, the gateway ends: nothing goes unrecorded.
- */
+/* Any thread may call it. If the proxy cannot be told, the gateway ends. */
 void net_report_send(const struct net_report *report);

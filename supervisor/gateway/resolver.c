@@ -6,7 +6,7 @@
 #include "supervisor/gateway/report.h"
 
 #define READ_SIZE (4 * KIB)
-#define TWIN_WITHIN (250 * NS_PER_MS)
+#define TWIN_WITHIN NS_PER_SECOND
 
 void resolver_open(struct resolver *resolver, struct routes *routes, int datagrams)
 {

@@ -1,5 +1,4 @@
-/* The gateway's own seccomp filter. It parses what the server sends, so it is trusted with little.
- */
+/* The gateway's own seccomp filter. It parses what the server sends, so it gets little. */
 #pragma once
 
 #include "common/error.h"

@@ -210,7 +210,7 @@ TEST(damaged_stream_gets_the_same_ruling_in_any_pieces)
             stream.size = 0;
             buffer_append_string(&stream, POST "Transfer-Encoding: chunked\r\n\r\n0\r\n\r\n" BAD);
         }
-        for (int i = 0; i < 2; i++)
+        for (int i = 0; i < 2 && stream.data; i++)
             stream.data[test_random(stream.size)] = (char)test_random(round % 3 ? 48 : 256);
 
         AUTO(buffer_free) struct buffer whole = { 0 };
