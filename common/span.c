@@ -30,6 +30,16 @@ int span_compare(struct span a, struct span b)
     return order ? order : (a.size > b.size) - (a.size < b.size);
 }
 
+struct span span_trim(struct span span)
+{
+    struct span blanks = span_of(" \t\r\n");
+    while (span.size > 0 && span_has(blanks, span.data[0]))
+        span = span_skip(span, 1);
+    while (span.size > 0 && span_has(blanks, span.data[span.size - 1]))
+        span.size--;
+    return span;
+}
+
 bool span_split(struct span *rest, char separator, struct span *part)
 {
     if (rest->size == 0)

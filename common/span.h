@@ -44,6 +44,9 @@ bool span_has(struct span span, char byte);
 bool span_contains(struct span span, struct span part);
 int span_compare(struct span a, struct span b);
 
+/* Without the spaces, tabs and line ends around it. */
+struct span span_trim(struct span span);
+
 /* Takes the text before the next separator off `rest`. False once nothing is left. */
 bool span_split(struct span *rest, char separator, struct span *part);
 

@@ -180,9 +180,12 @@ static bool serve(struct supervisor *supervisor, struct error *err)
             { filter_in_use ? supervisor->tracer.listener : -1, POLLIN, 0 },
             { supervisor->channel, POLLIN, 0 },
             { LAUNCH_FD_CONTROL, POLLIN, 0 },
+            { supervisor->tracer.listener >= 0 ? supervisor->gateway.ended : -1, POLLIN, 0 },
         };
         if (poll(ready, COUNT(ready), -1) < 0 && errno != EINTR)
             return error_errno(err, "cannot wait for the sandbox");
+        if (ready[3].revents)
+            return error_set(err, ERROR_HOST, "the gateway ended, so the network has no record");
         if (ready[0].revents & POLLHUP)
             filter_in_use = false;
         if (((ready[0].revents & POLLIN) && !tracer_step(&supervisor->tracer, err))

@@ -86,7 +86,8 @@ conformance:
 	$(call install_for,build)
 	+@$(then_make) conformance-all
 
-$(BUILD)/conformance/%: $(BUILD)/obj/tests/conformance/%.o $(BUILD)/libparts.a $(COMMON)
+$(BUILD)/conformance/%: $(BUILD)/obj/tests/conformance/%.o \
+		$(BUILD)/obj/tests/unit/support/bench.o $(BUILD)/libparts.a $(COMMON)
 	$(call say,LINK,$@)
 	@mkdir -p $(@D)
 	$(Q)$(call link,$(LIBRARIES))

@@ -134,6 +134,12 @@ struct span json_text(const struct json *string, struct buffer *scratch)
     return buffer_span(scratch);
 }
 
+char *json_copy_text(const struct json *string)
+{
+    AUTO(buffer_free) struct buffer scratch = { 0 };
+    return json_is(string, JSON_STRING) ? span_copy(json_text(string, &scratch)) : NULL;
+}
+
 bool json_member_bytes(const struct json *object, const char *name, struct buffer *scratch,
                        struct span *bytes)
 {

@@ -95,6 +95,9 @@ void json_decode(const struct json *string, struct buffer *out);
 /* A string's decoded text. It lies in the source if it can, and otherwise replaces `scratch`. */
 struct span json_text(const struct json *string, struct buffer *scratch);
 
+/* A string's text, for the caller to free; NULL for another type. */
+char *json_copy_text(const struct json *string);
+
 /* Reads bytes stored by json_put_bytes, under `name` or its base64 sibling, in the same way. */
 bool json_member_bytes(const struct json *object, const char *name, struct buffer *scratch,
                        struct span *bytes);

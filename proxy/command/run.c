@@ -48,7 +48,10 @@ static bool confine(struct invocation *invocation, bool speaks_mcp, struct error
         .policy = &policy,
         .package = &package,
     };
-    return session_run(&options, &invocation->status, err);
+    struct package_options fetching = { invocation_has(invocation, "refresh"),
+                                        options.trace_folder };
+    return package_prepare(&package, &policy, fetching, err)
+        && session_run(&options, &invocation->status, err);
 }
 
 static bool run_server(struct invocation *invocation, struct error *err)

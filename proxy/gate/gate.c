@@ -70,7 +70,8 @@ static enum reason judge_name(const struct gate *gate, enum side from, enum guar
     case GUARD_TASK:
         return unless(plain && has_task(&gate->tasks[from], name), REASON_TASK_NOT_AUTHORIZED);
     default:
-        return unless(plain && list_matches(&policy->methods, name), REASON_METHOD_NOT_AUTHORIZED);
+        return unless(plain && list_matches(&policy->methods, name) && !method_is_disguised(name),
+                      REASON_METHOD_NOT_AUTHORIZED);
     }
 }
 

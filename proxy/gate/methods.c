@@ -49,6 +49,15 @@ static const struct method methods[] = {
 };
 /* clang-format on */
 
+bool method_is_disguised(struct span name)
+{
+    for (size_t i = 0; i < COUNT(methods); i++)
+        if (methods[i].guard != GUARD_NONE && strlen(methods[i].name) == name.size
+            && strncasecmp(methods[i].name, name.data, name.size) == 0)
+            return true;
+    return false;
+}
+
 const struct method *method_find(enum side from, const struct json *name)
 {
     static const struct method extension = { "", BOTH, GUARD_EXTENSION, NULL, NULL };

@@ -52,5 +52,8 @@ static inline bool method_calls_tool(const struct method *method)
     return method->guard == GUARD_TOOL && !method->list;
 }
 
+/* Whether a peer that ignores case could take it for a guarded method. */
+bool method_is_disguised(struct span name);
+
 /* Never NULL: whatever is not standard for this sender is an extension. */
 const struct method *method_find(enum side from, const struct json *name);

@@ -5,6 +5,7 @@
 #include "proxy/launch/runtime.h"
 #include "proxy/launch/search.h"
 #include "proxy/launch/steps.h"
+#include "proxy/package/package.h"
 
 static bool is_among(const char *word, const char *const *words)
 {
@@ -26,9 +27,8 @@ static char *find_named(const struct plan *plan, const char *name, struct error 
     return found;
 }
 
-static char *find_target(const struct plan *plan, struct error *err)
+static char *find_target(const struct plan *plan, const char *target, struct error *err)
 {
-    const char *target = plan->policy->target;
     if (strstr(target, "://")) {
         error_store(err, ERROR_USAGE, "servers reached by URL are not supported yet");
         error_store_recovery(err, "Name a program that speaks MCP over stdio.");
@@ -60,7 +60,8 @@ static char *without_detours(const char *path)
     return real && has_dots ? path_join(real, path_name(path)) : string_copy(path);
 }
 
-static bool choose_program(struct plan *plan, const char *found, struct error *err)
+static bool choose_program(struct plan *plan, const char *target, const char *found,
+                           struct error *err)
 {
     struct launch *launch = &plan->launch;
     const char *runtime = search_is_executable(found) ? NULL : runtime_for_script(found);
@@ -74,7 +75,7 @@ static bool choose_program(struct plan *plan, const char *found, struct error *e
     launch->program = without_detours(program);
 
     /* Python finds its own installation from this name. */
-    const char *typed = runtime ? runtime : plan->policy->target;
+    const char *typed = runtime ? runtime : target;
     AUTO_FREE char *folder = path_parent(launch->program);
     if (!strchr(typed, '/'))
         list_unite(&plan->path_first, folder);
@@ -127,14 +128,31 @@ static bool grant_scripts(struct plan *plan, struct error *err)
     return true;
 }
 
+/* A package's programs find each other on PATH, as they do under npx and uvx. */
+static void grant_package(struct plan *plan, const struct package *package)
+{
+    AUTO_FREE char *programs = path_parent(package->program);
+    list_add(&plan->path_first, programs);
+    if (package->folder)
+        plan_infer(plan, package->folder, "the fetched package", false);
+}
+
 bool plan_command(struct plan *plan, struct error *err)
 {
-    const struct policy *policy = plan->policy;
-    AUTO_FREE char *found = find_target(plan, err);
-    if (!found || !choose_program(plan, found, err))
+    const struct package *package = plan->package && plan->package->program ? plan->package : NULL;
+    const char *target = package ? package->program : plan->policy->target;
+    const struct list *arguments = package ? &package->arguments : &plan->policy->target_args;
+    if (package)
+        grant_package(plan, package);
+    AUTO_FREE char *found = find_target(plan, target, err);
+    if (!found || !choose_program(plan, target, found, err))
         return false;
-    for (size_t i = 0; i < policy->target_args.count; i++)
-        list_add(&plan->launch.arguments, policy->target_args.items[i]);
+    for (size_t i = 0; i < arguments->count; i++)
+        list_add(&plan->launch.arguments, arguments->items[i]);
     plan->target = realpath(plan->launch.program, NULL);
-    return !runtime_is_interpreter(path_name(plan->launch.program)) || grant_scripts(plan, err);
+
+    const char *name = path_name(plan->launch.program);
+    if (strcmp(name, "uv") == 0)
+        runtime_grant_pythons(plan);
+    return !runtime_is_interpreter(name) || grant_scripts(plan, err);
 }

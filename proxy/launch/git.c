@@ -5,18 +5,7 @@
 #include "proxy/launch/steps.h"
 #include "proxy/launch/trail.h"
 
-#include <ctype.h>
-
 #define INCLUDES_MAX 4
-
-static struct span trim(struct span text)
-{
-    while (text.size > 0 && isspace((unsigned char)text.data[0]))
-        text = span_skip(text, 1);
-    while (text.size > 0 && isspace((unsigned char)text.data[text.size - 1]))
-        text.size--;
-    return text;
-}
 
 /* Reads a file of git's that holds one path after `label`, and resolves that path. */
 static char *read_pointer(const char *folder, const char *name, const char *label)
@@ -27,7 +16,7 @@ static char *read_pointer(const char *folder, const char *name, const char *labe
     if (!path_is_file(file) || !io_read_file(file, 8 * KIB, &text, &ignored)
         || !span_starts_with(buffer_span(&text), label))
         return NULL;
-    AUTO_FREE char *written = span_copy(trim(span_skip(buffer_span(&text), strlen(label))));
+    AUTO_FREE char *written = span_copy(span_trim(span_skip(buffer_span(&text), strlen(label))));
     AUTO_FREE char *path = path_join(folder, written);
     return realpath(path, NULL);
 }
@@ -61,18 +50,18 @@ static void copy_identity(const char *file, int includes_left, struct buffer *ou
         return;
     struct span section = span_of("");
     for (struct span line, rest = buffer_span(&text); span_split(&rest, '\n', &line);) {
-        line = trim(line);
+        line = span_trim(line);
         if (span_starts_with(line, "["))
             span_split(&line, ']', &section);
         struct span key = { 0 }, value = line;
         if (!span_split(&value, '=', &key) || span_ends_with(value, "\\"))
             continue;
-        key = trim(key);
+        key = span_trim(key);
         if (is_word(section, "[user") && (is_word(key, "name") || is_word(key, "email")))
             buffer_format(out, "%.*s\n", (int)line.size, line.data);
         if (is_word(section, "[include") && is_word(key, "path") && includes_left > 0) {
             AUTO_FREE char *folder = path_parent(file);
-            AUTO_FREE char *name = span_copy(trim(value));
+            AUTO_FREE char *name = span_copy(span_trim(value));
             AUTO_FREE char *included = path_expand(folder, name);
             copy_identity(included, includes_left - 1, out);
         }

@@ -94,6 +94,14 @@ static bool read_shebang(const char *file, struct list *words)
     return words->count > 0;
 }
 
+static void grant_from_path(struct plan *plan, const char *name, int depth)
+{
+    AUTO_FREE char *found = search_program(name, plan->cwd);
+    enum chooser chooser = runtime_is_interpreter(name) ? BY_USER : BY_PACKAGE;
+    if (found && grant_program(plan, found, chooser, depth) && !is_on_path(found))
+        list_take(&plan->path_first, path_parent(found));
+}
+
 static void grant_interpreter(struct plan *plan, const struct list *shebang, int depth)
 {
     if (shebang->items[0][0] == '/')
@@ -103,14 +111,8 @@ static void grant_interpreter(struct plan *plan, const struct list *shebang, int
     char *const *word = shebang->items + 1;
     while (*word && (**word == '-' || strchr(*word, '=')))
         word++;
-    AUTO_FREE char *found = *word && !strchr(*word, '/') ? search_program(*word, plan->cwd) : NULL;
-    if (found
-        && grant_program(plan, found, runtime_is_interpreter(*word) ? BY_USER : BY_PACKAGE,
-                         depth)) {
-        AUTO_FREE char *folder = path_parent(found);
-        if (!is_on_path(found))
-            list_unite(&plan->path_first, folder);
-    }
+    if (*word && !strchr(*word, '/'))
+        grant_from_path(plan, *word, depth);
 }
 
 /* A venv made with --copies names its Python only in this file. */
@@ -221,4 +223,16 @@ bool runtime_grant_script(struct plan *plan, const char *path, struct error *err
     if (is_for_node(trail.real, &shebang))
         layout_grant_node_modules(plan, trail.real);
     return true;
+}
+
+void runtime_grant_pythons(struct plan *plan)
+{
+    grant_from_path(plan, "python3", 0);
+    const char *chosen = getenv("UV_PYTHON_INSTALL_DIR");
+    AUTO_FREE char *usual = path_join(plan->home, ".local/share/uv/python");
+    AUTO_FREE char *installed = realpath(chosen ? chosen : usual, NULL);
+    if (!installed)
+        return;
+    plan_infer(plan, installed, "the Pythons that uv has installed", false);
+    list_take(&plan->launch.environment, string_format("UV_PYTHON_INSTALL_DIR=%s", installed));
 }

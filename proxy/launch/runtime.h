@@ -10,6 +10,9 @@
 bool runtime_grant_program(struct plan *plan, const char *path, struct error *err);
 bool runtime_grant_script(struct plan *plan, const char *path, struct error *err);
 
+/* For uv, which chooses among them: the python3 on PATH, and those that uv has installed. */
+void runtime_grant_pythons(struct plan *plan);
+
 /* Such as node, python3.12 or sh. */
 bool runtime_is_interpreter(const char *name);
 

@@ -1,4 +1,5 @@
 /* What every sandbox has: the system's programs, and as little else as runtimes need. */
+#include "common/address.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "proxy/launch/steps.h"
@@ -71,7 +72,7 @@ static const struct {
     { MOUNT_MASK, "/proc/interrupts", "" },
     { MOUNT_MASK, "/proc/kallsyms", "" },
     { MOUNT_FILE, "/etc/hosts", "127.0.0.1 localhost " LAUNCH_HOSTNAME "\n::1 localhost\n" },
-    { MOUNT_FILE, "/etc/resolv.conf", "nameserver 127.0.0.53\n" },
+    { MOUNT_FILE, "/etc/resolv.conf", "nameserver " ADDRESS_RESOLVER "\n" },
     { MOUNT_FILE, "/etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files dns\n" },
 };
 

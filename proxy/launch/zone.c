@@ -1,11 +1,11 @@
 #include "proxy/launch/zone.h"
 
-#include "common/host.h"
+#include "common/address.h"
 #include "common/memory.h"
 #include "common/path.h"
 
 #define LINKS_MAX 8
-#define RESOLVER "127.0.0.53:53"
+#define RESOLVER ADDRESS_RESOLVER ":53"
 
 const char *zone_name(enum zone zone)
 {
@@ -137,12 +137,11 @@ static bool read_endpoint(struct span text, struct in6_addr *address, uint16_t *
     return host_address_read(host, address);
 }
 
-/* The unspecified address leads to loopback too. */
-static bool is_loopback(const struct in6_addr *address)
+/* The unspecified address leads to loopback too. A stand-in is the gateway's. */
+static bool is_own_loopback(const struct in6_addr *address)
 {
-    return IN6_IS_ADDR_LOOPBACK(address) || IN6_IS_ADDR_UNSPECIFIED(address)
-        || (IN6_IS_ADDR_V4MAPPED(address)
-            && (address->s6_addr[12] == 127 || address->s6_addr32[3] == 0));
+    return (address_is_loopback(address) && !address_within(address, span_of(ADDRESS_STAND_INS)))
+        || IN6_IS_ADDR_UNSPECIFIED(address) || address_within(address, span_of("0.0.0.0/32"));
 }
 
 void zone_note_bind(struct listeners *listeners, struct span address)
@@ -156,14 +155,20 @@ void zone_note_bind(struct listeners *listeners, struct span address)
     listeners->any_port = listeners->ports[0] & 1;
 }
 
-/* The gateway gives each allowed name an address on loopback. */
+static bool leads_to(const struct host_rule *rule, const struct in6_addr *address)
+{
+    if (rule->kind == HOST_ADDRESS)
+        return address_equals(&rule->address, address);
+    return address_within(address, span_of(ADDRESS_STAND_INS))
+        || (strcmp(rule->name, ADDRESS_LOCALHOST) == 0 && address_is_localhost(address));
+}
+
 static bool reaches_host(const struct plan *plan, const struct in6_addr *address, uint16_t port)
 {
     for (size_t i = 0; i < plan->launch.hosts.count; i++) {
         struct host_rule rule;
         if (host_rule_parse(plan->launch.hosts.items[i], &rule) && (rule.port == port || port == 0)
-            && (rule.kind == HOST_ADDRESS ? IN6_ARE_ADDR_EQUAL(&rule.address, address)
-                                          : is_loopback(address)))
+            && leads_to(&rule, address))
             return true;
     }
     return false;
@@ -184,6 +189,6 @@ bool zone_may_connect(const struct plan *plan, const struct listeners *listeners
     if (!read_endpoint(address, &host, &port))
         return span_starts_with(address, "family ");
     bool is_own = port == 0 || listeners->any_port || (listeners->ports[port / 8] >> port % 8 & 1);
-    return span_is(address, RESOLVER) || (is_own && is_loopback(&host))
+    return span_is(address, RESOLVER) || (is_own && is_own_loopback(&host))
         || reaches_host(plan, &host, port);
 }

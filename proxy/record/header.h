@@ -2,8 +2,8 @@
 #pragma once
 
 #include "common/trace/writer.h"
-#include "proxy/launch/package.h"
 #include "proxy/launch/plan.h"
+#include "proxy/package/package.h"
 
 struct header {
     bool speaks_mcp;

@@ -37,31 +37,75 @@ static const char *remember(struct list *list, struct span text)
     return list->items[list->count - 1];
 }
 
-const char *diagnosis_note_host(struct diagnosis *diagnosis, struct span target)
+/* A look-up has no port, so the usual one is a guess. */
+static struct advice note_host(struct diagnosis *diagnosis, struct span target)
 {
     AUTO_FREE char *text = span_copy(target);
-    if (!span_has(target, ':'))
+    size_t host_size = strcspn(text, ":");
+    if (!text[host_size])
         string_replace(&text, string_format("%s:443", text));
+    for (size_t i = 0; i < diagnosis->stand_ins.count; i++) {
+        const char *pair = diagnosis->stand_ins.items[i];
+        if (strncmp(pair, text, host_size + 1) == 0)
+            string_replace(&text, string_format("%s%s", pair + host_size + 1, text + host_size));
+    }
     struct host_rule rule;
     bool is_host = host_rule_parse(text, &rule) && rule.kind != HOST_PATTERN;
-    return is_host ? remember(&diagnosis->hosts, span_of(text)) : NULL;
+    return (struct advice){ "--allow-host",
+                            is_host ? remember(&diagnosis->hosts, span_of(text)) : NULL };
 }
 
-void diagnosis_note_syscall(struct diagnosis *diagnosis, enum effect effect, struct span target,
-                            struct syscall_ruling ruling)
+struct advice diagnosis_note_net(struct diagnosis *diagnosis, const struct event *event)
 {
-    if (effect == EFFECT_CONNECT && !ruling.is_path)
-        diagnosis_note_host(diagnosis, target);
-    else if (effect == EFFECT_SYSCALL && !ruling.is_path)
+    if (event->head.net.effect == EFFECT_RESOLVE && event->detail.size > 0) {
+        AUTO_FREE char *pair =
+            string_format("%.*s:%.*s", (int)event->detail.size, event->detail.data,
+                          (int)event->target.size, event->target.data);
+        remember(&diagnosis->stand_ins, span_of(pair));
+    }
+    if (event->head.net.allowed || span_is(event->name, "invalid-request"))
+        return (struct advice){ 0 };
+    return note_host(diagnosis,
+                     span_is(event->name, "private-address") ? event->detail : event->target);
+}
+
+static bool exists(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0;
+}
+
+/* A path that the host lacks too was only a probe, and no flag would help. */
+static bool is_grantable(const char *path)
+{
+    return !path_within(span_of(path), "/dev") && !path_within(span_of(path), "/proc")
+        && exists(path);
+}
+
+static struct advice note_write(struct diagnosis *diagnosis, struct span target)
+{
+    AUTO_FREE char *path = span_copy(target);
+    AUTO_FREE char *folder = path_parent(path);
+    const char *needed = exists(path) || strcmp(folder, "/") == 0 ? path : folder;
+    return (struct advice){ "--write",
+                            is_grantable(needed) ? remember(&diagnosis->writes, span_of(needed))
+                                                 : NULL };
+}
+
+struct advice diagnosis_note_syscall(struct diagnosis *diagnosis, enum effect effect,
+                                     struct span target, struct syscall_ruling ruling)
+{
+    if (effect == EFFECT_CONNECT)
+        return ruling.is_path ? (struct advice){ 0 } : note_host(diagnosis, target);
+    if (effect == EFFECT_SYSCALL && !ruling.is_path)
         remember(&diagnosis->syscalls, target);
-    else if (!ruling.is_path || effect == EFFECT_CONNECT)
-        return;
-    else if (ruling.zone == ZONE_HIDDEN)
-        remember(&diagnosis->hidden, target);
-    else if (effect == EFFECT_READ || effect == EFFECT_EXEC)
+    else if (ruling.is_path
+             && (ruling.zone == ZONE_HIDDEN || effect == EFFECT_READ || effect == EFFECT_EXEC))
         remember(&diagnosis->reads, target);
-    else if (ruling.zone != ZONE_SYSTEM && !span_contains(target, span_of("/__pycache__")))
-        remember(&diagnosis->writes, target);
+    else if (ruling.is_path && ruling.zone != ZONE_SYSTEM
+             && !span_contains(target, span_of("/__pycache__")))
+        return note_write(diagnosis, target);
+    return (struct advice){ 0 };
 }
 
 void diagnosis_quote_stderr(const struct diagnosis *diagnosis, struct buffer *out)
@@ -81,42 +125,17 @@ void diagnosis_quote_stderr(const struct diagnosis *diagnosis, struct buffer *ou
     }
 }
 
-static bool exists(const char *path)
+static void list_flags(const struct list *refused, const char *flag, struct buffer *out)
 {
-    struct stat status;
-    return stat(path, &status) == 0;
-}
-
-/* A path that the host lacks too was only a probe, and no flag would help. */
-static char *to_read(const char *path)
-{
-    bool grantable = !path_within(span_of(path), "/dev") && !path_within(span_of(path), "/proc");
-    return grantable && exists(path) ? string_copy(path) : NULL;
-}
-
-static char *to_write(const char *path)
-{
-    AUTO_FREE char *folder = path_parent(path);
-    return to_read(exists(path) || strcmp(folder, "/") == 0 ? path : folder);
-}
-
-static char *as_is(const char *text)
-{
-    return string_copy(text);
-}
-
-static void list_flags(const struct list *refused, char *(*value_for)(const char *),
-                       const char *flag, struct buffer *out)
-{
-    AUTO(list_free) struct list shown = { 0 };
-    for (size_t i = refused->count; i-- > 0 && shown.count < REFUSALS_SHOWN;) {
-        AUTO_FREE char *value = value_for(refused->items[i]);
-        if (!value || list_has(&shown, value))
+    size_t shown = 0;
+    for (size_t i = refused->count; i-- > 0 && shown < REFUSALS_SHOWN;) {
+        const char *value = refused->items[i];
+        if (value[0] == '/' && !is_grantable(value))
             continue;
         buffer_format(out, "    %s ", flag);
         text_append_shell_word(out, span_of(value));
         buffer_append_byte(out, '\n');
-        list_add(&shown, value);
+        shown++;
     }
 }
 
@@ -139,10 +158,9 @@ void diagnosis_explain_refusals(struct diagnosis *diagnosis, const struct plan *
 {
     note_arguments(diagnosis, plan);
     AUTO(buffer_free) struct buffer flags = { 0 };
-    list_flags(&diagnosis->reads, to_read, "--read", &flags);
-    list_flags(&diagnosis->hidden, to_read, "--read", &flags);
-    list_flags(&diagnosis->writes, to_write, "--write", &flags);
-    list_flags(&diagnosis->hosts, as_is, "--allow-host", &flags);
+    list_flags(&diagnosis->reads, "--read", &flags);
+    list_flags(&diagnosis->writes, "--write", &flags);
+    list_flags(&diagnosis->hosts, "--allow-host", &flags);
     if (flags.size > 0)
         buffer_format(out, "  It was refused these. Grant only what you expect it to need:\n%s",
                       buffer_string(&flags));
@@ -158,7 +176,7 @@ void diagnosis_explain_refusals(struct diagnosis *diagnosis, const struct plan *
 void diagnosis_free(struct diagnosis *diagnosis)
 {
     buffer_free(&diagnosis->stderr_tail);
-    struct list *lists[] = { &diagnosis->reads, &diagnosis->writes, &diagnosis->hidden,
+    struct list *lists[] = { &diagnosis->reads, &diagnosis->writes, &diagnosis->stand_ins,
                              &diagnosis->hosts, &diagnosis->syscalls };
     for (size_t i = 0; i < COUNT(lists); i++)
         list_free(lists[i]);

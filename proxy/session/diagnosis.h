@@ -8,19 +8,25 @@ struct diagnosis {
     struct buffer stderr_tail;
     struct list reads;
     struct list writes;
-    struct list hidden;
     struct list hosts;
     struct list syscalls;
+    struct list stand_ins; /* ADDRESS:NAME */
+};
+
+/* The flag that would grant a write or a host. `value` is NULL if none would, or it is no news. */
+struct advice {
+    const char *flag;
+    const char *value;
 };
 
 void diagnosis_note_stderr(struct diagnosis *diagnosis, struct span text);
 
 /* Notes a syscall that was not allowed. */
-void diagnosis_note_syscall(struct diagnosis *diagnosis, enum effect effect, struct span target,
-                            struct syscall_ruling ruling);
+struct advice diagnosis_note_syscall(struct diagnosis *diagnosis, enum effect effect,
+                                     struct span target, struct syscall_ruling ruling);
 
-/* Notes a name, or a HOST:PORT. Returns it as a value for --allow-host, unless it was known. */
-const char *diagnosis_note_host(struct diagnosis *diagnosis, struct span target);
+/* Notes any event of the gateway's. */
+struct advice diagnosis_note_net(struct diagnosis *diagnosis, const struct event *event);
 
 /* Both append indented lines, or nothing. */
 void diagnosis_quote_stderr(const struct diagnosis *diagnosis, struct buffer *out);

@@ -8,17 +8,10 @@ static void take_syscall(struct session *session, const struct event *event)
 {
     struct syscall_ruling ruling = record_syscall(&session->recorder, event);
     if (!ruling.allowed)
-        diagnosis_note_syscall(&session->diagnosis, (enum effect)event->head.syscall.effect,
-                               buffer_span(&session->recorder.target), ruling);
-}
-
-static void take_net(struct session *session, const struct event *event)
-{
-    record_net(&session->recorder, event);
-    const char *host =
-        event->head.net.allowed ? NULL : diagnosis_note_host(&session->diagnosis, event->target);
-    if (host)
-        report_refused_host(session, host);
+        report_refusal(session,
+                       diagnosis_note_syscall(&session->diagnosis,
+                                              (enum effect)event->head.syscall.effect,
+                                              buffer_span(&session->recorder.target), ruling));
 }
 
 static void take_event(struct session *session, const struct event *event)
@@ -53,18 +46,14 @@ void session_take_events(struct session *session)
 
     /* The gateway parses the server's bytes, so it is believed about the network alone. */
     event_pipe_fill(&sandbox->net_events);
-    struct error err;
     while (event_pipe_next(&sandbox->net_events, &event)) {
-        if (event.head.type == EVENT_NET) {
-            take_net(session, &event);
-        } else {
-            error_store(&err, ERROR_HOST, "the network gateway failed");
-            if (event.head.type == EVENT_FAILED)
-                event_error(&event, &err);
-            session_fail(session, ENDING_FAILED, &err);
-        }
+        if (event.head.type != EVENT_NET)
+            continue;
+        record_net(&session->recorder, &event);
+        report_refusal(session, diagnosis_note_net(&session->diagnosis, &event));
     }
     if (sandbox->events.fd < 0 && !session->exited) {
+        struct error err;
         error_store(&err, ERROR_HOST, "the supervisor ended before the server did");
         session_fail(session, ENDING_FAILED, &err);
     }

@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-#define HOSTS_ANNOUNCED_MAX ((size_t)8)
+#define REFUSALS_ANNOUNCED_MAX ((size_t)8)
 #define PLANTED_SHOWN_MAX ((size_t)20)
 
 /* The text may run over several lines. Parts that a stranger chose are already on one. */
@@ -57,13 +57,15 @@ void report_hidden_tools(struct session *session, const struct list *names, size
 }
 
 /* Before the first reply, a refusal is left to the diagnosis, if there is need of one. */
-void report_refused_host(struct session *session, const char *host)
+void report_refusal(struct session *session, struct advice advice)
 {
-    if (!session->exchange.bounds.answered || session->hosts_announced++ >= HOSTS_ANNOUNCED_MAX)
+    if (!advice.value || !session->exchange.bounds.answered
+        || session->refusals_announced++ >= REFUSALS_ANNOUNCED_MAX)
         return;
     AUTO(buffer_free) struct buffer text = { 0 };
-    buffer_append_string(&text, "the server was refused a host. If you expect it: --allow-host ");
-    text_append_shell_word(&text, span_of(host));
+    buffer_format(&text, "the server was refused something. If you expect it to need that: %s ",
+                  advice.flag);
+    text_append_shell_word(&text, span_of(advice.value));
     say(session, &text);
 }
 

@@ -1,7 +1,7 @@
 /* One run of one command, from the empty trace to the closed one. */
 #pragma once
 
-#include "proxy/launch/package.h"
+#include "proxy/package/package.h"
 
 struct session_options {
     bool speaks_mcp; /* Otherwise stdin and stdout are plain bytes. */

@@ -37,7 +37,7 @@ struct session {
     struct inlet server_errors;
     struct outlet errors;
     bool errors_mid_line;
-    size_t hosts_announced;
+    size_t refusals_announced;
 
     enum ending ending;
     int64_t session_ends;
@@ -72,5 +72,5 @@ void session_take_events(struct session *session);
 /* report.c: what bellglass itself says on stderr. */
 void report_start(struct session *session);
 void report_hidden_tools(struct session *session, const struct list *names, size_t count);
-void report_refused_host(struct session *session, const char *host);
+void report_refusal(struct session *session, struct advice advice);
 void report_end(struct session *session, const char *trace);

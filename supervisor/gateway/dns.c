@@ -1,6 +1,6 @@
 #include "supervisor/gateway/dns.h"
 
-#include "supervisor/gateway/address.h"
+#include "common/address.h"
 #include "supervisor/gateway/cursor.h"
 
 #define HEAD_SIZE 12

@@ -36,7 +36,7 @@ bool gateway_start(struct gateway *gateway, const struct launch *launch,
                    const struct identity *identity, struct error *err)
 {
     int ends[2];
-    *gateway = (struct gateway){ .socket = -1 };
+    *gateway = (struct gateway){ .socket = -1, .ended = -1 };
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
         return error_errno(err, "cannot make a socket pair");
     gateway->socket = ends[0];
@@ -46,6 +46,9 @@ bool gateway_start(struct gateway *gateway, const struct launch *launch,
         fork_service(&(struct service_start){ launch, identity, getpid(), inner_end }, ends[0]);
     if (gateway->pid < 0)
         return error_errno(err, "cannot start the gateway") || obstacle_to_namespaces(err);
+    gateway->ended = (int)syscall(SYS_pidfd_open, gateway->pid, 0);
+    if (gateway->ended < 0)
+        return error_errno(err, "cannot watch the gateway");
     if (identity->by_root && !identity_map(identity, gateway->pid, err))
         return obstacle_to_namespaces(err);
     return io_write_all(gateway->socket, &(char){ LAUNCH_GO }, 1)
@@ -77,7 +80,7 @@ void gateway_stop(struct gateway *gateway)
     close_fd(&gateway->socket);
     if (gateway->pid <= 0)
         return;
-    AUTO_CLOSE int ended = (int)syscall(SYS_pidfd_open, gateway->pid, 0);
+    AUTO_CLOSE int ended = take_fd(&gateway->ended);
     kill(gateway->pid, SERVICE_STOP_SIGNAL);
     if (TEMP_FAILURE_RETRY(poll(&(struct pollfd){ ended, POLLIN, 0 }, 1, STOP_TIME_MS)) <= 0)
         kill(gateway->pid, SIGKILL);

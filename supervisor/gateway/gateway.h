@@ -12,6 +12,7 @@
 struct gateway {
     pid_t pid;
     int socket; /* For gateway_listen. */
+    int ended;  /* Readable once the process has gone. */
 };
 
 /*

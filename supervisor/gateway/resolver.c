@@ -5,6 +5,8 @@
 #include "supervisor/gateway/cursor.h"
 #include "supervisor/gateway/report.h"
 
+#include <arpa/inet.h>
+
 #define READ_SIZE (4 * KIB)
 #define TWIN_WITHIN NS_PER_SECOND
 
@@ -49,6 +51,7 @@ static void answer(struct resolver *resolver, struct span message, struct buffer
     struct net_report report = { .effect = EFFECT_RESOLVE,
                                  .target = { query.name, query.name_size } };
     struct in6_addr stand_in;
+    char text[INET_ADDRSTRLEN];
     if (!query.is_host_name || !routes_know(resolver->routes, query.name)) {
         report.reason = NET_HOST_NOT_AUTHORIZED;
         dns_reply(&query, DNS_NO_SUCH_NAME, NULL, reply);
@@ -56,6 +59,7 @@ static void answer(struct resolver *resolver, struct span message, struct buffer
         report.reason = NET_TOO_MANY_NAMES;
         dns_reply(&query, DNS_SERVER_FAILURE, NULL, reply);
     } else {
+        report.address = span_of(inet_ntop(AF_INET, &stand_in.s6_addr32[3], text, sizeof(text)));
         dns_reply(&query, DNS_NO_ERROR, &stand_in, reply);
     }
     if (is_news(resolver, &query))

@@ -8,7 +8,8 @@
 
 /* Addresses that are the gateway's own inside the sandbox, or that name no single host. */
 static const char *const unusable_ranges[] = {
-    "127.77.0.0/16", "127.0.0.53/32", "0.0.0.0/8", "224.0.0.0/3", "::/128", "fe80::/10", "ff00::/8",
+    ADDRESS_STAND_INS, (ADDRESS_RESOLVER "/32"), "0.0.0.0/8", "224.0.0.0/3", "::/128", "fe80::/10",
+    "ff00::/8",
 };
 
 struct endpoint routes_resolver(void)

@@ -4,9 +4,9 @@
  */
 #pragma once
 
+#include "common/address.h"
 #include "common/error.h"
 #include "common/list.h"
-#include "supervisor/gateway/address.h"
 
 #define ROUTES_NAMES_MAX 4096
 

@@ -1,9 +1,9 @@
 /* The proxy that the host itself uses, as HTTPS_PROXY and its like say. Nothing here does I/O. */
 #pragma once
 
+#include "common/address.h"
 #include "common/buffer.h"
 #include "common/list.h"
-#include "supervisor/gateway/address.h"
 #include "supervisor/gateway/report.h"
 
 struct upstream {

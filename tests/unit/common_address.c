@@ -1,5 +1,5 @@
+#include "common/address.h"
 #include "common/memory.h"
-#include "supervisor/gateway/address.h"
 #include "tests/unit/support/test.h"
 
 static struct in6_addr address(const char *text)

@@ -1,4 +1,4 @@
-#include "supervisor/gateway/address.h"
+#include "common/address.h"
 
 #include <arpa/inet.h>
 #include <stdio.h>

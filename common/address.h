@@ -7,6 +7,10 @@
 
 #define ADDRESS_LOCALHOST "localhost"
 
+/* Inside a sandbox: where its resolver listens, and the addresses that stand in for names. */
+#define ADDRESS_RESOLVER "127.0.0.53"
+#define ADDRESS_STAND_INS "127.77.0.0/16"
+
 struct endpoint {
     struct in6_addr address; /* IPv4 in its mapped form, as in a host_rule. */
     uint16_t port;

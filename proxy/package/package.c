@@ -1,0 +1,153 @@
+#include "proxy/package/cache.h"
+
+#include "common/io.h"
+#include "common/memory.h"
+#include "common/path.h"
+#include "common/text.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+static const struct runner {
+    const char *words[3];
+    const struct manager *manager;
+} runners[] = {
+    { { "npx" }, &npm_manager },
+    { { "npm", "exec" }, &npm_manager },
+    { { "uvx" }, &uv_manager },
+    { { "uv", "tool", "run" }, &uv_manager },
+};
+
+/* The words that follow the runner's own, or NULL if the command is another. */
+static char *const *match_runner(const struct runner *runner, const struct policy *policy)
+{
+    char *const *words = policy->target_args.items;
+    if (!words || strcmp(path_name(policy->target), runner->words[0]) != 0)
+        return NULL;
+    for (size_t i = 1; i < COUNT(runner->words) && runner->words[i]; i++)
+        if (!*words || strcmp(*words++, runner->words[i]) != 0)
+            return NULL;
+    return words;
+}
+
+PRINTF_LIKE(1) static void announce(const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    char text[KIB];
+    vsnprintf(text, sizeof(text), format, values);
+    va_end(values);
+    AUTO(buffer_free) struct buffer line = { 0 };
+    buffer_append_string(&line, "bellglass: ");
+    text_append_safe(&line, span_of(text));
+    buffer_append_byte(&line, '\n');
+    io_write_all(STDERR_FILENO, line.data, line.size);
+}
+
+static bool fetch_package(struct package *package, const struct manager *manager,
+                          const struct cache_entry *entry, struct fetch fetch, struct error *err)
+{
+    /* A server may still be running from the folder that this one replaces. */
+    char *folder = cache_new_folder(entry, package->folder, err);
+    package_free(package);
+    fetch.folder = package->folder = folder;
+    if (!folder)
+        return false;
+    announce("fetching %s in a sandbox that reaches only its registry",
+             fetch.order->specs.items[0]);
+    bool installed = manager->install(&fetch, package, err);
+    list_free(&fetch.flags);
+    if (!installed)
+        return false;
+    if (!package->version)
+        return error_set(err, ERROR_HOST, "%s did not say which version it installed",
+                         manager->name);
+    announce("fetched %s %s, and will keep to it until --refresh", package->name, package->version);
+    return cache_store(entry, package, err);
+}
+
+static bool obtain(struct package *package, const struct manager *manager, struct fetch fetch,
+                   bool refresh, struct error *err)
+{
+    AUTO(cache_close) struct cache_entry entry;
+    if (!cache_open(&entry, manager, fetch.order, err))
+        return false;
+    struct error damage = { 0 };
+    if (cache_load(&entry, package, &damage) && !refresh)
+        return true;
+    if (damage.message[0] && !refresh) {
+        *err = damage;
+        return false;
+    }
+    return fetch_package(package, manager, &entry, fetch, err);
+}
+
+static bool locate_program(struct package *package, const struct manager *manager,
+                           const struct order *order, struct error *err)
+{
+    const char *name = order->command ? order->command : package->program;
+    AUTO_FREE char *folder = path_join(package->folder, manager->programs);
+    AUTO_FREE char *program = name && !strchr(name, '/') ? path_join(folder, name) : NULL;
+    if (program && path_is_file(program)) {
+        string_replace(&package->program, take_string(&program));
+        return true;
+    }
+    error_store(err, ERROR_NOT_FOUND, "%s %s has no program %s", package->name, package->version,
+                name ? name : "with its own name");
+    return error_advise(err,
+                        "Name one of those in %s, with `npx -p PKG NAME` or "
+                        "`uvx --from PKG NAME`.",
+                        folder);
+}
+
+bool package_prepare(struct package *package, const struct policy *policy,
+                     struct package_options options, struct error *err)
+{
+    const struct runner *runner = runners;
+    char *const *words = NULL;
+    while (runner < runners + COUNT(runners) && !(words = match_runner(runner, policy)))
+        runner++;
+    if (!words)
+        return true;
+    const struct manager *manager = runner->manager;
+    AUTO(order_free) struct order order = { 0 };
+    if (!manager->read_order(words, &order, err))
+        return false;
+
+    AUTO_FREE char *cwd = getcwd(NULL, 0);
+    const char *workspace = policy->workspace ? policy->workspace : cwd;
+    if (manager->find_local && workspace && !policy->no_workspace)
+        package->program = manager->find_local(&order, workspace);
+    if (!package->program) {
+        struct fetch fetch = { policy, &order, options.trace_folder, NULL, { 0 } };
+        if (!obtain(package, manager, fetch, options.refresh, err)
+            || !locate_program(package, manager, &order, err))
+            return false;
+        package->manager = manager->name;
+    }
+    for (words = order.arguments; *words; words++)
+        list_add(&package->arguments, *words);
+    return true;
+}
+
+void package_write(const struct package *package, struct json_writer *writer, const char *key)
+{
+    if (!package->manager)
+        return;
+    json_open_object(writer, key);
+    json_put_string(writer, "manager", package->manager);
+    json_put_string(writer, "name", package->name);
+    json_put_string(writer, "version", package->version);
+    json_put_string(writer, "integrity", package->integrity);
+    json_close_object(writer);
+}
+
+void package_free(struct package *package)
+{
+    char *texts[] = { package->program, package->folder, package->name, package->version,
+                      package->integrity };
+    for (size_t i = 0; i < COUNT(texts); i++)
+        free(texts[i]);
+    list_free(&package->arguments);
+    *package = (struct package){ 0 };
+}
