@@ -1,0 +1,29 @@
+// A client that writes the bytes itself, connected to the puppet server through `bellglass run`.
+import { bellglass, eventually, fixture, jsonLines } from './world.mjs';
+
+export const puppet = ['--', 'node', fixture('puppet.mjs')];
+export const anyTool = ['--allow-tool', '*'];
+
+export const request = (id, name, values = {}) =>
+  `${JSON.stringify({ jsonrpc: '2.0', id, method: 'tools/call', params: { name, arguments: values } })}\n`;
+
+export const reasonOf = (reply) =>
+  reply.error?.data?.reason ?? reply.result?._meta?.['bellglass/reason'];
+
+export function openRaw(world, args = anyTool, options = undefined) {
+  const child = world.spawn(bellglass, ['run', ...args, ...(args.includes('--') ? [] : puppet)], options);
+  let calls = 0;
+  child.replies = () => {
+    const { stdout } = child.output;
+    return jsonLines(stdout.slice(0, stdout.lastIndexOf('\n') + 1));
+  };
+  child.reply = (id) => eventually(() => child.replies().find((reply) => reply.id === id));
+  child.call = (name, values) => {
+    const id = `call-${calls++}`;
+    child.stdin.write(request(id, name, values));
+    return child.reply(id);
+  };
+  child.text = async (name, values) => (await child.call(name, values)).result.content[0].text;
+  child.finish = () => (child.stdin.end(), child.finished);
+  return child;
+}
