@@ -287,7 +287,8 @@ const struct policy_key policy_keys[] = {
       { "limit", "NAME=N", "memoryMiB, processes, diskMiB, messageMiB, traceMiB, hideEntries", 0 } },
     { "tracer", KEY_TEXT, FIELD(tracer), set_tracer,
       { "tracer", "seccomp|none", "How syscalls are recorded (seccomp)", 0 } },
-    { "decoys", KEY_RESERVED, 0, set_reserved, { 0 } },
+    { "decoys", KEY_SWITCH, FIELD(decoys), set_switch,
+      { "decoys", NULL, "Plant fake credentials, and record who looks for them", 0 } },
     { 0 },
 };
 /* clang-format on */

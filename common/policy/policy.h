@@ -48,11 +48,12 @@ struct policy {
     struct list read;
     struct list write;
     struct list spellings; /* How granted paths were written, before any link was followed. */
-    struct list hide;    /* Patterns for names, and absolute paths. */
+    struct list hide;      /* Patterns for names, and absolute paths. */
     char *state;
     struct list hosts;
     int64_t limits[LIMIT_COUNT];
     char *tracer;
+    bool decoys;
 
     struct list files; /* Those it was read from. */
 };

@@ -54,7 +54,8 @@ struct launch_settings {
     int64_t memory_mib;
     int64_t processes;
     int64_t disk_mib;
-    int64_t trace_syscalls; /* Both are 0 or 1. */
+    int64_t trace_syscalls; /* This and the next two are 0 or 1. */
+    int64_t decoys;         /* Probes are traced too. */
     int64_t copy_workspace;
 };
 

@@ -87,7 +87,7 @@ TEST(each_defect_has_a_file_line_column_and_remedy)
         { "'limits': {'memory': 1}", "2:14: unknown limit", "Did you mean 'memoryMiB'?" },
         { "'clientFeatures': ['root']", "2:22: clientFeatures cannot be", "sampling, " },
         { "'environmentKeys': ['$A']", "2:23: '$A' is not the name", "NAME=VALUE" },
-        { "'decoys': true", "2:13: this version of bellglass cannot enforce", "Remove it" },
+        { "'decoys': 1", "2:13: ", "" },
         { "'extends': 'gone.json'", "2:14: cannot read the policy", "Correct the path" },
         { "'extends': ['gone']", "2:15: no shipped policy", "filesystem" },
         { "'extends': 'p.json'", "2:14: 'extends' leads more than", "extends itself" },

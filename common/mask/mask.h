@@ -1,0 +1,34 @@
+/*
+ * Takes text out of a trace record, wherever it lies: in a string, a key, a number or a field in
+ * base64. A marker takes its place, and the record's `masked` list says where.
+ */
+#pragma once
+
+#include "common/buffer.h"
+#include "common/json/reader.h"
+
+struct mask_hit {
+    size_t start;
+    size_t size; /* Never 0. */
+    const char *name;
+};
+
+/* Set the first three, and zero the rest. */
+struct masker {
+    void *context;
+    /* Finds the first hit that starts at `from` or later in a decoded text. */
+    bool (*find)(void *context, struct span text, size_t from, struct mask_hit *hit);
+    /* May be NULL. A name has the whole value at this pointer into this field masked. */
+    const char *(*claim)(void *context, struct span field, struct span pointer);
+
+    struct json_reader reader;
+    struct buffer text;
+};
+
+/*
+ * Rewrites a record, which has no line end. What it already lists as masked stays listed. False,
+ * with the record unchanged, if it is not a JSON object.
+ */
+bool mask_record(struct masker *masker, struct buffer *record);
+
+void masker_free(struct masker *masker);
