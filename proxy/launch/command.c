@@ -1,7 +1,6 @@
 /* Turns the policy's target into a program and its arguments, and finds the script among them. */
 #include "common/memory.h"
 #include "common/path.h"
-#include "proxy/launch/layout.h"
 #include "proxy/launch/runtime.h"
 #include "proxy/launch/search.h"
 #include "proxy/launch/steps.h"
@@ -64,7 +63,11 @@ static bool choose_program(struct plan *plan, const char *target, const char *fo
                            struct error *err)
 {
     struct launch *launch = &plan->launch;
-    const char *runtime = search_is_executable(found) ? NULL : runtime_for_script(found);
+    const char *runtime = runtime_to_start(found);
+    if (path_is_folder(found)) {
+        error_store(err, ERROR_NOT_RUNNABLE, "%s is a folder", found);
+        return error_advise(err, "Name the program or script in it.");
+    }
     if (!runtime && !search_is_executable(found)) {
         error_store(err, ERROR_NOT_RUNNABLE, "%s is not executable", found);
         return error_advise(err, "Run `chmod +x` on it, or name its interpreter first.");
@@ -109,11 +112,6 @@ static bool grant_scripts(struct plan *plan, struct error *err)
     static const char *const with_value[] = { "-W", "-X", "--env-file", "-cp", NULL };
 
     for (char **word = plan->launch.arguments.items + 1; *word; word++) {
-        if (strcmp(*word, "-m") == 0) {
-            AUTO_FREE char *venv = layout_venv_of(plan->launch.program);
-            if (!venv)
-                layout_grant_user_site(plan);
-        }
         if (is_among(*word, no_script))
             return true;
         if (word[1] && is_among(*word, preloads)) {
@@ -128,13 +126,23 @@ static bool grant_scripts(struct plan *plan, struct error *err)
     return true;
 }
 
+/* Where a wider grant shows the cache, the rest of it is hidden and all of it is read-only. */
+static void grant_fetched(struct plan *plan, const char *folder)
+{
+    AUTO_FREE char *cache = package_cache_folder();
+    if (plan_source_of(plan, cache)) {
+        launch_add_mount(&plan->launch, MOUNT_FREEZE, cache, "");
+        launch_add_mount(&plan->launch, MOUNT_READ, folder, folder);
+    }
+    plan_infer(plan, folder, "the fetched package", false);
+}
+
 /* A package's programs find each other on PATH, as they do under npx and uvx. */
 static void grant_package(struct plan *plan, const struct package *package)
 {
-    AUTO_FREE char *programs = path_parent(package->program);
-    list_add(&plan->path_first, programs);
+    list_take(&plan->path_first, path_parent(package->program));
     if (package->folder)
-        plan_infer(plan, package->folder, "the fetched package", false);
+        grant_fetched(plan, package->folder);
 }
 
 bool plan_command(struct plan *plan, struct error *err)

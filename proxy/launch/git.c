@@ -5,6 +5,8 @@
 #include "proxy/launch/steps.h"
 #include "proxy/launch/trail.h"
 
+#include <fnmatch.h>
+
 #define INCLUDES_MAX 4
 
 /* Reads a file of git's that holds one path after `label`, and resolves that path. */
@@ -41,9 +43,36 @@ static bool is_word(struct span text, const char *word)
     return text.size == strlen(word) && strncasecmp(text.data, word, text.size) == 0;
 }
 
-/* Copies the lines as they are, so that git reads their quotes and comments as it would have. */
-static void copy_identity(const char *file, int includes_left, struct buffer *out)
+static struct span unquote(struct span text)
 {
+    text = span_trim(text);
+    struct span quoted = span_skip(text, 1);
+    if (span_starts_with(text, "\""))
+        span_split(&quoted, '"', &text);
+    return text;
+}
+
+/* `[include]`, or `[includeIf "gitdir:PATTERN"]`, by which people keep a second address. */
+static bool includes(struct span section, const char *folder, const char *repository)
+{
+    struct span name = section, kind;
+    if (!span_split(&section, ' ', &name) || !is_word(name, "[includeIf"))
+        return is_word(name, "[include");
+    struct span written = unquote(section);
+    if (!span_split(&written, ':', &kind) || !span_starts_with(kind, "gitdir"))
+        return false;
+    AUTO_FREE char *text = span_copy(written);
+    bool is_beside = span_starts_with(written, "./");
+    AUTO_FREE char *whole = path_expand(is_beside ? folder : "*", is_beside ? text + 2 : text);
+    AUTO_FREE char *pattern = string_format("%s%s", whole, span_ends_with(written, "/") ? "*" : "");
+    return fnmatch(pattern, repository, span_is(kind, "gitdir/i") ? FNM_CASEFOLD : 0) == 0;
+}
+
+/* Copies the lines as they are, so that git reads their quotes and comments as it would have. */
+static void copy_identity(const char *file, const char *repository, int includes_left,
+                          struct buffer *out)
+{
+    AUTO_FREE char *folder = path_parent(file);
     AUTO(buffer_free) struct buffer text = { 0 };
     struct error ignored;
     if (!path_is_file(file) || !io_read_file(file, MIB, &text, &ignored))
@@ -59,17 +88,16 @@ static void copy_identity(const char *file, int includes_left, struct buffer *ou
         key = span_trim(key);
         if (is_word(section, "[user") && (is_word(key, "name") || is_word(key, "email")))
             buffer_format(out, "%.*s\n", (int)line.size, line.data);
-        if (is_word(section, "[include") && is_word(key, "path") && includes_left > 0) {
-            AUTO_FREE char *folder = path_parent(file);
-            AUTO_FREE char *name = span_copy(span_trim(value));
+        if (is_word(key, "path") && includes_left > 0 && includes(section, folder, repository)) {
+            AUTO_FREE char *name = span_copy(unquote(value));
             AUTO_FREE char *included = path_expand(folder, name);
-            copy_identity(included, includes_left - 1, out);
+            copy_identity(included, repository, includes_left - 1, out);
         }
     }
 }
 
 /* The name and address alone: the rest of a git configuration may hold tokens. */
-static void lend_identity(struct plan *plan)
+static void lend_identity(struct plan *plan, const char *repository)
 {
     const char *xdg = getenv("XDG_CONFIG_HOME");
     AUTO_FREE char *modern = xdg && xdg[0] == '/' ? path_join(xdg, "git/config")
@@ -77,8 +105,8 @@ static void lend_identity(struct plan *plan)
     AUTO_FREE char *classic = path_join(plan->home, ".gitconfig");
     AUTO(buffer_free) struct buffer config = { 0 };
     buffer_append_string(&config, "[user]\n");
-    copy_identity(modern, INCLUDES_MAX, &config);
-    copy_identity(classic, INCLUDES_MAX, &config);
+    copy_identity(modern, repository, INCLUDES_MAX, &config);
+    copy_identity(classic, repository, INCLUDES_MAX, &config);
     launch_add_mount(&plan->launch, MOUNT_FILE, "/etc/gitconfig", buffer_string(&config));
 }
 
@@ -88,7 +116,7 @@ void plan_git(struct plan *plan)
     const struct list *write = &plan->policy->write;
     for (size_t i = 0; i < write->count; i++) {
         if (strcmp(path_name(write->items[i]), ".git") == 0) {
-            lend_identity(plan);
+            lend_identity(plan, write->items[i]);
             return;
         }
     }

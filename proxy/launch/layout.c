@@ -2,10 +2,9 @@
 
 #include "common/memory.h"
 #include "common/path.h"
+#include "proxy/launch/search.h"
 #include "proxy/launch/steps.h"
 #include "proxy/launch/trail.h"
-
-#include <glob.h>
 
 /* A link could lead anywhere, so only what really lies at the path is granted. */
 static bool grant_real(struct plan *plan, const char *path, const char *why)
@@ -21,21 +20,6 @@ static bool grant_part(struct plan *plan, const char *prefix, const char *part, 
 {
     AUTO_FREE char *path = path_join(prefix, part);
     return grant_real(plan, path, why);
-}
-
-/* Adds the paths below `folder` that match. The folder's own name is not a pattern. */
-static void find_below(const char *folder, const char *pattern, struct list *paths)
-{
-    AUTO(buffer_free) struct buffer whole = { 0 };
-    for (; *folder; folder++)
-        buffer_format(&whole, strchr("*?[\\", *folder) ? "\\%c" : "%c", *folder);
-    buffer_format(&whole, "/%s", pattern);
-    glob_t found;
-    if (glob(buffer_string(&whole), 0, NULL, &found) != 0)
-        return;
-    for (size_t i = 0; i < found.gl_pathc; i++)
-        list_add(paths, found.gl_pathv[i]);
-    globfree(&found);
 }
 
 /* PREFIX, for PREFIX/bin/NAME. */
@@ -68,7 +52,7 @@ static void grant_prefix(struct plan *plan, const char *prefix, const char *why)
 static bool grant_python(struct plan *plan, const char *prefix, const char *file)
 {
     AUTO(list_free) struct list landmarks = { 0 };
-    find_below(prefix, "lib/python3*/os.py", &landmarks);
+    search_below(prefix, "lib/python3*/os.py", &landmarks);
     if (landmarks.count > 0 && !plan_is_too_broad(plan, prefix)) {
         grant_prefix(plan, prefix, "a Python installation");
         return true;
@@ -77,8 +61,8 @@ static bool grant_python(struct plan *plan, const char *prefix, const char *file
         return false;
     AUTO(list_free) struct list parts = { 0 };
     list_add(&parts, file);
-    find_below(prefix, "lib/python3*", &parts);
-    find_below(prefix, "lib/libpython3*", &parts);
+    search_below(prefix, "lib/python3*", &parts);
+    search_below(prefix, "lib/libpython3*", &parts);
     for (size_t i = 0; i < parts.count; i++)
         grant_real(plan, parts.items[i], "a Python installation");
     return true;
@@ -130,12 +114,19 @@ static bool is_package(const char *folder)
     return false;
 }
 
+char *layout_package_of(const struct plan *plan, const char *path)
+{
+    AUTO_FREE char *folder = path_parent(path);
+    for (; !plan_is_too_broad(plan, folder); string_replace(&folder, path_parent(folder)))
+        if (is_package(folder))
+            return take_string(&folder);
+    return NULL;
+}
+
 void layout_grant_package(struct plan *plan, const char *script)
 {
-    AUTO_FREE char *folder = path_parent(script);
-    while (!plan_is_too_broad(plan, folder) && !is_package(folder))
-        string_replace(&folder, path_parent(folder));
-    if (!plan_source_of(plan, script))
+    AUTO_FREE char *folder = layout_package_of(plan, script);
+    if (folder && !plan_source_of(plan, script))
         plan_infer(plan, folder, "the script's own package", true);
     plan_infer(plan, script, "the script", false);
 }
@@ -159,7 +150,7 @@ void layout_grant_node_modules(struct plan *plan, const char *file)
 void layout_grant_user_site(struct plan *plan)
 {
     AUTO(list_free) struct list sites = { 0 };
-    find_below(plan->home, ".local/lib/python3*/site-packages", &sites);
+    search_below(plan->home, ".local/lib/python3*/site-packages", &sites);
     for (size_t i = 0; i < sites.count; i++)
         grant_real(plan, sites.items[i], "Python's user site");
     if (sites.count > 0)

@@ -12,6 +12,9 @@ char *layout_venv_of(const char *program);
  */
 bool layout_grant_installed(struct plan *plan, const char *file);
 
+/* The nearest folder above the path that has a package's manifest, for the caller to free. */
+char *layout_package_of(const struct plan *plan, const char *path);
+
 /* Grants the package that a script belongs to, or the script alone. */
 void layout_grant_package(struct plan *plan, const char *script);
 

@@ -3,6 +3,7 @@
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/path.h"
+#include "common/text.h"
 #include "proxy/launch/layout.h"
 #include "proxy/launch/search.h"
 #include "proxy/launch/steps.h"
@@ -17,6 +18,7 @@
 /* Who chose a path. */
 enum chooser {
     BY_USER,
+    BY_PATH, /* A package named a runtime, and the user's PATH says which. */
     BY_PACKAGE,
 };
 
@@ -60,20 +62,29 @@ static bool is_on_path(const char *file)
     return false;
 }
 
-/* The user's links are those on PATH, the system's, and folders' outside what a server touches. */
-static bool is_users_link(const struct plan *plan, const char *link)
+/*
+ * The user's links are the system's, those on PATH, and those directly in a home or a shared
+ * folder. Any other may have come with a package, and is believed only about its own surroundings.
+ */
+static bool is_trusted_link(const struct plan *plan, const char *link)
 {
     const struct mount *source = plan_source_of(plan, link);
     if (plan_is_writable(plan, link) || strstr(link, "/node_modules/")
         || (source && source->kind == MOUNT_WORKSPACE))
         return false;
-    return (source && source->kind == MOUNT_SYSTEM) || path_is_folder(link) || is_on_path(link);
+    AUTO_FREE char *folder = path_parent(link);
+    if ((source && source->kind == MOUNT_SYSTEM) || is_on_path(link)
+        || plan_is_too_broad(plan, folder))
+        return true;
+    AUTO_FREE char *package = layout_package_of(plan, link);
+    AUTO_FREE char *real = realpath(link, NULL);
+    return real && path_within(span_of(real), package ? package : folder);
 }
 
 static enum chooser follow(struct plan *plan, const struct trail *trail, enum chooser chooser)
 {
     for (size_t i = 0; i < trail->links.count; i++) {
-        if (!is_users_link(plan, trail->links.items[i]))
+        if (!is_trusted_link(plan, trail->links.items[i]))
             chooser = BY_PACKAGE;
         list_unite(&plan->links, trail->links.items[i]);
     }
@@ -94,10 +105,28 @@ static bool read_shebang(const char *file, struct list *words)
     return words->count > 0;
 }
 
+const char *runtime_to_start(const char *file)
+{
+    AUTO(list_free) struct list shebang = { 0 };
+    return search_is_executable(file) && read_shebang(file, &shebang) ? NULL
+                                                                      : runtime_for_script(file);
+}
+
+/* The program that a #! line names, past `env` and its options. */
+static const char *interpreter_in(const struct list *shebang)
+{
+    if (strcmp(path_name(shebang->items[0]), "env") != 0)
+        return shebang->items[0];
+    char *const *word = shebang->items + 1;
+    while (*word && (**word == '-' || strchr(*word, '=')))
+        word++;
+    return *word ? *word : shebang->items[0];
+}
+
 static void grant_from_path(struct plan *plan, const char *name, int depth)
 {
     AUTO_FREE char *found = search_program(name, plan->cwd);
-    enum chooser chooser = runtime_is_interpreter(name) ? BY_USER : BY_PACKAGE;
+    enum chooser chooser = runtime_is_interpreter(name) ? BY_PATH : BY_PACKAGE;
     if (found && grant_program(plan, found, chooser, depth) && !is_on_path(found))
         list_take(&plan->path_first, path_parent(found));
 }
@@ -106,13 +135,13 @@ static void grant_interpreter(struct plan *plan, const struct list *shebang, int
 {
     if (shebang->items[0][0] == '/')
         grant_program(plan, shebang->items[0], BY_PACKAGE, depth);
-    if (strcmp(path_name(shebang->items[0]), "env") != 0)
+    const char *name = interpreter_in(shebang);
+    if (name == shebang->items[0])
         return;
-    char *const *word = shebang->items + 1;
-    while (*word && (**word == '-' || strchr(*word, '=')))
-        word++;
-    if (*word && !strchr(*word, '/'))
-        grant_from_path(plan, *word, depth);
+    if (name[0] == '/')
+        grant_program(plan, name, BY_PACKAGE, depth);
+    else if (!strchr(name, '/'))
+        grant_from_path(plan, name, depth);
 }
 
 /* A venv made with --copies names its Python only in this file. */
@@ -151,8 +180,8 @@ static void grant_venv(struct plan *plan, const char *program, int depth)
 
 static bool grant_file(struct plan *plan, const char *file, enum chooser chooser, bool is_script)
 {
-    if (!layout_grant_installed(plan, file) && chooser == BY_USER) {
-        if (is_script)
+    if (!layout_grant_installed(plan, file) && chooser != BY_PACKAGE) {
+        if (is_script && chooser == BY_USER)
             layout_grant_package(plan, file);
         else
             plan_infer(plan, file, "the program", false);
@@ -163,9 +192,8 @@ static bool grant_file(struct plan *plan, const char *file, enum chooser chooser
 static bool is_for_node(const char *file, const struct list *shebang)
 {
     const char *runtime = runtime_for_script(file);
-    return runtime
-        ? strcmp(runtime, "node") == 0
-        : shebang->count > 0 && strcmp(path_name(shebang->items[shebang->count - 1]), "node") == 0;
+    return runtime ? strcmp(runtime, "node") == 0
+                   : shebang->count > 0 && strcmp(path_name(interpreter_in(shebang)), "node") == 0;
 }
 
 static bool grant_program(struct plan *plan, const char *path, enum chooser chooser, int depth)
@@ -186,6 +214,9 @@ static bool grant_program(struct plan *plan, const char *path, enum chooser choo
         layout_grant_node_modules(plan, trail.real);
     if (is_script)
         grant_interpreter(plan, &shebang, depth + 1);
+    /* pnpm's and Yarn's programs are shell scripts that start the node on PATH. */
+    if (is_script && strstr(trail.real, "/node_modules/.bin/"))
+        grant_from_path(plan, "node", depth + 1);
     return true;
 }
 
@@ -199,15 +230,60 @@ static bool refuse_link(const char *path, struct error *err)
                         "path, or grant it with --read PATH.");
 }
 
+/* The kernel would only say that the script does not exist. */
+static bool check_interpreter(const struct plan *plan, const char *script, const char *interpreter,
+                              struct error *err)
+{
+    AUTO_FREE char *real = realpath(interpreter, NULL);
+    if (!real || !search_is_executable(real)) {
+        error_store(err, ERROR_NOT_FOUND, "cannot find %s, which the #! line of %s names",
+                    interpreter, script);
+        return error_advise(err, "Correct that line, or name the interpreter before the script.");
+    }
+    if (plan_source_of(plan, real))
+        return true;
+    AUTO(buffer_free) struct buffer word = { 0 };
+    text_append_shell_word(&word, span_of(real));
+    error_store(err, ERROR_NOT_RUNNABLE, "the #! line of %s leads to %s, which is not granted",
+                script, real);
+    return error_advise(err, "If you expect it to run that: --read %s", buffer_string(&word));
+}
+
+/* What will run a script, for the caller to free. NULL where only the sandbox can tell. */
+static char *find_interpreter(const struct plan *plan, const struct list *shebang)
+{
+    const char *name = interpreter_in(shebang);
+    if (name[0] == '/')
+        return string_copy(name);
+    for (size_t i = 0; i < plan->path_first.count; i++) {
+        AUTO_FREE char *first = path_join(plan->path_first.items[i], name);
+        if (search_is_executable(first))
+            return take_string(&first);
+    }
+    return strchr(name, '/') ? NULL : search_program(name, plan->cwd);
+}
+
+/* A venv does without the user's own packages, and any other Python imports them. */
+static void grant_user_site(struct plan *plan, const char *program)
+{
+    AUTO_FREE char *venv = layout_venv_of(program);
+    if (!venv && span_starts_with(span_of(path_name(program)), "python"))
+        layout_grant_user_site(plan);
+}
+
 bool runtime_grant_program(struct plan *plan, const char *path, struct error *err)
 {
-    AUTO_FREE char *user_bin = path_join(plan->home, ".local/bin");
-    AUTO_FREE char *real = realpath(path, NULL);
+    if (!grant_program(plan, path, BY_USER, 0))
+        return refuse_link(path, err);
     AUTO(list_free) struct list shebang = { 0 };
-    if (real && path_within(span_of(real), user_bin) && read_shebang(real, &shebang)
-        && strstr(path_name(shebang.items[0]), "python"))
-        layout_grant_user_site(plan);
-    return grant_program(plan, path, BY_USER, 0) || refuse_link(path, err);
+    bool is_script = read_shebang(path, &shebang);
+    if (is_script && span_ends_with(span_of(interpreter_in(&shebang)), "\r")) {
+        error_store(err, ERROR_NOT_RUNNABLE, "the #! line of %s ends in a carriage return", path);
+        return error_advise(err, "Save it with Unix line ends, or name its interpreter first.");
+    }
+    AUTO_FREE char *interpreter = is_script ? find_interpreter(plan, &shebang) : NULL;
+    grant_user_site(plan, interpreter ? interpreter : path);
+    return !interpreter || check_interpreter(plan, path, interpreter, err);
 }
 
 bool runtime_grant_script(struct plan *plan, const char *path, struct error *err)

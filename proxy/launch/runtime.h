@@ -18,3 +18,6 @@ bool runtime_is_interpreter(const char *name);
 
 /* "node" or "python3" for a file with their kind of name, and otherwise NULL. */
 const char *runtime_for_script(const char *path);
+
+/* The same, but NULL too for a file that the kernel can start by itself. */
+const char *runtime_to_start(const char *file);

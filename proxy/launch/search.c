@@ -23,6 +23,20 @@ bool search_is_executable(const char *path)
     return path_is_file(path) && access(path, X_OK) == 0;
 }
 
+void search_below(const char *folder, const char *pattern, struct list *paths)
+{
+    AUTO(buffer_free) struct buffer whole = { 0 };
+    for (; *folder; folder++)
+        buffer_format(&whole, strchr("*?[\\", *folder) ? "\\%c" : "%c", *folder);
+    buffer_format(&whole, "/%s", pattern);
+    glob_t found;
+    if (glob(buffer_string(&whole), 0, NULL, &found) != 0)
+        return;
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        list_add(paths, found.gl_pathv[i]);
+    globfree(&found);
+}
+
 static char *pyenv_root_of(const char *program)
 {
     AUTO_FREE char *shims = path_parent(program);
@@ -64,17 +78,14 @@ static char *program_of_version(const char *root, const char *version, const cha
     if (search_is_executable(exact))
         return take_string(&exact);
 
-    AUTO_FREE char *pattern = string_format("%s/versions/%s.*/bin/%s", root, version, name);
-    glob_t found;
-    if (glob(pattern, 0, NULL, &found) != 0)
-        return NULL;
-    const char *latest = found.gl_pathv[0];
-    for (size_t i = 1; i < found.gl_pathc; i++)
-        if (strverscmp(found.gl_pathv[i], latest) > 0)
-            latest = found.gl_pathv[i];
-    char *program = string_copy(latest);
-    globfree(&found);
-    return program;
+    AUTO_FREE char *pattern = string_format("versions/%s.*/bin/%s", version, name);
+    AUTO(list_free) struct list found = { 0 };
+    search_below(root, pattern, &found);
+    const char *latest = NULL;
+    for (size_t i = 0; i < found.count; i++)
+        if (!latest || strverscmp(found.items[i], latest) > 0)
+            latest = found.items[i];
+    return latest ? string_copy(latest) : NULL;
 }
 
 /* NULL where the shim leaves it to the rest of PATH. */

@@ -16,3 +16,6 @@ char *search_program(const char *name, const char *cwd);
 char *search_past_shim(const char *path, const char *cwd);
 
 bool search_is_executable(const char *path);
+
+/* Adds the paths below `folder` that match. The folder's own name is not a pattern. */
+void search_below(const char *folder, const char *pattern, struct list *paths);
