@@ -4,6 +4,8 @@
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/text.h"
+#include "proxy/launch/steps.h"
+#include "proxy/package/package.h"
 
 #include <sys/stat.h>
 
@@ -75,21 +77,36 @@ static bool exists(const char *path)
     return stat(path, &status) == 0;
 }
 
+/* Runtimes look at every folder on the way to theirs, which is no reason to offer a home. */
+static bool is_too_broad(const char *path)
+{
+    AUTO_FREE char *home = path_resolve_existing(path_home());
+    return plan_is_too_broad(&(struct plan){ .home = home }, path);
+}
+
 /* A path that the host lacks too was only a probe, and no flag would help. */
 static bool is_grantable(const char *path)
 {
-    return !path_within(span_of(path), "/dev") && !path_within(span_of(path), "/proc")
-        && exists(path);
+    struct error ignored;
+    return exists(path) && plan_check_grant(path, &ignored);
 }
 
+/* A new entry needs the nearest folder that exists. If that is too broad, it needs making first. */
 static struct advice note_write(struct diagnosis *diagnosis, struct span target)
 {
     AUTO_FREE char *path = span_copy(target);
-    AUTO_FREE char *folder = path_parent(path);
-    const char *needed = exists(path) || strcmp(folder, "/") == 0 ? path : folder;
-    return (struct advice){ "--write",
-                            is_grantable(needed) ? remember(&diagnosis->writes, span_of(needed))
-                                                 : NULL };
+    AUTO_FREE char *missing = NULL;
+    while (!exists(path) && strcmp(path, "/") != 0) {
+        string_replace(&missing, take_string(&path));
+        path = path_parent(missing);
+    }
+    bool is_broad = is_too_broad(path);
+    if (is_broad && missing && !span_starts_with(span_of(missing), PLAN_OWN))
+        remember(&diagnosis->unmade, span_of(missing));
+    AUTO_FREE char *cache = package_cache_folder();
+    if (is_broad || !is_grantable(path) || path_within(span_of(path), cache))
+        return (struct advice){ 0 };
+    return (struct advice){ "--write", remember(&diagnosis->writes, span_of(path)) };
 }
 
 struct advice diagnosis_note_syscall(struct diagnosis *diagnosis, enum effect effect,
@@ -99,8 +116,7 @@ struct advice diagnosis_note_syscall(struct diagnosis *diagnosis, enum effect ef
         return ruling.is_path ? (struct advice){ 0 } : note_host(diagnosis, target);
     if (effect == EFFECT_SYSCALL && !ruling.is_path)
         remember(&diagnosis->syscalls, target);
-    else if (ruling.is_path
-             && (ruling.zone == ZONE_HIDDEN || effect == EFFECT_READ || effect == EFFECT_EXEC))
+    else if (ruling.is_path && (effect == EFFECT_READ || effect == EFFECT_EXEC))
         remember(&diagnosis->reads, target);
     else if (ruling.is_path && ruling.zone != ZONE_SYSTEM
              && !span_contains(target, span_of("/__pycache__")))
@@ -125,45 +141,121 @@ void diagnosis_quote_stderr(const struct diagnosis *diagnosis, struct buffer *ou
     }
 }
 
-static void list_flags(const struct list *refused, const char *flag, struct buffer *out)
+static bool within_any(const char *path, const struct list *folders)
 {
-    size_t shown = 0;
-    for (size_t i = refused->count; i-- > 0 && shown < REFUSALS_SHOWN;) {
-        const char *value = refused->items[i];
-        if (value[0] == '/' && !is_grantable(value))
-            continue;
-        buffer_format(out, "    %s ", flag);
-        text_append_shell_word(out, span_of(value));
-        buffer_append_byte(out, '\n');
-        shown++;
-    }
+    for (size_t i = 0; i < folders->count; i++)
+        if (path_within(span_of(path), folders->items[i]))
+            return true;
+    return false;
+}
+
+/* Traces, the cache, policy files and paths that `hide` names stay hidden under any grant. */
+static bool would_help(const struct plan *plan, const char *path)
+{
+    return is_grantable(path) && !within_any(path, &plan->private_paths)
+        && !list_matches(&plan->private_paths, span_of(path))
+        && !list_has(&plan->policy->files, path) && !list_has(&plan->policy->hide, path);
+}
+
+/* One flag opens all of a .git, where git would otherwise ask for its parts one run at a time. */
+static const char *unit_of(const struct plan *plan, const char *path)
+{
+    for (size_t i = 0; i < plan->guarded_count; i++)
+        if (path_within(span_of(path), plan->guarded[i].path))
+            return plan->guarded[i].path;
+    return path;
+}
+
+/* The host has it, but the sandbox shows nothing, or a /tmp of its own, in its place. */
+static bool is_unseen(const struct plan *plan, const char *path)
+{
+    enum zone zone = zone_of(plan, span_of(path)).zone;
+    return exists(path) && (zone == ZONE_OUTSIDE || zone == ZONE_PRIVATE)
+        && !path_within(span_of(path), PLAN_OWN) && strcmp(path, "/tmp") != 0;
+}
+
+/* Granting a path as it is spelled shows the links on its way too. */
+static void note_named(const struct plan *plan, const char *path, struct list *named)
+{
+    AUTO(buffer_free) struct buffer tidy = { 0 };
+    path_tidy(span_of(path), &tidy);
+    AUTO_FREE char *real = realpath(path, NULL);
+    if (real && is_unseen(plan, buffer_string(&tidy)))
+        remember(named, buffer_span(&tidy));
+    else if (real && is_unseen(plan, real))
+        remember(named, span_of(real));
 }
 
 /* A server that only stats its argument leaves no record, and that is the commonest failure. */
-static void note_arguments(struct diagnosis *diagnosis, const struct plan *plan)
+static void note_arguments(const struct plan *plan, struct list *named)
 {
     for (size_t i = 1; i < plan->launch.arguments.count; i++) {
         const char *word = plan->launch.arguments.items[i];
         const char *equals = word[0] == '-' ? strchr(word, '=') : NULL;
-        AUTO_FREE char *path = path_join(plan->cwd, equals ? equals + 1 : word);
-        AUTO_FREE char *real = *word ? realpath(path, NULL) : NULL;
-        enum zone zone = real ? zone_of(plan, span_of(real)).zone : ZONE_SYSTEM;
-        if (zone == ZONE_OUTSIDE || (zone == ZONE_PRIVATE && strcmp(real, "/tmp") != 0))
-            remember(&diagnosis->reads, span_of(real));
+        AUTO_FREE char *path = path_join(plan->launch.folder, equals ? equals + 1 : word);
+        note_named(plan, path, named);
     }
+}
+
+/* Nor does a search for a module, but the error usually quotes the path. */
+static void note_quoted(struct diagnosis *diagnosis, const struct plan *plan)
+{
+    for (struct span part, rest = buffer_span(&diagnosis->stderr_tail);
+         span_split(&rest, '\'', &part);) {
+        AUTO_FREE char *path = span_copy(part);
+        if (path[0] == '/')
+            note_named(plan, path, &diagnosis->reads);
+    }
+}
+
+/* The latest first. */
+static void list_words(const char *label, const struct list *words, struct buffer *out)
+{
+    for (size_t i = words->count, shown = 0; i-- > 0 && shown < REFUSALS_SHOWN; shown++) {
+        buffer_format(out, "    %s", label);
+        text_append_shell_word(out, span_of(words->items[i]));
+        buffer_append_byte(out, '\n');
+    }
+}
+
+static void list_flags(struct diagnosis *diagnosis, const struct plan *plan, struct buffer *out)
+{
+    AUTO(list_free) struct list writes = { 0 };
+    for (size_t i = 0; i < diagnosis->writes.count; i++)
+        if (would_help(plan, diagnosis->writes.items[i]))
+            list_unite(&writes, unit_of(plan, diagnosis->writes.items[i]));
+
+    /* What the user named is offered however broad it is. */
+    AUTO(list_free) struct list named = { 0 };
+    AUTO(list_free) struct list reads = { 0 };
+    note_quoted(diagnosis, plan);
+    note_arguments(plan, &named);
+    for (size_t i = 0; i < named.count; i++)
+        remember(&diagnosis->reads, span_of(named.items[i]));
+    for (size_t i = 0; i < diagnosis->reads.count; i++) {
+        const char *path = diagnosis->reads.items[i];
+        if (would_help(plan, path) && !list_has(&writes, path)
+            && (list_has(&named, path) || !is_too_broad(path)))
+            list_add(&reads, path);
+    }
+    list_words("--read ", &reads, out);
+    list_words("--write ", &writes, out);
+    list_words("--allow-host ", &diagnosis->hosts, out);
 }
 
 void diagnosis_explain_refusals(struct diagnosis *diagnosis, const struct plan *plan,
                                 struct buffer *out)
 {
-    note_arguments(diagnosis, plan);
     AUTO(buffer_free) struct buffer flags = { 0 };
-    list_flags(&diagnosis->reads, "--read", &flags);
-    list_flags(&diagnosis->writes, "--write", &flags);
-    list_flags(&diagnosis->hosts, "--allow-host", &flags);
+    list_flags(diagnosis, plan, &flags);
     if (flags.size > 0)
         buffer_format(out, "  It was refused these. Grant only what you expect it to need:\n%s",
                       buffer_string(&flags));
+    if (diagnosis->unmade.count > 0)
+        buffer_append_string(out,
+                             "  It could not make these. To allow one, make it yourself and "
+                             "grant it with --write:\n");
+    list_words("", &diagnosis->unmade, out);
 
     const struct list *calls = &diagnosis->syscalls;
     for (size_t i = 0; i < size_min(calls->count, REFUSALS_SHOWN); i++)
@@ -176,8 +268,8 @@ void diagnosis_explain_refusals(struct diagnosis *diagnosis, const struct plan *
 void diagnosis_free(struct diagnosis *diagnosis)
 {
     buffer_free(&diagnosis->stderr_tail);
-    struct list *lists[] = { &diagnosis->reads, &diagnosis->writes, &diagnosis->stand_ins,
-                             &diagnosis->hosts, &diagnosis->syscalls };
+    struct list *lists[] = { &diagnosis->reads, &diagnosis->writes,   &diagnosis->stand_ins,
+                             &diagnosis->hosts, &diagnosis->syscalls, &diagnosis->unmade };
     for (size_t i = 0; i < COUNT(lists); i++)
         list_free(lists[i]);
 }

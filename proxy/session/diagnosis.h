@@ -8,6 +8,7 @@ struct diagnosis {
     struct buffer stderr_tail;
     struct list reads;
     struct list writes;
+    struct list unmade; /* New paths in a folder that is too broad to offer. */
     struct list hosts;
     struct list syscalls;
     struct list stand_ins; /* ADDRESS:NAME */
