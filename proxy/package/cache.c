@@ -87,18 +87,47 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
     return 0;
 }
 
-char *cache_new_folder(const struct cache_entry *entry, const char *in_use, struct error *err)
+/* An install script may have left folders that their owner cannot empty. */
+static int unlock_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+    (void)status, (void)place;
+    if (type == FTW_D || type == FTW_DNR)
+        chmod(path, 0700);
+    return 0;
+}
+
+void cache_discard(const char *folder)
+{
+    AUTO_CLOSE int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) < 0)
+        return;
+    nftw(folder, unlock_entry, 64, FTW_PHYS | FTW_MOUNT);
+    nftw(folder, remove_entry, 64, FTW_PHYS | FTW_DEPTH | FTW_MOUNT);
+}
+
+bool cache_hold(struct package *package, struct error *err)
+{
+    AUTO_CLOSE int fd = open(package->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0 || TEMP_FAILURE_RETRY(flock(fd, LOCK_SH)) < 0)
+        return error_errno(err, "cannot lock %s", package->folder);
+    package->hold = take_fd(&fd);
+    return true;
+}
+
+void cache_sweep(const struct cache_entry *entry, const char *kept)
 {
     DIR *folder = opendir(entry->path);
     for (const struct dirent *found; folder && (found = readdir(folder));) {
         AUTO_FREE char *path = path_join(entry->path, found->d_name);
-        if (span_starts_with(span_of(found->d_name), FOLDER_PREFIX)
-            && !(in_use && strcmp(path, in_use) == 0))
-            nftw(path, remove_entry, 64, FTW_PHYS | FTW_DEPTH | FTW_MOUNT);
+        if (span_starts_with(span_of(found->d_name), FOLDER_PREFIX) && strcmp(path, kept) != 0)
+            cache_discard(path);
     }
     if (folder)
         closedir(folder);
+}
 
+char *cache_new_folder(const struct cache_entry *entry, struct error *err)
+{
     AUTO_FREE char *path = path_join(entry->path, FOLDER_PREFIX "XXXXXX");
     if (mkdtemp(path))
         return take_string(&path);

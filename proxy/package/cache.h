@@ -19,7 +19,14 @@ void cache_close(struct cache_entry *entry);
 /* False if nothing has been fetched. A record that cannot be read sets `err` too. */
 bool cache_load(const struct cache_entry *entry, struct package *package, struct error *err);
 
-/* A new, empty folder, for the caller to free. All others go but `in_use`, which may be NULL. */
-char *cache_new_folder(const struct cache_entry *entry, const char *in_use, struct error *err);
+/* A new, empty folder, for the caller to free. */
+char *cache_new_folder(const struct cache_entry *entry, struct error *err);
+
+/* Keeps the package's folder from removal until package_free, whatever others refresh. */
+bool cache_hold(struct package *package, struct error *err);
+
+/* Remove one folder, or all but one. A folder that is held stays. */
+void cache_discard(const char *folder);
+void cache_sweep(const struct cache_entry *entry, const char *kept);
 
 bool cache_store(const struct cache_entry *entry, const struct package *package, struct error *err);

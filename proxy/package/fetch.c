@@ -156,8 +156,9 @@ bool fetch_step(const struct fetch *fetch, const char *const *words, const struc
                 fetch->order->registry);
     const char *line_end = tail.size == OUTPUT_KEPT ? strchr(buffer_string(&tail), '\n') : NULL;
     return error_advise(err,
-                        "%sA fetch reaches only the registry, and has no credentials. "
-                        "`bellglass show latest` has the whole of it.",
+                        "%sA fetch reaches only the registry and has no credentials, whatever the "
+                        "flags. If this one needs more, install the package yourself and name its "
+                        "program after --. `bellglass show latest` has the trace.",
                         line_end ? line_end + 1 : buffer_string(&tail));
 }
 
@@ -177,22 +178,38 @@ bool fetch_read(const struct fetch *fetch, const char *name, struct buffer *text
         || error_errno(err, "cannot read %s", path);
 }
 
+bool fetch_next_setting(struct span *rest, struct span *key, struct span *value)
+{
+    for (struct span line; span_split(rest, '\n', &line);) {
+        line = span_trim(line);
+        if (!span_split(&line, '=', key) || strchr("#;=", key->data[0]))
+            continue;
+        *key = span_trim(*key);
+        *value = span_trim(line);
+        struct span quoted = span_skip(*value, 1);
+        if (span_starts_with(*value, "\"") || span_starts_with(*value, "'"))
+            span_split(&quoted, value->data[0], value);
+        return true;
+    }
+    return false;
+}
+
+void fetch_read_settings(const char *file, struct buffer *text)
+{
+    struct error ignored;
+    if (path_is_file(file))
+        io_read_file(file, MIB, text, &ignored);
+}
+
 char *fetch_setting(const char *file, const char *key)
 {
     AUTO(buffer_free) struct buffer text = { 0 };
-    struct error ignored;
-    if (path_is_file(file))
-        io_read_file(file, MIB, &text, &ignored);
+    fetch_read_settings(file, &text);
     char *found = NULL;
-    for (struct span line, rest = buffer_span(&text); span_split(&rest, '\n', &line);) {
-        struct span name;
-        if (!span_split(&line, '=', &name) || !span_is(span_trim(name), key))
-            continue;
-        struct span value = span_trim(line), quoted = span_skip(value, 1);
-        if (span_starts_with(value, "\"") || span_starts_with(value, "'"))
-            span_split(&quoted, value.data[0], &value);
-        string_replace(&found, span_copy(value));
-    }
+    for (struct span name, value, rest = buffer_span(&text);
+         fetch_next_setting(&rest, &name, &value);)
+        if (span_is(name, key))
+            string_replace(&found, span_copy(value));
     return found;
 }
 

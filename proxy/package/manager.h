@@ -5,6 +5,7 @@
 
 /* What a runner's command line asks for. */
 struct order {
+    const char *project; /* The folder that the runner would start in. May be NULL. */
     struct list specs;   /* The first is the package that runs. */
     struct list options; /* For the manager's installer. */
     char *command;       /* NULL for the package's own. */
@@ -27,9 +28,8 @@ struct manager {
     /* `words` follow the runner's name. It also settles the registry. */
     bool (*read_order)(char *const *words, struct order *order, struct error *err);
 
-    /* The program if the workspace has the package installed, for the caller to free. May be NULL.
-     */
-    char *(*find_local)(const struct order *order, const char *workspace);
+    /* Optional. The program if the project has the package installed, for the caller to free. */
+    char *(*find_local)(const struct order *order);
 
     /* Sets name, version, integrity and, as a bare name, the program. */
     bool (*install)(struct fetch *fetch, struct package *package, struct error *err);
@@ -58,6 +58,10 @@ bool fetch_write(const struct fetch *fetch, const char *name, struct span text, 
 bool fetch_read(const struct fetch *fetch, const char *name, struct buffer *text,
                 struct error *err);
 
+/* Takes the next line that is `key = value` or a `[heading]`, which is a key with no value. */
+bool fetch_next_setting(struct span *rest, struct span *key, struct span *value);
+/* Reads a file of the user's. One that is missing or unreadable is empty. */
+void fetch_read_settings(const char *file, struct buffer *text);
 /* The last value of `key = value` in an INI or TOML file of the user's, for the caller to free. */
 char *fetch_setting(const char *file, const char *key);
 /* The first of these variables that is set and not empty. The names end with NULL. */

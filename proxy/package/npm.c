@@ -3,9 +3,11 @@
 #include "common/memory.h"
 #include "common/path.h"
 #include "proxy/launch/plan.h"
+#include "proxy/launch/trail.h"
 #include "proxy/package/manager.h"
 
 #define DEFAULT_REGISTRY "https://registry.npmjs.org/"
+#define NO_REGISTRY "https://registry-needs-a-login.invalid/"
 
 /* @scope/name, of @scope/name@1.2.3. */
 static struct span name_in(const char *spec)
@@ -20,18 +22,23 @@ static bool is_from_registry(const char *spec)
         && (*spec == '@' ? slash && !strchr(slash + 1, '/') : !slash);
 }
 
-static char *user_setting(const char *key)
+static char *user_file(void)
 {
     const char *chosen = fetch_variable(
         (const char *const[]){ "npm_config_userconfig", "NPM_CONFIG_USERCONFIG", NULL });
-    AUTO_FREE char *file = path_join(path_home(), chosen ? chosen : ".npmrc");
+    return path_join(path_home(), chosen ? chosen : ".npmrc");
+}
+
+static char *user_setting(const char *key)
+{
+    AUTO_FREE char *file = user_file();
     return fetch_setting(file, key);
 }
 
-static char *scope_registry(const char *spec)
+static char *scope_registry(const char *file, const char *spec)
 {
     AUTO_FREE char *key = string_format("%.*s:registry", (int)strcspn(spec, "/"), spec);
-    return *spec == '@' ? user_setting(key) : NULL;
+    return *spec == '@' ? fetch_setting(file, key) : NULL;
 }
 
 static void settle_registry(struct order *order)
@@ -43,9 +50,10 @@ static void settle_registry(struct order *order)
     if (!order->registry)
         order->registry = string_copy(DEFAULT_REGISTRY);
 
+    AUTO_FREE char *file = user_file();
     for (size_t i = 0; i < order->specs.count; i++) {
         const char *spec = order->specs.items[i];
-        AUTO_FREE char *url = scope_registry(spec);
+        AUTO_FREE char *url = scope_registry(file, spec);
         if (url)
             list_take(&order->options,
                       string_format("--%.*s:registry=%s", (int)strcspn(spec, "/"), spec, url));
@@ -112,11 +120,8 @@ static char *choose_program(const struct json *programs, struct span package)
     return json_copy_text(first);
 }
 
-static char *find_local(const struct order *order, const char *workspace)
+static char *find_installed(const char *spec, const char *workspace)
 {
-    const char *spec = order->specs.items[0];
-    if (order->command || name_in(spec).size < strlen(spec))
-        return NULL;
     AUTO_FREE char *manifest = string_format("%s/node_modules/%s/package.json", workspace, spec);
     AUTO(defects_free) struct defects defects = { 0 };
     AUTO(config_free) struct config config = { 0 };
@@ -125,6 +130,23 @@ static char *find_local(const struct order *order, const char *workspace)
         : string_copy(spec);
     AUTO_FREE char *program = string_format("%s/node_modules/.bin/%s", workspace, name ? name : "");
     return name && !strchr(name, '/') && path_is_file(program) ? take_string(&program) : NULL;
+}
+
+/* Like npm, it takes the nearest folder with a package.json or node_modules for the project. */
+static char *project_root(const char *start)
+{
+    AUTO_FREE char *folder = string_copy(start);
+    for (; strcmp(folder, "/") != 0; string_replace(&folder, path_parent(folder)))
+        if (trail_exists(folder, "package.json") || trail_exists(folder, "node_modules"))
+            return take_string(&folder);
+    return string_copy(start);
+}
+
+static char *find_local(const struct order *order)
+{
+    const char *spec = order->specs.items[0];
+    AUTO_FREE char *root = project_root(order->project);
+    return order->command || name_in(spec).size < strlen(spec) ? NULL : find_installed(spec, root);
 }
 
 static bool read_lock(const struct fetch *fetch, struct package *package, bool *has_scripts,
@@ -147,12 +169,52 @@ static bool read_lock(const struct fetch *fetch, struct package *package, bool *
     return true;
 }
 
+/*
+ * A project may be a stranger's, so its .npmrc chooses no host. But to pass over it in silence
+ * would fetch whatever someone has published elsewhere under a private name.
+ */
+static bool check_project_scope(const struct order *order, const char *spec, struct error *err)
+{
+    AUTO_FREE char *root = project_root(order->project);
+    AUTO_FREE char *file = path_join(root, ".npmrc");
+    AUTO_FREE char *own_file = user_file();
+    AUTO_FREE char *wanted = scope_registry(file, spec);
+    AUTO_FREE char *own = scope_registry(own_file, spec);
+    if (!wanted || strcmp(wanted, own ? own : order->registry) == 0)
+        return true;
+    error_store(err, ERROR_USAGE, "%s names a registry for %s, but your own settings do not", file,
+                spec);
+    return error_advise(err, "If you trust it, copy that line to %s.", own_file);
+}
+
+/* Every scope keeps its registry, since a dependency may lie in any. */
+static bool lend_scopes(struct fetch *fetch, struct error *err)
+{
+    AUTO_FREE char *file = user_file();
+    AUTO(buffer_free) struct buffer text = { 0 };
+    AUTO(buffer_free) struct buffer scopes = { 0 };
+    fetch_read_settings(file, &text);
+    for (struct span key, value, rest = buffer_span(&text);
+         fetch_next_setting(&rest, &key, &value);) {
+        if (!span_matches(key, "@*:registry"))
+            continue;
+        AUTO_FREE char *url = span_copy(value);
+        struct error unusable;
+        buffer_format(&scopes, "%.*s=%s\n", (int)key.size, key.data,
+                      fetch_allow_url(fetch, url, &unusable) ? url : NO_REGISTRY);
+    }
+    return fetch_write(fetch, ".npmrc", buffer_span(&scopes), err);
+}
+
 static bool prepare(struct fetch *fetch, struct error *err)
 {
     const struct order *order = fetch->order;
+    AUTO_FREE char *file = user_file();
     for (size_t i = 0; i < order->specs.count; i++) {
-        AUTO_FREE char *url = scope_registry(order->specs.items[i]);
-        if (url && !fetch_allow_url(fetch, url, err))
+        const char *spec = order->specs.items[i];
+        AUTO_FREE char *url = scope_registry(file, spec);
+        if ((url && !fetch_allow_url(fetch, url, err))
+            || (order->project && !check_project_scope(order, spec, err)))
             return false;
     }
     AUTO_FREE char *authorities = user_setting("cafile");
@@ -164,7 +226,7 @@ static bool prepare(struct fetch *fetch, struct error *err)
     fetch_set(fetch, "npm_config_update_notifier=false");
     fetch_set(fetch, "npm_config_fetch_retries=1");
     fetch_set(fetch, "npm_config_fetch_retry_mintimeout=500");
-    return fetch_allow_url(fetch, order->registry, err)
+    return fetch_allow_url(fetch, order->registry, err) && lend_scopes(fetch, err)
         && fetch_write(fetch, "package.json", span_of("{}\n"), err);
 }
 

@@ -11,11 +11,12 @@
 static const struct runner {
     const char *words[3];
     const struct manager *manager;
+    bool takes_dashes; /* A `--` after the package is the runner's, and not the program's. */
 } runners[] = {
-    { { "npx" }, &npm_manager },
-    { { "npm", "exec" }, &npm_manager },
-    { { "uvx" }, &uv_manager },
-    { { "uv", "tool", "run" }, &uv_manager },
+    { { "npx" }, &npm_manager, false },
+    { { "npm", "exec" }, &npm_manager, true },
+    { { "uvx" }, &uv_manager, false },
+    { { "uv", "tool", "run" }, &uv_manager, false },
 };
 
 /* The words that follow the runner's own, or NULL if the command is another. */
@@ -44,44 +45,6 @@ PRINTF_LIKE(1) static void announce(const char *format, ...)
     io_write_all(STDERR_FILENO, line.data, line.size);
 }
 
-static bool fetch_package(struct package *package, const struct manager *manager,
-                          const struct cache_entry *entry, struct fetch fetch, struct error *err)
-{
-    /* A server may still be running from the folder that this one replaces. */
-    char *folder = cache_new_folder(entry, package->folder, err);
-    package_free(package);
-    fetch.folder = package->folder = folder;
-    if (!folder)
-        return false;
-    announce("fetching %s in a sandbox that reaches only its registry",
-             fetch.order->specs.items[0]);
-    bool installed = manager->install(&fetch, package, err);
-    list_free(&fetch.flags);
-    if (!installed)
-        return false;
-    if (!package->version)
-        return error_set(err, ERROR_HOST, "%s did not say which version it installed",
-                         manager->name);
-    announce("fetched %s %s, and will keep to it until --refresh", package->name, package->version);
-    return cache_store(entry, package, err);
-}
-
-static bool obtain(struct package *package, const struct manager *manager, struct fetch fetch,
-                   bool refresh, struct error *err)
-{
-    AUTO(cache_close) struct cache_entry entry;
-    if (!cache_open(&entry, manager, fetch.order, err))
-        return false;
-    struct error damage = { 0 };
-    if (cache_load(&entry, package, &damage) && !refresh)
-        return true;
-    if (damage.message[0] && !refresh) {
-        *err = damage;
-        return false;
-    }
-    return fetch_package(package, manager, &entry, fetch, err);
-}
-
 static bool locate_program(struct package *package, const struct manager *manager,
                            const struct order *order, struct error *err)
 {
@@ -100,6 +63,50 @@ static bool locate_program(struct package *package, const struct manager *manage
                         folder);
 }
 
+static bool install(struct package *package, const struct manager *manager, struct fetch fetch,
+                    struct error *err)
+{
+    announce("fetching %s in a sandbox that reaches only its registry",
+             fetch.order->specs.items[0]);
+    bool installed = manager->install(&fetch, package, err);
+    list_free(&fetch.flags);
+    if (installed && !package->version)
+        return error_set(err, ERROR_HOST, "%s did not say which version it installed",
+                         manager->name);
+    return installed;
+}
+
+static bool fetch_package(struct package *package, const struct manager *manager,
+                          const struct cache_entry *entry, struct fetch fetch, struct error *err)
+{
+    fetch.folder = package->folder = cache_new_folder(entry, err);
+    if (!package->folder)
+        return false;
+    if (!install(package, manager, fetch, err) || !cache_store(entry, package, err)) {
+        cache_discard(package->folder);
+        return false;
+    }
+    cache_sweep(entry, package->folder);
+    announce("fetched %s %s, and will keep to it until --refresh", package->name, package->version);
+    return true;
+}
+
+static bool obtain(struct package *package, const struct manager *manager, struct fetch fetch,
+                   bool refresh, struct error *err)
+{
+    AUTO(cache_close) struct cache_entry entry;
+    if (!cache_open(&entry, manager, fetch.order, err))
+        return false;
+    struct error damage = { 0 };
+    bool is_cached = !refresh && cache_load(&entry, package, &damage);
+    if (damage.message[0]) {
+        *err = damage;
+        return false;
+    }
+    return (is_cached || fetch_package(package, manager, &entry, fetch, err))
+        && cache_hold(package, err);
+}
+
 bool package_prepare(struct package *package, const struct policy *policy,
                      struct package_options options, struct error *err)
 {
@@ -110,14 +117,15 @@ bool package_prepare(struct package *package, const struct policy *policy,
     if (!words)
         return true;
     const struct manager *manager = runner->manager;
+    AUTO_FREE char *cwd = getcwd(NULL, 0);
     AUTO(order_free) struct order order = { 0 };
+    if (!policy->no_workspace)
+        order.project = policy->workspace ? policy->workspace : cwd;
     if (!manager->read_order(words, &order, err))
         return false;
 
-    AUTO_FREE char *cwd = getcwd(NULL, 0);
-    const char *workspace = policy->workspace ? policy->workspace : cwd;
-    if (manager->find_local && workspace && !policy->no_workspace)
-        package->program = manager->find_local(&order, workspace);
+    if (manager->find_local && order.project)
+        package->program = manager->find_local(&order);
     if (!package->program) {
         struct fetch fetch = { policy, &order, options.trace_folder, NULL, { 0 } };
         if (!obtain(package, manager, fetch, options.refresh, err)
@@ -125,7 +133,10 @@ bool package_prepare(struct package *package, const struct policy *policy,
             return false;
         package->manager = manager->name;
     }
-    for (words = order.arguments; *words; words++)
+    words = order.arguments;
+    if (runner->takes_dashes && *words && strcmp(*words, "--") == 0)
+        words++;
+    for (; *words; words++)
         list_add(&package->arguments, *words);
     return true;
 }
@@ -149,5 +160,7 @@ void package_free(struct package *package)
     for (size_t i = 0; i < COUNT(texts); i++)
         free(texts[i]);
     list_free(&package->arguments);
+    if (package->hold > 0)
+        close_fd(&package->hold);
     *package = (struct package){ 0 };
 }

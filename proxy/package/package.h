@@ -18,6 +18,7 @@ struct package {
     char *name;
     char *version;
     char *integrity;
+    int hold; /* A lock on the folder, or 0. */
 };
 
 struct package_options {

@@ -31,19 +31,53 @@ static bool add_spec(struct list *specs, const char *spec, struct error *err)
     return true;
 }
 
+/* The first [[index]] that serves every package, which is the one that uv asks first. */
+static char *index_in(const char *file)
+{
+    AUTO(buffer_free) struct buffer text = { 0 };
+    fetch_read_settings(file, &text);
+    buffer_append_string(&text, "\n[end]");
+    struct span heading = span_of(""), url = heading, plain = heading;
+    bool is_explicit = false;
+    for (struct span key, value, rest = buffer_span(&text);
+         fetch_next_setting(&rest, &key, &value);) {
+        if (span_starts_with(key, "[")) {
+            if (span_starts_with(heading, "[[index]]") && url.size > 0 && !is_explicit)
+                return span_copy(url);
+            heading = key;
+            url.size = 0;
+            is_explicit = false;
+        } else if (span_is(key, "url")) {
+            url = value;
+        } else if (span_is(key, "explicit")) {
+            is_explicit = span_starts_with(value, "true");
+        } else if (span_is(key, "index-url") && heading.size == 0) {
+            plain = value;
+        }
+    }
+    return plain.size > 0 ? span_copy(plain) : NULL;
+}
+
+/* The first of `[NAME=]URL ...`. */
+static char *first_url(const char *indexes)
+{
+    size_t name_size = strcspn(indexes, "=:");
+    const char *url = indexes[name_size] == '=' ? indexes + name_size + 1 : indexes;
+    return span_copy((struct span){ url, strcspn(url, " ") });
+}
+
 static char *configured_index(void)
 {
     const char *set = fetch_variable(
-        (const char *const[]){ "UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_INDEX", NULL });
+        (const char *const[]){ "UV_INDEX", "UV_DEFAULT_INDEX", "UV_INDEX_URL", NULL });
     const char *xdg = fetch_variable((const char *const[]){ "XDG_CONFIG_HOME", NULL });
     AUTO_FREE char *folder = path_join(path_home(), xdg ? xdg : ".config");
     AUTO_FREE char *own = path_join(folder, "uv/uv.toml");
     const char *files[] = { own, "/etc/uv/uv.toml" };
 
-    char *index = set ? string_copy(set) : NULL;
+    char *index = set ? first_url(set) : NULL;
     for (size_t i = 0; !index && i < COUNT(files); i++)
-        if (!(index = fetch_setting(files[i], "url")))
-            index = fetch_setting(files[i], "index-url");
+        index = index_in(files[i]);
     return index ? index : string_copy(DEFAULT_INDEX);
 }
 
