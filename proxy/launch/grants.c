@@ -27,21 +27,28 @@ bool plan_check_grant(const char *path, struct error *err)
                         "use its TCP port with --allow-host.");
 }
 
+bool plan_check_links(const struct plan *plan, const char *path, struct error *err)
+{
+    AUTO(trail_free) struct trail trail = trail_follow(path);
+    for (size_t i = 0; i < trail.links.count; i++) {
+        const char *link = trail.links.items[i];
+        if (plan_is_writable(plan, link)) {
+            AUTO_FREE char *real = path_resolve_existing(path);
+            error_store(err, ERROR_USAGE, "%s is a link in a folder that the server may write",
+                        link);
+            return error_advise(err, "If you made it, name the path that it leads to: %s", real);
+        }
+    }
+    return true;
+}
+
 /* Yesterday's server may have swapped a granted path for a link to something else. */
 static bool follow_spelling(struct plan *plan, const char *spelled, struct error *err)
 {
     AUTO(trail_free) struct trail trail = trail_follow(spelled);
-    for (size_t i = 0; i < trail.links.count; i++) {
-        const char *link = trail.links.items[i];
-        if (plan_is_writable(plan, link)) {
-            error_store(err, ERROR_USAGE, "%s is a link in a folder that the server may write",
-                        link);
-            return error_advise(err, "If you made it, grant the path that it leads to: %s",
-                                trail.real ? trail.real : "(none)");
-        }
-        list_unite(&plan->links, link);
-    }
-    return true;
+    for (size_t i = 0; i < trail.links.count; i++)
+        list_unite(&plan->links, trail.links.items[i]);
+    return plan_check_links(plan, spelled, err);
 }
 
 /* Programs look for ~/.config/NAME and its like under HOME, which is another folder inside. */

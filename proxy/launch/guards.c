@@ -1,6 +1,7 @@
 /* What stays hidden or read-only inside the workspace and the grants. */
 #include "common/memory.h"
 #include "common/path.h"
+#include "proxy/launch/planted.h"
 #include "proxy/launch/steps.h"
 #include "proxy/launch/survey.h"
 #include "proxy/launch/trail.h"
@@ -9,49 +10,15 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
-/* The host runs what these hold, with all the user's rights: git, a shell, or an MCP client. */
-static const char *const run_by_host[] = {
-    ".git",
-    ".gitconfig",
-    ".gitmodules",
-    ".profile",
-    ".bashrc",
-    ".bash_profile",
-    ".bash_login",
-    ".bash_logout",
-    ".bash_aliases",
-    ".zshrc",
-    ".zshenv",
-    ".zprofile",
-    ".zlogin",
-    ".envrc",
-    "config.fish",
-    ".mcp.json",
-    "mcp.json",
-    "mcp_config.json",
-    "claude_desktop_config.json",
-    ".claude.json",
-    ".claude",
-    ".cursor",
-    ".codex",
-    ".gemini",
-    ".vscode",
-    ".zed",
-    ".idea",
-};
+/* How far inside a frozen folder a link is followed: as far as .git/hooks/pre-commit. */
+#define LINK_DEPTH_MAX 2
 
 struct walk {
     struct plan *plan;
     const struct list *roots;
+    size_t literal_count; /* The first so many of plan->hidden were named by path. */
+    char *blind;          /* A folder that cannot be searched, and cannot be hidden either. */
 };
-
-static bool is_run_by_host(const char *name)
-{
-    for (size_t i = 0; i < COUNT(run_by_host); i++)
-        if (strcmp(name, run_by_host[i]) == 0)
-            return true;
-    return false;
-}
 
 static bool holds_mount(const struct plan *plan, const char *path)
 {
@@ -67,10 +34,35 @@ static bool holds_mount(const struct plan *plan, const char *path)
 static void pin_parents(struct plan *plan, const char *path)
 {
     AUTO_FREE char *folder = path_parent(path);
-    for (const struct mount *source; (source = plan_source_of(plan, folder));
-         string_replace(&folder, path_parent(folder)))
-        if (source->kind == MOUNT_WRITE && strcmp(source->path, folder) != 0)
-            launch_add_mount(&plan->launch, MOUNT_PIN, folder, "");
+    for (; plan_is_live(plan, folder); string_replace(&folder, path_parent(folder)))
+        launch_add_mount(&plan->launch, MOUNT_PIN, folder, "");
+}
+
+static void freeze(struct plan *plan, const char *path)
+{
+    if (!plan_is_live(plan, path))
+        return;
+    launch_add_mount(&plan->launch, MOUNT_FREEZE, path, "");
+    pin_parents(plan, path);
+}
+
+/*
+ * Keeps the server from changing where a path leads, and returns that place, or NULL. A link that
+ * a server planted does no harm here: a guard behind it can only take something away.
+ */
+static char *hold_trail(struct plan *plan, const char *path)
+{
+    AUTO(trail_free) struct trail trail = trail_follow(path);
+    for (size_t i = 0; i < trail.links.count; i++)
+        freeze(plan, trail.links.items[i]);
+    return take_string(&trail.real);
+}
+
+static void freeze_through_links(struct plan *plan, const char *path)
+{
+    AUTO_FREE char *real = hold_trail(plan, path);
+    if (real)
+        freeze(plan, real);
 }
 
 static void hide(struct plan *plan, const char *path)
@@ -79,6 +71,7 @@ static void hide(struct plan *plan, const char *path)
     bool omit = source->kind == MOUNT_WORKSPACE && strcmp(source->path, path) != 0;
     launch_add_mount(&plan->launch, omit ? MOUNT_OMIT : MOUNT_MASK, path, "");
     list_add(&plan->hidden, path);
+    pin_parents(plan, path);
 }
 
 static bool is_grant(const struct plan *plan, const char *path)
@@ -90,23 +83,23 @@ static bool is_grant(const struct plan *plan, const char *path)
 /* A hidden folder that holds a grant is hidden around it. */
 static void hide_path(struct plan *plan, const char *path)
 {
-    struct stat status;
-    if (!plan_source_of(plan, path) || lstat(path, &status) < 0 || list_has(&plan->hidden, path))
+    /* What lies in a closed folder is hidden unseen, because the server could open that again. */
+    struct stat status = { 0 };
+    if (!plan_source_of(plan, path) || (lstat(path, &status) < 0 && errno != EACCES)
+        || list_has(&plan->hidden, path) || (S_ISDIR(status.st_mode) && is_grant(plan, path)))
         return;
-    if (!S_ISDIR(status.st_mode) || !holds_mount(plan, path)) {
+    DIR *folder = S_ISDIR(status.st_mode) && holds_mount(plan, path) ? opendir(path) : NULL;
+    if (!folder) {
         hide(plan, path);
-        pin_parents(plan, path);
         return;
     }
-    DIR *folder = is_grant(plan, path) ? NULL : opendir(path);
-    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+    for (const struct dirent *entry; (entry = readdir(folder));) {
         AUTO_FREE char *child = path_join(path, entry->d_name);
         if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0
             && !is_grant(plan, child))
             hide_path(plan, child);
     }
-    if (folder)
-        closedir(folder);
+    closedir(folder);
 }
 
 /* `state` shows the host's folder at another path, so what is hidden in it is hidden there too. */
@@ -149,29 +142,48 @@ static bool matches_any(const struct list *patterns, const struct survey_entry *
     return false;
 }
 
-/* The file that a link leads to, if the same grant shows it. Guarding that can only narrow. */
-static char *file_behind(const struct plan *plan, const char *link)
+static bool is_secret(const struct plan *plan, const struct survey_entry *entry)
 {
-    AUTO_FREE char *real = realpath(link, NULL);
-    bool is_beside =
-        real && path_is_file(real) && plan_source_of(plan, real) == plan_source_of(plan, link);
-    return is_beside ? take_string(&real) : NULL;
+    return matches_any(&plan->policy->hide, entry)
+        && !(strcmp(entry->name, ".env") == 0 && trail_exists(entry->path, "pyvenv.cfg"));
 }
 
-static void freeze(struct plan *plan, const char *path)
+static void hide_entry(const struct walk *walk, const struct survey_entry *entry)
 {
-    struct stat status;
-    if (lstat(path, &status) < 0)
-        return;
-    launch_add_mount(&plan->launch, MOUNT_FREEZE, path, "");
-    *ARRAY_PUSH(plan->guarded, plan->guarded_count) =
-        (struct guarded_entry){ string_copy(path), status.st_ino };
+    AUTO_FREE char *real = hold_trail(walk->plan, entry->path);
+    const char *path = entry->type == DT_LNK ? real : entry->path;
+    const struct mount *source = path ? plan_source_of(walk->plan, path) : NULL;
+    if (source && source->kind >= MOUNT_READ && !list_has(walk->roots, path))
+        hide_path(walk->plan, path);
 }
 
-static bool is_live(const struct plan *plan, const char *path)
+static bool lies_in_frozen_folder(const struct plan *plan, const char *path)
 {
-    const struct mount *source = plan_source_of(plan, path);
-    return source && source->kind == MOUNT_WRITE && strcmp(source->path, path) != 0;
+    AUTO_FREE char *folder = string_copy(path);
+    for (int depth = 0; depth < LINK_DEPTH_MAX; depth++) {
+        string_replace(&folder, path_parent(folder));
+        if (planted_is_name(path_name(folder)) && plan_is_live(plan, folder))
+            return true;
+    }
+    return false;
+}
+
+static bool leads_to_literal(const struct walk *walk, const char *link)
+{
+    AUTO_FREE char *real = walk->literal_count > 0 ? realpath(link, NULL) : NULL;
+    for (size_t i = 0; real && i < walk->literal_count; i++)
+        if (path_within(span_of(walk->plan->hidden.items[i]), real))
+            return true;
+    return false;
+}
+
+/* The policy may spell a hidden path through this link, and must find the same one next time. */
+static void guard_link(const struct walk *walk, const char *link)
+{
+    if (lies_in_frozen_folder(walk->plan, link))
+        freeze_through_links(walk->plan, link);
+    else if (leads_to_literal(walk, link))
+        free(hold_trail(walk->plan, link));
 }
 
 /* What the policy names as a grant of its own is neither hidden nor frozen. */
@@ -179,27 +191,37 @@ static bool guard_entry(void *context, const struct survey_entry *entry)
 {
     const struct walk *walk = context;
     struct plan *plan = walk->plan;
-    bool is_folder = entry->type == DT_DIR;
-    bool is_secret = (matches_any(&plan->policy->hide, entry)
-                      && !(is_folder && trail_exists(entry->path, "pyvenv.cfg")))
-        || matches_any(&plan->private_paths, entry);
-    bool is_code = is_run_by_host(entry->name) && is_live(plan, entry->path);
-    if (!is_folder && !is_secret && !is_code)
+    if (list_has(walk->roots, entry->path))
         return false;
-    if (list_has(walk->roots, entry->path) || list_has(&plan->hidden, entry->path))
-        return false;
-
-    AUTO_FREE char *behind = entry->type == DT_LNK ? file_behind(plan, entry->path) : NULL;
-    if (is_code) {
-        freeze(plan, entry->path);
-        if (behind)
-            freeze(plan, behind);
+    if (planted_is_name(entry->name) && plan_is_live(plan, entry->path)) {
+        planted_note_existing(plan, entry->path);
+        freeze_through_links(plan, entry->path);
+    } else if (entry->type == DT_LNK && plan_is_live(plan, entry->path)) {
+        guard_link(walk, entry->path);
     }
-    if (is_secret && is_folder && holds_mount(plan, entry->path))
-        hide_path(plan, entry->path);
-    else if (is_secret && (behind || entry->type != DT_LNK))
-        hide(plan, behind ? behind : entry->path);
-    return !is_secret;
+    if (is_secret(plan, entry) || matches_any(&plan->private_paths, entry)) {
+        hide_entry(walk, entry);
+        return false;
+    }
+    return entry->type == DT_DIR && !list_has(&plan->hidden, entry->path);
+}
+
+/* One server could close a folder to the search, and the next one open it again. */
+static void guard_closed_folder(void *context, const char *folder)
+{
+    struct walk *walk = context;
+    struct stat status;
+    if (lstat(folder, &status) < 0 || status.st_uid != geteuid())
+        return;
+    if (holds_mount(walk->plan, folder)) {
+        string_replace(&walk->blind, string_copy(folder));
+        return;
+    }
+    hide_path(walk->plan, folder);
+    list_take(&walk->plan->notices,
+              string_format("hid %s, which cannot be searched for files to hide or protect. To "
+                            "show it, give it mode u+rx.",
+                            folder));
 }
 
 static void list_roots(const struct plan *plan, struct list *roots)
@@ -216,29 +238,53 @@ static void list_roots(const struct plan *plan, struct list *roots)
             list_unite(roots, plan->grants[i].path);
 }
 
-static void guard_by_name(struct plan *plan)
+/* HOME would show such a folder a second time, writable and without its guards. */
+static bool check_state(const struct plan *plan, const struct list *roots, struct error *err)
 {
-    AUTO(list_free) struct list roots = { 0 };
-    list_roots(plan, &roots);
-    int64_t budget = plan->policy->limits[LIMIT_HIDE_ENTRIES];
-    struct walk walk = { plan, &roots };
-    AUTO_FREE char *left = survey_run((struct survey){ guard_entry, &walk, budget }, &roots);
-    if (!left)
-        return;
-    list_take(&plan->notices,
-              string_format("the search for files to hide or protect stopped after %" PRId64
-                            " entries, in %s. To search on, raise --limit hideEntries=N.",
-                            budget, left));
-
-    /* A server must not lift the guards of a grant's top by filling it with files. */
-    const struct list *write = &plan->policy->write;
-    for (size_t i = 0; i < write->count; i++) {
-        for (size_t n = 0; n < COUNT(run_by_host); n++) {
-            AUTO_FREE char *path = path_join(write->items[i], run_by_host[n]);
-            if (is_live(plan, path))
-                freeze(plan, path);
+    const char *state = plan->policy->state;
+    for (size_t i = 0; state && i < roots->count; i++) {
+        if (path_within(span_of(roots->items[i]), state)) {
+            error_store(err, ERROR_USAGE, "the state %s holds %s, which the server sees already",
+                        state, roots->items[i]);
+            return error_advise(err, "Give the state a folder of its own.");
         }
     }
+    return true;
+}
+
+static bool guard_by_name(struct plan *plan, const struct list *roots, struct error *err)
+{
+    int64_t budget = plan->policy->limits[LIMIT_HIDE_ENTRIES];
+    struct walk walk = { plan, roots, plan->hidden.count, NULL };
+    struct survey survey = { guard_entry, guard_closed_folder, &walk, budget };
+    AUTO_FREE char *left = survey_run(survey, roots);
+    if (left) {
+        list_take(&plan->notices,
+                  string_format("the search for files to hide or protect stopped after %" PRId64
+                                " entries, in %s. To search on, raise --limit hideEntries=N.",
+                                budget, left));
+        /* A server must not lift the guards of a grant's top by filling it with files. */
+        survey_tops(survey, &plan->policy->write);
+    }
+
+    AUTO_FREE char *blind = walk.blind;
+    if (!blind)
+        return true;
+    error_store(err, ERROR_USAGE, "cannot search %s for files to hide or protect", blind);
+    return error_advise(err, "Give it mode u+rx.");
+}
+
+struct pattern_search {
+    struct plan *plan;
+    const char *pattern;
+};
+
+static bool hide_if_matched(void *context, const struct survey_entry *entry)
+{
+    const struct pattern_search *search = context;
+    if (entry->type != DT_LNK && span_matches(span_of(entry->path), search->pattern))
+        hide_literal(search->plan, entry->path);
+    return false;
 }
 
 static void hide_literals(struct plan *plan, const struct list *paths)
@@ -246,6 +292,30 @@ static void hide_literals(struct plan *plan, const struct list *paths)
     for (size_t i = 0; i < paths->count; i++)
         if (paths->items[i][0] == '/')
             hide_literal(plan, paths->items[i]);
+}
+
+/* Earlier traces are named by a pattern for one folder. No budget may leave them bare. */
+static void hide_private_patterns(struct plan *plan)
+{
+    for (size_t i = 0; i < plan->private_paths.count; i++) {
+        struct pattern_search search = { plan, plan->private_paths.items[i] };
+        AUTO(list_free) struct list folders = { 0 };
+        list_take(&folders, path_parent(search.pattern));
+        const char *folder = folders.items[0];
+        bool is_shown = (plan_source_of(plan, folder) || plan_is_writable(plan, folder))
+            && !list_has(&plan->hidden, folder);
+        if (is_shown && strchr(path_name(search.pattern), '*'))
+            survey_tops((struct survey){ .visit = hide_if_matched, .context = &search }, &folders);
+    }
+}
+
+/* A folder of dot-files is granted without the home whose links lead into it. */
+static void protect_linked_dot_files(struct plan *plan)
+{
+    for (const char *const *name = planted_names; *name && plan->policy->write.count > 0; name++) {
+        AUTO_FREE char *path = path_join(plan->home, *name);
+        freeze_through_links(plan, path);
+    }
 }
 
 static void protect_own_programs(struct plan *plan)
@@ -256,10 +326,8 @@ static void protect_own_programs(struct plan *plan)
         struct error ignored;
         AUTO_FREE char *found = path_program(names[i], &ignored);
         AUTO_FREE char *real = found ? realpath(found, NULL) : NULL;
-        if (real && is_live(plan, real)) {
+        if (real)
             freeze(plan, real);
-            pin_parents(plan, real);
-        }
     }
 }
 
@@ -267,12 +335,18 @@ bool plan_guards(struct plan *plan, struct error *err)
 {
     const struct policy *policy = plan->policy;
     hide_literals(plan, &plan->private_paths);
+    hide_private_patterns(plan);
     hide_literals(plan, &policy->files);
     hide_literals(plan, &policy->hide);
     for (size_t i = 0; i < policy->read.count; i++)
         pin_parents(plan, policy->read.items[i]);
     protect_own_programs(plan);
-    guard_by_name(plan);
+    protect_linked_dot_files(plan);
+
+    AUTO(list_free) struct list roots = { 0 };
+    list_roots(plan, &roots);
+    if (!check_state(plan, &roots, err) || !guard_by_name(plan, &roots, err))
+        return false;
 
     for (size_t i = 0; i < plan->hidden.count; i++) {
         if (plan->target && path_within(span_of(plan->target), plan->hidden.items[i])) {
@@ -281,33 +355,4 @@ bool plan_guards(struct plan *plan, struct error *err)
         }
     }
     return true;
-}
-
-struct search {
-    const struct plan *plan;
-    struct list *planted;
-};
-
-static bool note_if_planted(void *context, const struct survey_entry *entry)
-{
-    const struct search *search = context;
-    const struct plan *plan = search->plan;
-    if (list_has(&plan->policy->write, entry->path) || list_has(&plan->hidden, entry->path))
-        return false;
-    struct stat status;
-    if (!is_run_by_host(entry->name) || !is_live(plan, entry->path)
-        || lstat(entry->path, &status) < 0)
-        return true;
-    for (size_t i = 0; i < plan->guarded_count; i++)
-        if (plan->guarded[i].inode == status.st_ino)
-            return false;
-    list_add(search->planted, entry->path);
-    return false;
-}
-
-void plan_find_planted(const struct plan *plan, struct list *planted)
-{
-    struct search search = { plan, planted };
-    struct survey survey = { note_if_planted, &search, plan->policy->limits[LIMIT_HIDE_ENTRIES] };
-    free(survey_run(survey, &plan->policy->write));
 }

@@ -18,6 +18,12 @@ const struct mount *plan_source_of(const struct plan *plan, const char *path)
     return deepest;
 }
 
+bool plan_is_live(const struct plan *plan, const char *path)
+{
+    const struct mount *source = plan_source_of(plan, path);
+    return source && source->kind == MOUNT_WRITE && strcmp(source->path, path) != 0;
+}
+
 bool plan_is_writable(const struct plan *plan, const char *path)
 {
     const struct policy *policy = plan->policy;
@@ -161,7 +167,7 @@ bool plan_make(struct plan *plan, struct error *err)
         return false;
     plan_git(plan);
     add_links(plan);
-    if (!plan_guards(plan, err))
+    if (!plan_guards(plan, err) || !plan_decoys(plan, err))
         return false;
     settle_mounts(&plan->launch);
     plan_environment(plan);
@@ -180,6 +186,11 @@ void plan_free(struct plan *plan)
     for (size_t i = 0; i < plan->guarded_count; i++)
         free(plan->guarded[i].path);
     free(plan->guarded);
+    for (size_t i = 0; i < plan->decoy_count; i++) {
+        free(plan->decoys[i].place);
+        free(plan->decoys[i].value);
+    }
+    free(plan->decoys);
     struct list *lists[] = { &plan->private_paths, &plan->hidden, &plan->notices, &plan->links,
                              &plan->path_first };
     for (size_t i = 0; i < COUNT(lists); i++)

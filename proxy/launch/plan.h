@@ -24,6 +24,13 @@ struct guarded_entry {
     uint64_t inode;
 };
 
+struct decoy {
+    const char *name;
+    char *place; /* A path, or a variable's name. */
+    char *value; /* The random part. */
+    bool is_file;
+};
+
 struct package;
 
 struct plan {
@@ -42,6 +49,8 @@ struct plan {
     struct list hidden;
     struct guarded_entry *guarded; /* What the host would run, as found in `write` grants. */
     size_t guarded_count;
+    struct decoy *decoys;
+    size_t decoy_count;
     struct list notices; /* For the user, at the start. */
 
     /* Between steps. */
@@ -52,5 +61,5 @@ struct plan {
 bool plan_make(struct plan *plan, struct error *err);
 void plan_free(struct plan *plan);
 
-/* After the run: adds the paths in `write` grants that the host would run, and that are new. */
-void plan_find_planted(const struct plan *plan, struct list *planted);
+/* Refuses an absolute path that leads through a link which a server could have planted. */
+bool plan_check_links(const struct plan *plan, const char *path, struct error *err);

@@ -16,6 +16,8 @@ void plan_git(struct plan *plan);
 bool plan_command(struct plan *plan, struct error *err);
 /* guards.c: what is hidden or frozen inside all that. */
 bool plan_guards(struct plan *plan, struct error *err);
+/* decoys.c */
+bool plan_decoys(struct plan *plan, struct error *err);
 /* environment.c */
 void plan_environment(struct plan *plan);
 
@@ -24,6 +26,9 @@ void plan_infer(struct plan *plan, const char *path, const char *why, bool may_h
 
 /* The mount of the host's files that shows this path, or NULL. */
 const struct mount *plan_source_of(const struct plan *plan, const char *path);
+
+/* Whether the path lies inside a `write` grant, and is not itself a grant. */
+bool plan_is_live(const struct plan *plan, const char *path);
 
 /* Whether a server, in this run or an earlier one, could have changed what is at this path. */
 bool plan_is_writable(const struct plan *plan, const char *path);

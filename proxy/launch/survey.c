@@ -31,14 +31,26 @@ static unsigned char type_of(DIR *folder, const struct dirent *entry)
     return (unsigned char)IFTODT(status.st_mode);
 }
 
+/* The second open fails for a folder that can be listed but not entered. */
+static DIR *open_folder(const char *path)
+{
+    AUTO_CLOSE int place = open(path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    AUTO_CLOSE int fd = place < 0 ? -1 : openat(place, ".", O_RDONLY | O_CLOEXEC);
+    DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+    if (folder)
+        take_fd(&fd);
+    return folder;
+}
+
 /* False if the budget ran out in it. */
 static bool read_folder(struct survey *survey, const char *path, struct queues queues)
 {
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    DIR *folder = fd < 0 ? NULL : fdopendir(fd);
-    if (!folder)
+    DIR *folder = open_folder(path);
+    if (!folder) {
+        if (errno != ENOENT && errno != ENOTDIR && survey->blocked)
+            survey->blocked(survey->context, path);
         return true;
-    take_fd(&fd);
+    }
 
     AUTO(buffer_free) struct buffer child = { 0 };
     buffer_format(&child, "%s/", path);
@@ -70,4 +82,12 @@ char *survey_run(struct survey survey, const struct list *roots)
         if (!read_folder(&survey, last.items[i], (struct queues){ &last, &last }))
             return string_copy(last.items[i]);
     return NULL;
+}
+
+void survey_tops(struct survey survey, const struct list *roots)
+{
+    AUTO(list_free) struct list below = { 0 };
+    survey.budget = INT64_MAX;
+    for (size_t i = 0; i < roots->count; i++)
+        read_folder(&survey, roots->items[i], (struct queues){ &below, &below });
 }

@@ -12,6 +12,8 @@ struct survey_entry {
 struct survey {
     /* Returns whether a folder is to be entered. */
     bool (*visit)(void *context, const struct survey_entry *entry);
+    /* Hears of a folder that is there but cannot be read. May be NULL. */
+    void (*blocked)(void *context, const char *folder);
     void *context;
     int64_t budget;
 };
@@ -21,3 +23,6 @@ struct survey {
  * Returns the first folder that the budget did not cover, for the caller to free; or NULL.
  */
 char *survey_run(struct survey survey, const struct list *roots);
+
+/* Visits all that the roots themselves hold, whatever the budget, and goes no deeper. */
+void survey_tops(struct survey survey, const struct list *roots);

@@ -92,12 +92,18 @@ static bool needs_full_copy(const char *folder)
     return (is_foreign && access(folder, W_OK) == 0) || holds_mount(folder);
 }
 
-/* A client may name the folder as the shell does, through a link. */
-static void keep_shell_spelling(struct plan *plan, const char *folder)
+/* A client may name the folder as the shell does, through a link. NULL if $PWD is another. */
+static const char *shell_spelling(const char *folder)
 {
     const char *spelled = getenv("PWD");
-    AUTO(trail_free) struct trail trail = trail_follow(spelled && *spelled == '/' ? spelled : "/");
-    for (size_t i = 0; trail.real && strcmp(trail.real, folder) == 0 && i < trail.links.count; i++)
+    AUTO_FREE char *real = spelled && *spelled == '/' ? realpath(spelled, NULL) : NULL;
+    return real && strcmp(real, folder) == 0 ? spelled : NULL;
+}
+
+static void keep_links(struct plan *plan, const char *spelled)
+{
+    AUTO(trail_free) struct trail trail = trail_follow(spelled);
+    for (size_t i = 0; i < trail.links.count; i++)
         list_unite(&plan->links, trail.links.items[i]);
 }
 
@@ -110,12 +116,16 @@ bool plan_workspace(struct plan *plan, struct error *err)
         launch_add_mount(&plan->launch, MOUNT_SCRATCH, PLAN_EMPTY_WORKSPACE, "");
         return true;
     }
-    keep_shell_spelling(plan, folder);
+    const char *spelled = shell_spelling(folder);
+    if (spelled)
+        keep_links(plan, spelled);
     const struct mount *granted = plan_source_of(plan, folder);
     if (granted && granted->kind >= MOUNT_READ) {
         plan->workspace_kind = granted->kind == MOUNT_WRITE ? "live" : "read-only";
         return true;
     }
+    if (spelled && !plan->policy->workspace && !plan_check_links(plan, spelled, err))
+        return false;
     plan->launch.settings.copy_workspace |= needs_full_copy(folder);
     launch_add_mount(&plan->launch, MOUNT_WORKSPACE, folder, folder);
     return plan_check_grant(folder, err);

@@ -63,6 +63,7 @@ static struct place place_in(const struct plan *plan, const struct mount *mount,
     case MOUNT_WORKSPACE:
         return (struct place){ ZONE_WORKSPACE, true, true };
     case MOUNT_SCRATCH:
+    case MOUNT_DECOY:
         return (struct place){ ZONE_PRIVATE, true, true };
     case MOUNT_MASK:
     case MOUNT_OMIT:
