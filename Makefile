@@ -88,4 +88,4 @@ then_make = $(MAKE) --no-print-directory $(JOBS)
 include contrib/examples/examples.mk
 include tests/tests.mk
 
--include $(patsubst %.o,%.d,$(call objects,common proxy supervisor replay tests contrib/examples))
+-include $(patsubst %.o,%.d,$(call objects,common proxy supervisor replay tests tests/unit))

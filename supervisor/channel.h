@@ -11,7 +11,7 @@
 struct channel_packet {
     struct event event;
     pid_t sender;
-    char bytes[8 * KIB];
+    char bytes[80 * KIB]; /* The deepest path that a walk reaches, and a link's text. */
 };
 
 /* The server's own event before it waits for LAUNCH_GO: EVENT_READY, with this as `detail`. */

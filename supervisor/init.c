@@ -8,11 +8,11 @@
 #include "supervisor/landlock.h"
 #include "supervisor/limits.h"
 #include "supervisor/obstacle.h"
+#include "supervisor/root/changes.h"
 #include "supervisor/root/root.h"
 #include "supervisor/server.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -51,6 +51,7 @@ static bool name_host(struct error *err)
 
 static bool build(struct init *init, struct watch *watch, struct error *err)
 {
+    limits_offer_to_oom_killer();
     bool built = await_maps(init, err) && identity_assume(init->identity, err)
         && follow_supervisor(err) && name_host(err)
         && gateway_listen(init->launch, init->gateway, err)
@@ -94,7 +95,8 @@ static bool start_server(struct watch *watch, struct error *err)
 
     static const int needed[] = {
         SCMP_SYS(wait4),      SCMP_SYS(kill),    SCMP_SYS(getrusage), SCMP_SYS(openat),
-        SCMP_SYS(getdents64), SCMP_SYS(fstatfs), SCMP_SYS(shmctl),
+        SCMP_SYS(getdents64), SCMP_SYS(fstatfs), SCMP_SYS(shmctl),    SCMP_SYS(openat2),
+        SCMP_SYS(readlinkat), SCMP_SYS(fchmod),  SCMP_SYS(fchmodat),  SCMP_SYS(fgetxattr),
     };
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         close(fd);
@@ -169,13 +171,12 @@ static void finish(struct watch *watch)
 
     struct rusage usage = { 0 };
     getrusage(RUSAGE_CHILDREN, &usage);
-    AUTO(buffer_free) struct buffer example = { 0 };
-    size_t changes = workspace_count_changes(&watch->workspace, &example);
+    size_t changes =
+        changes_report(&watch->workspace, &watch->init->launch->settings, watch->init->channel);
     struct event event = {
         .head = { .type = EVENT_EXIT,
                   .exit = { watch->status, milliseconds(usage.ru_utime),
                             milliseconds(usage.ru_stime), usage.ru_maxrss, (int64_t)changes } },
-        .target = span_head(buffer_span(&example), PATH_MAX),
     };
     event_send(watch->init->channel, &event);
 }

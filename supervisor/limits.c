@@ -25,6 +25,13 @@ static bool lower_limit(__rlimit_resource_t resource, rlim_t value)
     return setrlimit(resource, &limit) == 0;
 }
 
+/* Polling can be outrun. The server cannot take this back, because its /proc is read-only. */
+void limits_offer_to_oom_killer(void)
+{
+    struct error ignored;
+    io_write_setting("/proc/self/oom_score_adj", "1000", &ignored);
+}
+
 bool limits_apply(const struct launch_settings *settings, struct error *err)
 {
     /* Tasks are counted for each user namespace. Init is one more, and one more shows an excess. */

@@ -8,6 +8,9 @@
 
 #define LIMITS_PERIOD_MS 100
 
+/* In init, while the host's /proc is in reach: the OOM killer takes the sandbox first. */
+void limits_offer_to_oom_killer(void);
+
 /* In the server's process, before it runs anything. */
 bool limits_apply(const struct launch_settings *settings, struct error *err);
 

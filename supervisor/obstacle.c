@@ -2,7 +2,14 @@
 
 #include "common/io.h"
 
+#include <sched.h>
 #include <sys/prctl.h>
+
+#define UNSHARE_NO_SUCH_FLAG 1
+
+#define DOCKER_OPTIONS                                                                             \
+    "--security-opt seccomp=unconfined --security-opt apparmor=unconfined "                        \
+    "--security-opt systempaths=unconfined"
 
 static bool setting_is(const char *path, const char *value)
 {
@@ -16,10 +23,26 @@ static bool under_seccomp(void)
     return prctl(PR_GET_SECCOMP) > 0;
 }
 
+/* The kernel rejects the flag before it weighs any right, so another answer is a filter's. */
+static bool filter_forbids_namespaces(void)
+{
+    return unshare(CLONE_NEWUSER | UNSHARE_NO_SUCH_FLAG) < 0 && errno != EINVAL;
+}
+
+static bool blame_filter(struct error *err)
+{
+    return error_advise(err,
+                        "A seccomp filter around bellglass forbids it, as Docker's default "
+                        "profile does. Start the container with " DOCKER_OPTIONS);
+}
+
 bool obstacle_to_namespaces(struct error *err)
 {
     if (err->recovery[0])
         return false;
+    /* First, because a container shows its host's settings, and changing those would not help. */
+    if (filter_forbids_namespaces())
+        return blame_filter(err);
     if (err->number == ENOSYS && !under_seccomp())
         return error_advise(err, "bellglass needs Linux 5.15 or later.");
     if (err->number == ENOSPC)
@@ -36,14 +59,21 @@ bool obstacle_to_namespaces(struct error *err)
                             "them for bellglass-supervisor alone. In bellglass's source "
                             "folder, run: sudo contrib/apparmor/install");
     if (under_seccomp())
-        return error_advise(err,
-                            "A seccomp filter around bellglass forbids it, as Docker's default "
-                            "profile does. Start the container with --security-opt "
-                            "seccomp=unconfined --security-opt apparmor=unconfined "
-                            "--security-opt systempaths=unconfined");
+        return blame_filter(err);
     return error_advise(err,
                         "bellglass needs user namespaces. They cannot be made in a chroot, or "
                         "on a kernel without CONFIG_USER_NS.");
+}
+
+bool obstacle_to_mounts(struct error *err)
+{
+    if (under_seccomp())
+        return blame_filter(err);
+    if (err->number == ENOSYS)
+        return obstacle_to_namespaces(err);
+    return error_advise(err,
+                        "A security module forbids mounts here, or the root is an initramfs. In "
+                        "Docker, pass " DOCKER_OPTIONS);
 }
 
 bool obstacle_to_proc(struct error *err)
@@ -60,8 +90,7 @@ bool obstacle_to_tracing(struct error *err)
         return error_advise(err,
                             "kernel.yama.ptrace_scope is 3, so no process may watch another. "
                             "Set it to 2 or less in /etc/sysctl.d, and reboot.");
-    return under_seccomp() ? obstacle_to_namespaces(err)
-                           : error_advise(err,
-                                          "A security module keeps bellglass from watching its "
-                                          "own children. Look in the audit log.");
+    return error_advise(err,
+                        "A seccomp filter or a security module keeps bellglass from watching its "
+                        "own children. Look in the audit log. In Docker, pass " DOCKER_OPTIONS);
 }

@@ -8,6 +8,9 @@
 /* The namespaces could not be made, or gave no rights. */
 bool obstacle_to_namespaces(struct error *err);
 
+/* The namespaces stand, but nothing can be mounted in them. */
+bool obstacle_to_mounts(struct error *err);
+
 /* A fresh /proc could not be mounted. */
 bool obstacle_to_proc(struct error *err);
 

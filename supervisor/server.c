@@ -39,7 +39,9 @@ static bool filter_and_hand_over(const struct server_start *start, struct error 
         return false;
 
     struct event ready = {
-        .head = { .type = EVENT_READY, .ready = { start->protections, start->workspace_copied } },
+        .head = { .type = EVENT_READY,
+                  .ready = { .protections = start->protections,
+                             .copied = start->workspace_copied } },
         .detail = { (const char *)&handover, sizeof(handover) },
     };
     char order;

@@ -137,6 +137,7 @@ static bool take_over(struct supervisor *supervisor, struct error *err)
         return error_set(err, ERROR_HOST, "the sandbox sent a malformed handover");
     memcpy(&handover, ready->detail.data, sizeof(handover));
     ready->detail.size = 0;
+    ready->head.ready.pid = server;
 
     tracer->trace = supervisor->launch->settings.trace_syscalls;
     tracer->brokers = ready->head.ready.protections & PROTECTION_SOCKET_BROKER;

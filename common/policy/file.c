@@ -127,17 +127,6 @@ static void read_limits(const struct source *source, const struct policy_key *ke
     }
 }
 
-/* `false` and `[]` ask for nothing, so they are true of any version. */
-static void read_reserved(const struct source *source, const struct policy_key *key,
-                          const struct json *value)
-{
-    bool is_off = (json_is(value, JSON_BOOLEAN) && !json_is_true(value))
-        || (json_is(value, JSON_ARRAY) && !json_first(value));
-    struct error err;
-    if (!is_off && !key->set(&(struct setting){ .key = key }, &err))
-        note(source, value, &err);
-}
-
 static void read_key(const struct source *source, const struct policy_key *key,
                      const struct json *value)
 {
@@ -158,9 +147,6 @@ static void read_key(const struct source *source, const struct policy_key *key,
         break;
     case KEY_LIMITS:
         read_limits(source, key, value);
-        break;
-    case KEY_RESERVED:
-        read_reserved(source, key, value);
         break;
     case KEY_EXTENDS:
         break;

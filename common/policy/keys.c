@@ -17,11 +17,6 @@ bool policy_refuse_reserved(const char *what, struct error *err)
     return error_advise(err, "Remove it, if the server is safe to run without it.");
 }
 
-static bool set_reserved(const struct setting *setting, struct error *err)
-{
-    return policy_refuse_reserved(setting->key->name, err);
-}
-
 static bool check_filled(const struct setting *setting, struct error *err)
 {
     if (setting->text[0])
@@ -111,7 +106,7 @@ static bool add_variable(const struct setting *setting, struct error *err)
                     name.data);
         return error_advise(err, "Write NAME to pass your own value on, or NAME=VALUE.");
     }
-    struct list *variables = field(setting);
+    struct list *variables = &setting->policy->environment;
     for (size_t i = 0; i < variables->count; i++) {
         char **known = &variables->items[i];
         if (span_equals(name, (struct span){ *known, strcspn(*known, "=") })) {
@@ -121,6 +116,13 @@ static bool add_variable(const struct setting *setting, struct error *err)
     }
     list_add(variables, setting->text);
     return true;
+}
+
+static bool add_secret(const struct setting *setting, struct error *err)
+{
+    AUTO_FREE char *name = span_copy((struct span){ setting->text, strcspn(setting->text, "=") });
+    list_unite(field(setting), name);
+    return add_variable(setting, err);
 }
 
 bool policy_number(const char *text, const char *what, int64_t min, int64_t max, int64_t *number,
@@ -258,7 +260,8 @@ const struct policy_key policy_keys[] = {
       { "allow-method", "NAME", "Let an extension method through", 0 } },
     { "environmentKeys", KEY_LIST, FIELD(environment), add_variable,
       { "env", "NAME[=VALUE]", "Give the server a variable", 0 } },
-    { "secretKeys", KEY_RESERVED, 0, set_reserved, { 0 } },
+    { "secretKeys", KEY_LIST, FIELD(secret_keys), add_secret,
+      { "secret", "NAME", "Give the server a variable, and mask its value in the trace", 0 } },
     { "maxElapsedMs", KEY_NUMBER, FIELD(max_elapsed_ms), set_milliseconds,
       { "max-elapsed-ms", "N", "Bound each request (30000)", 0 } },
     { "maxStartupMs", KEY_NUMBER, FIELD(max_startup_ms), set_milliseconds,

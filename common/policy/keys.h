@@ -13,7 +13,6 @@ enum key_shape {
     KEY_LIMITS,  /* An object of numbers. */
     KEY_IGNORED, /* Text that is checked and not kept. */
     KEY_EXTENDS,
-    KEY_RESERVED, /* Its protection is not built, so asking for it must fail. */
 };
 
 /* One value on its way into a policy, from a file or a flag. */

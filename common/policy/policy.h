@@ -36,6 +36,7 @@ struct policy {
     struct list methods;
 
     struct list environment; /* NAME or NAME=VALUE, each name once. */
+    struct list secret_keys; /* Those of the names whose values must be masked. */
 
     int64_t max_elapsed_ms;
     int64_t max_startup_ms;

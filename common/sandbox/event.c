@@ -38,6 +38,8 @@ static bool is_sound(const struct event_head *head)
         return (uint64_t)head->syscall.effect < EFFECT_KINDS;
     if (head->type == EVENT_NET)
         return (uint64_t)head->net.effect < EFFECT_KINDS;
+    if (head->type == EVENT_CHANGE)
+        return (uint64_t)head->change.kind <= CHANGE_UNKNOWN;
     if (head->type == EVENT_FAILED)
         return (uint64_t)head->failed.kind <= ERROR_NOT_RUNNABLE;
     return (uint64_t)head->type < EVENT_TYPES;

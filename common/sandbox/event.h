@@ -5,6 +5,7 @@
 #include "common/error.h"
 
 #define EVENT_TEXT_MAX (256 * KIB)
+#define EVENT_CONTENT_MAX (60 * KIB)
 
 enum event_type {
     EVENT_READY,   /* The sandbox stands, and the server waits for LAUNCH_GO. */
@@ -12,7 +13,9 @@ enum event_type {
     EVENT_SYSCALL, /* `name` is the call's. `detail` is a source path, or argv joined by NULs. */
     EVENT_NET,     /* `name` is why it was refused or failed. `detail` is the address dialled. */
     EVENT_LIMIT,   /* `name` is the limit's. The sandbox is being killed for it. */
-    EVENT_EXIT,    /* The last. `target` is one of the changed entries, if there are any. */
+    EVENT_CHANGE,  /* `target` is a path in the workspace, and `detail` what a link says. */
+    EVENT_CONTENT, /* `detail` is the next piece of the file that has just been named. */
+    EVENT_EXIT,    /* The last. */
     EVENT_TYPES,
 };
 
@@ -27,6 +30,13 @@ enum effect {
     EFFECT_CLOSE,
     EFFECT_SYSCALL,
     EFFECT_KINDS,
+};
+
+enum change {
+    CHANGE_CREATED,
+    CHANGE_CHANGED,
+    CHANGE_DELETED,
+    CHANGE_UNKNOWN, /* A folder could not be walked. */
 };
 
 /* Those that depend on the host. Every sandbox has the others, or does not start. */
@@ -45,6 +55,7 @@ struct event_head {
         struct {
             int64_t protections;
             int64_t copied; /* The workspace is a full copy, not an overlay. */
+            int64_t pid;    /* The server's, as the host numbers it. */
         } ready;
         struct {
             int64_t kind; /* An error_kind. */
@@ -62,6 +73,12 @@ struct event_head {
             int64_t sent;
             int64_t received;
         } net;
+        struct {
+            int64_t kind;
+            int64_t mode;
+            int64_t size;
+            int64_t has_content;
+        } change;
         struct {
             int64_t status; /* As wait() gives it. */
             int64_t user_ms;

@@ -34,6 +34,7 @@ enum mount_kind {
     MOUNT_TERMINALS, /* A private devpts. */
     MOUNT_LINK,      /* A symbolic link that says `source`. */
     MOUNT_FILE,      /* A read-only file that holds `source`. */
+    MOUNT_DECOY,     /* The same in a private folder, as a secret file would be. */
 
     /* Changes to what an earlier mount shows at `path`. */
     MOUNT_MASK,   /* Unreadable. */
@@ -54,9 +55,10 @@ struct launch_settings {
     int64_t memory_mib;
     int64_t processes;
     int64_t disk_mib;
-    int64_t trace_syscalls; /* This and the next two are 0 or 1. */
+    int64_t trace_syscalls; /* This and the next three are 0 or 1. */
     int64_t decoys;         /* Probes are traced too. */
     int64_t copy_workspace;
+    int64_t keep_workspace; /* Every changed file's content is wanted. */
 };
 
 struct launch {

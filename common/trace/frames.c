@@ -8,6 +8,7 @@
 #define COMPRESSION_LEVEL 3
 #define READ_SIZE (128 * KIB)
 #define FRAME_MAGIC "\x28\xB5\x2F\xFD"
+#define FRAME_HEAD_MAX ((size_t)18)
 
 static const struct span link_head = { TRACE_LINK_HEAD, TRACE_LINK_HEAD_SIZE };
 
@@ -31,6 +32,8 @@ size_t frame_write(struct frame_writer *writer, struct span records)
     writer->chain = digest_chain(&writer->chain, (struct span){ frame, size });
     make_link(&writer->chain, frame + size);
     bool written = io_write_all(writer->fd, frame, size + TRACE_LINK_SIZE);
+    if (writer->file_hash)
+        running_hash_add(writer->file_hash, (struct span){ frame, size + TRACE_LINK_SIZE });
     buffer_clear(&writer->frame);
     return written ? size + TRACE_LINK_SIZE : 0;
 }
@@ -58,6 +61,9 @@ static bool have(struct frame_reader *reader, size_t size)
             reader->read_error = errno;
         if (count <= 0)
             return false;
+        if (reader->file_hash)
+            running_hash_add(reader->file_hash,
+                             span_skip(unread(reader), reader->input.size - (size_t)count));
     }
     return true;
 }
@@ -68,29 +74,49 @@ static enum frame_status altered(struct frame_reader *reader, const char *proble
     return FRAME_ALTERED;
 }
 
-/* Reads on until a whole frame is at hand, and gives its size. */
-static enum frame_status measure(struct frame_reader *reader, size_t *size)
+/* A changed length can pass for a cut, but a cut leaves no link behind it. */
+static enum frame_status judge_unfinished(struct frame_reader *reader)
 {
-    if (!have(reader, 1))
+    if (span_contains(unread(reader), link_head))
+        return altered(reader, "the frame runs past its hash");
+    return FRAME_CUT;
+}
+
+/* Finds what the frame says that it holds, so that one too large is refused unread. */
+static enum frame_status read_head(struct frame_reader *reader)
+{
+    have(reader, FRAME_HEAD_MAX);
+    struct span head = span_head(unread(reader), FRAME_HEAD_MAX);
+    if (head.size == 0)
         return FRAME_END;
-    have(reader, strlen(FRAME_MAGIC));
-    struct span magic = span_head(unread(reader), strlen(FRAME_MAGIC));
+    struct span magic = span_head(head, strlen(FRAME_MAGIC));
     if (!span_equals(magic, span_head(span_of(FRAME_MAGIC), magic.size)))
         return altered(reader, "no zstd frame starts here");
 
-    for (bool more = true;; more = have(reader, unread(reader).size * 3 / 2 + 1)) {
-        struct span bytes = unread(reader);
+    reader->stated = ZSTD_getFrameContentSize(head.data, head.size);
+    if (reader->stated == ZSTD_CONTENTSIZE_ERROR)
+        return head.size < FRAME_HEAD_MAX ? judge_unfinished(reader)
+                                          : altered(reader, "the frame is damaged");
+    if (reader->stated == ZSTD_CONTENTSIZE_UNKNOWN)
+        return altered(reader, "the frame does not state its size, as if compressed again");
+    return reader->stated > reader->limit ? FRAME_TOO_LARGE : FRAME_READ;
+}
+
+/* Reads on until a whole frame is at hand, and gives its size. */
+static enum frame_status measure(struct frame_reader *reader, size_t *size)
+{
+    size_t longest = reader->stated + reader->stated / 128 + KIB;
+    for (bool more = true;; more = have(reader, unread(reader).size * 9 / 8 + 1)) {
+        struct span bytes = span_head(unread(reader), longest);
         *size = ZSTD_findFrameCompressedSize(bytes.data, bytes.size);
         if (!ZSTD_isError(*size))
             return FRAME_READ;
         if (ZSTD_getErrorCode(*size) != ZSTD_error_srcSize_wrong)
             return altered(reader, "the frame is damaged");
-        if (bytes.size > ZSTD_compressBound(reader->limit))
-            return altered(reader, "the frame is larger than the format allows");
-        /* A changed length can pass for a cut, but a cut leaves no link behind it. */
+        if (bytes.size == longest)
+            return altered(reader, "the frame is longer than its content can need");
         if (!more)
-            return span_contains(bytes, link_head) ? altered(reader, "the frame runs past its hash")
-                                                   : FRAME_CUT;
+            return judge_unfinished(reader);
     }
 }
 
@@ -105,19 +131,20 @@ static enum frame_status check_link(struct frame_reader *reader, size_t size, st
 
     /* A frame that a changed length made longer may have swallowed the start of its link. */
     bool swallowed = found.size < TRACE_LINK_SIZE && span_contains(frame, link_head);
+    reader->suspect = size + found.size;
     if (swallowed || !span_equals(found, (struct span){ expected, found.size }))
         return altered(reader, "the frame does not match its hash");
     return found.size == TRACE_LINK_SIZE ? FRAME_READ : FRAME_CUT;
 }
 
+static bool holds_one_record(const struct frame_reader *reader)
+{
+    return !span_has(span_head(buffer_span(&reader->content), reader->content.size - 1), '\n');
+}
+
 static enum frame_status decompress(struct frame_reader *reader, struct span frame)
 {
-    unsigned long long size = ZSTD_getFrameContentSize(frame.data, frame.size);
-    if (size == ZSTD_CONTENTSIZE_UNKNOWN || size == ZSTD_CONTENTSIZE_ERROR)
-        return altered(reader, "the frame does not state its size");
-    if (size > reader->limit)
-        return altered(reader, "the frame would expand to more than the format allows");
-
+    size_t size = reader->stated;
     if (!reader->context && !(reader->context = ZSTD_createDCtx()))
         memory_fail();
     buffer_clear(&reader->content);
@@ -127,6 +154,8 @@ static enum frame_status decompress(struct frame_reader *reader, struct span fra
     reader->content.size = size;
     if (!span_ends_with(buffer_span(&reader->content), "\n"))
         return altered(reader, "the frame does not hold whole records");
+    if (size > TRACE_FRAME_BYTES && !holds_one_record(reader))
+        return altered(reader, "a frame of more than 16 MiB holds several records");
     return FRAME_READ;
 }
 
@@ -136,8 +165,7 @@ static enum frame_status decompress(struct frame_reader *reader, struct span fra
  */
 static enum frame_status judge_unlinked_start(struct frame_reader *reader, struct span frame)
 {
-    bool alone = decompress(reader, frame) == FRAME_READ
-        && !span_has(span_head(buffer_span(&reader->content), reader->content.size - 1), '\n');
+    bool alone = decompress(reader, frame) == FRAME_READ && holds_one_record(reader);
     return alone ? FRAME_CUT : altered(reader, "it has no hash chain, as if compressed again");
 }
 
@@ -145,7 +173,10 @@ enum frame_status frame_read(struct frame_reader *reader)
 {
     size_t size = 0;
     struct digest chain;
-    enum frame_status status = measure(reader, &size);
+    reader->suspect = 0;
+    enum frame_status status = read_head(reader);
+    if (status == FRAME_READ)
+        status = measure(reader, &size);
     if (status == FRAME_READ && reader->frames == 0 && !have(reader, size + 1))
         status = judge_unlinked_start(reader, unread(reader));
     if (status == FRAME_READ)

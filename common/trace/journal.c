@@ -27,6 +27,8 @@ bool journal_create(struct journal *journal, int fd, const char *id)
         .ring_offset = RING_OFFSET,
         .capacity = RING_CAPACITY,
     };
+    /* The mapping keeps this lock, so it tells readers whether the writer is alive. */
+    fcntl(fd, F_OFD_SETLK, &(struct flock){ .l_type = F_WRLCK });
     snprintf(head.id, sizeof(head.id), "%s", id);
     if (!io_write_all(fd, &head, sizeof(head)))
         return false;
@@ -115,6 +117,8 @@ bool journal_read(const char *path, struct journal_copy *copy, struct error *err
     if (status.st_size == 0)
         return true;
 
+    struct flock lock = { .l_type = F_RDLCK };
+    copy->live = fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
     struct journal_head head;
     if (!read_at(fd, &head, sizeof(head), 0) || !is_sound(&head)
         || (head.end > head.start && !copy_records(fd, &head, &copy->records))) {

@@ -17,12 +17,51 @@ static bool unreadable(struct trace_reader *reader, struct error *err)
 
 static bool invalid(struct trace_reader *reader, const char *problem, struct error *err)
 {
+    const struct frame_reader *frames = &reader->frames;
+    AUTO_FREE char *where = frames->suspect > 0 && frames->problem
+        ? string_format("in bytes %" PRIu64 " to %" PRIu64, frames->offset,
+                        frames->offset + frames->suspect - 1)
+        : string_format("after %" PRIu64 " verified bytes", frames->offset);
+    reader->state = TRACE_INVALID;
+    error_store(err, ERROR_INVALID, "%s is %s: %s (at record %" PRId64 ", %s)", reader->path,
+                reader->records ? "altered" : "altered, or is no trace", problem,
+                reader->framed.records, where);
+    return error_advise(err, "Do not rely on this file. Look for an untouched copy.");
+}
+
+static bool too_large(struct trace_reader *reader, struct error *err)
+{
+    uint64_t stated = reader->frames.stated;
+    if (stated > reader->allowed) {
+        AUTO_FREE char *problem = string_format(
+            "the frame would expand to more than the format allows: %" PRIu64 " bytes", stated);
+        return invalid(reader, problem, err);
+    }
     reader->state = TRACE_INVALID;
     error_store(err, ERROR_INVALID,
-                "%s is %s: %s (at record %" PRId64 ", after %" PRIu64 " verified bytes)",
-                reader->path, reader->records ? "altered" : "altered, or is no trace", problem,
-                reader->records, reader->frames.offset);
-    return error_advise(err, "Do not rely on this file. Look for an untouched copy.");
+                "record %" PRId64 " of %s would take %" PRIu64 " bytes, and the limit is %zu MiB",
+                reader->framed.records, reader->path, stated, reader->frames.limit / MIB);
+    return error_advise(err, "If you trust the file, set " TRACE_RECORD_VARIABLE "=%" PRIu64 ".",
+                        stated / MIB + 1);
+}
+
+static size_t record_limit(void)
+{
+    const char *setting = getenv(TRACE_RECORD_VARIABLE);
+    int64_t mib;
+    if (!setting || !span_to_count(span_of(setting), &mib))
+        return TRACE_RECORD_BYTES;
+    size_t wanted = size_min((size_t)mib, TRACE_FRAME_BYTES_MAX / MIB) * MIB;
+    return wanted < TRACE_FRAME_BYTES ? TRACE_FRAME_BYTES : wanted;
+}
+
+/* This comes before the frames are read: whatever the writer releases later is in them by then. */
+static void copy_journal(struct trace_reader *reader)
+{
+    AUTO_FREE char *path = string_format("%s" TRACE_JOURNAL_SUFFIX, reader->path);
+    buffer_free(&reader->journal.records);
+    reader->journal = (struct journal_copy){ 0 };
+    reader->journal_failed = !journal_read(path, &reader->journal, &reader->journal_error);
 }
 
 bool trace_reader_open(struct trace_reader *reader, const char *path, struct error *err)
@@ -31,16 +70,24 @@ bool trace_reader_open(struct trace_reader *reader, const char *path, struct err
         .path = string_copy(path),
         .frames = { .fd = -1, .limit = TRACE_FRAME_BYTES },
         .json = { .wrapped = true },
+        .allowed = TRACE_FRAME_BYTES,
     };
-
-    /* The journal first: whatever its writer releases later is in the file by then. */
-    AUTO_FREE char *journal = string_format("%s" TRACE_JOURNAL_SUFFIX, path);
-    reader->journal_failed = !journal_read(journal, &reader->journal, &reader->journal_error);
+    copy_journal(reader);
 
     /* O_NONBLOCK, so that opening a FIFO that has no writer cannot hang. */
     reader->frames.fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
     return (reader->frames.fd >= 0 && fcntl(reader->frames.fd, F_SETFL, 0) == 0)
         || unreadable(reader, err);
+}
+
+bool trace_reader_resume(struct trace_reader *reader)
+{
+    if ((reader->state != TRACE_UNCLOSED && reader->state != TRACE_CUT) || !reader->journal.live)
+        return false;
+    copy_journal(reader);
+    reader->state = reader->file_state = TRACE_READING;
+    reader->rest.size = 0;
+    return true;
 }
 
 /* Returns what is wrong with the line, or NULL. */
@@ -58,13 +105,13 @@ static const char *parse_record(struct trace_reader *reader, struct span line,
     return NULL;
 }
 
-static const char *check_order(const struct trace_reader *reader, const struct trace_record *record)
+static const char *check_order(const struct trace_order *order, const struct trace_record *record)
 {
-    if (reader->seen_end)
+    if (order->seen_end)
         return "a record follows the end";
-    if (record->seq != reader->records)
+    if (record->seq != order->records)
         return "a record is missing or out of order";
-    if (record->ns < reader->last_ns)
+    if (record->ns < order->last_ns)
         return "time runs backwards";
     if (json_text_is(record->type, "header") != (record->seq == 0))
         return "the header is not the first record";
@@ -86,15 +133,21 @@ static bool accept_header(struct trace_reader *reader, const struct json *header
 
     int64_t limit;
     if (json_to_integer(json_member(header, "maxFrameBytes"), &limit)
-        && limit > (int64_t)reader->frames.limit)
-        reader->frames.limit = size_min((size_t)limit, TRACE_FRAME_BYTES_MAX);
+        && limit > (int64_t)reader->allowed)
+        reader->allowed = size_min((size_t)limit, TRACE_FRAME_BYTES_MAX);
+    reader->frames.limit = size_min(reader->allowed, record_limit());
 
     /* A journal that another trace left under this name holds nothing of this one. */
     if (!json_text_is(json_member(header, "id"), reader->journal.id)) {
-        reader->journal.exists = false;
+        reader->journal.exists = reader->journal.live = false;
         reader->journal.records.size = 0;
     }
     return true;
+}
+
+static struct trace_order order_after(const struct trace_record *record)
+{
+    return (struct trace_order){ record->seq + 1, record->ns, json_text_is(record->type, "end") };
 }
 
 static bool accept(struct trace_reader *reader, const struct trace_record *record,
@@ -102,16 +155,19 @@ static bool accept(struct trace_reader *reader, const struct trace_record *recor
 {
     if (record->seq == 0 && !accept_header(reader, record->fields, err))
         return false;
-    reader->records++;
-    reader->last_ns = record->ns;
-    reader->seen_end = json_text_is(record->type, "end");
+    if (record->chained)
+        reader->framed = order_after(record);
+    if (record->seq == reader->records)
+        reader->given = order_after(record);
+    reader->records = reader->given.records;
+    reader->journal_records = reader->records - reader->framed.records;
     return true;
 }
 
 /* Moves on to the next frame or, after the last, to the journal. False if neither follows. */
 static bool advance(struct trace_reader *reader, struct error *err)
 {
-    if (reader->seen_end) {
+    if (reader->framed.seen_end) {
         reader->state = TRACE_WHOLE;
         return frame_reader_has_more(&reader->frames)
             && invalid(reader, "bytes follow the end", err);
@@ -119,6 +175,8 @@ static bool advance(struct trace_reader *reader, struct error *err)
     enum frame_status status = frame_read(&reader->frames);
     if (status == FRAME_FAILED)
         return unreadable(reader, err);
+    if (status == FRAME_TOO_LARGE)
+        return too_large(reader, err);
     if (status == FRAME_ALTERED)
         return invalid(reader, reader->frames.problem, err);
     if (status != FRAME_READ && reader->journal_failed) {
@@ -141,21 +199,21 @@ static bool read_journal(struct trace_reader *reader, struct trace_record *recor
                          struct error *err)
 {
     record->chained = false;
-    for (struct span line; span_split(&reader->rest, '\n', &line);) {
+    for (struct span line;
+         span_has(reader->rest, '\n') && span_split(&reader->rest, '\n', &line);) {
         if (parse_record(reader, line, record))
             break;
         if (record->seq < reader->records)
             continue;
-        if (check_order(reader, record))
+        if (check_order(&reader->given, record))
             break;
-        reader->journal_records++;
         return accept(reader, record, err);
     }
     reader->state = reader->file_state;
     return false;
 }
 
-bool trace_read(struct trace_reader *reader, struct trace_record *record, struct error *err)
+static bool read_next(struct trace_reader *reader, struct trace_record *record, struct error *err)
 {
     if (reader->state != TRACE_READING)
         return false;
@@ -169,8 +227,17 @@ bool trace_read(struct trace_reader *reader, struct trace_record *record, struct
     record->chained = true;
     const char *problem = parse_record(reader, line, record);
     if (!problem)
-        problem = check_order(reader, record);
+        problem = check_order(&reader->framed, record);
     return problem ? invalid(reader, problem, err) : accept(reader, record, err);
+}
+
+bool trace_read(struct trace_reader *reader, struct trace_record *record, struct error *err)
+{
+    /* A reader that has resumed meets in the frames what it has already given from the journal. */
+    for (int64_t wanted = reader->records; read_next(reader, record, err);)
+        if (record->seq == wanted)
+            return true;
+    return false;
 }
 
 void trace_reader_close(struct trace_reader *reader)

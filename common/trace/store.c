@@ -4,6 +4,7 @@
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/path.h"
+#include "common/sign/signature.h"
 
 #include <fcntl.h>
 #include <sodium.h>
@@ -65,6 +66,12 @@ static int create(const char *path)
 
 static bool claim(struct trace_files *files)
 {
+    /* Whatever has the name of the trace's signature takes the trace's name too. */
+    AUTO_FREE char *signature = string_format("%s" SIGNATURE_SUFFIX, files->path);
+    if (lstat(signature, &(struct stat){ 0 }) == 0) {
+        errno = EEXIST;
+        return false;
+    }
     AUTO_CLOSE int fd = create(files->path);
     if (fd < 0)
         return false;

@@ -33,6 +33,8 @@ struct trace_writer {
     int64_t noted_monotonic;
     int64_t noted_wall;
     bool started;
+    bool (*filter)(void *context, struct buffer *record);
+    void *filter_context;
 
     /* Shared with the framing thread. */
     pthread_t thread;
@@ -168,6 +170,8 @@ static size_t frame_limit(const struct trace_writer *trace)
 int64_t trace_commit(struct trace_writer *trace)
 {
     json_close_object(&trace->json);
+    if (trace->filter && !trace->filter(trace->filter_context, &trace->record))
+        trace->failure = EBADMSG;
     json_end_line(&trace->json);
     if (trace->record.size > (trace->seq == 0 ? TRACE_FRAME_BYTES : frame_limit(trace)))
         trace->failure = EMSGSIZE;
@@ -238,6 +242,7 @@ struct trace_writer *trace_create(const struct trace_options *options, struct er
     struct trace_writer *trace = memory_new(1, sizeof(*trace));
     *trace = (struct trace_writer){
         .options = *options,
+        .frames.file_hash = options->file_hash,
         .origin = clock_monotonic(),
         .noted_wall = clock_wall(),
         .lock = PTHREAD_MUTEX_INITIALIZER,
@@ -258,6 +263,13 @@ struct trace_writer *trace_create(const struct trace_options *options, struct er
     check_written(trace, err);
     trace_abandon(trace);
     return NULL;
+}
+
+void trace_set_filter(struct trace_writer *trace, bool (*filter)(void *, struct buffer *),
+                      void *context)
+{
+    trace->filter = filter;
+    trace->filter_context = context;
 }
 
 const char *trace_path(const struct trace_writer *trace)

@@ -8,6 +8,7 @@
 
 #include "common/error.h"
 
+struct running_hash;
 struct trace_writer;
 
 struct trace_options {
@@ -15,12 +16,17 @@ struct trace_options {
     const char *folder;
     size_t record_bytes_max; /* The largest record that the caller will ever make. */
     uint64_t file_bytes_max;
+    struct running_hash *file_hash; /* If set, it is given every byte of the file. */
 };
 
 struct trace_writer *trace_create(const struct trace_options *options, struct error *err);
 
 const char *trace_path(const struct trace_writer *trace);
 const char *trace_journal_path(const struct trace_writer *trace);
+
+/* Has each record, as JSON without a line end, rewritten before it is stored. False is fatal. */
+void trace_set_filter(struct trace_writer *trace, bool (*filter)(void *, struct buffer *),
+                      void *context);
 
 /* Converts a reading of the monotonic clock to the trace's own time. */
 int64_t trace_time(const struct trace_writer *trace, int64_t monotonic);

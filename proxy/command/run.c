@@ -31,7 +31,11 @@ static bool confine(struct invocation *invocation, bool speaks_mcp, struct error
     AUTO(policy_free) struct policy policy;
     AUTO(list_free) struct list labels = { 0 };
     AUTO(package_free) struct package package = { 0 };
+    AUTO(secret_key_free) struct secret_key *key = NULL;
     policy_init(&policy);
+    const char *key_file = invocation_value(invocation, "sign");
+    if (key_file && !(key = secret_key_load(key_file, err)))
+        return false;
     if (!policy_add_invocation(&policy, invocation, err) || !read_labels(invocation, &labels, err))
         return false;
     if (!policy.target) {
@@ -44,6 +48,8 @@ static bool confine(struct invocation *invocation, bool speaks_mcp, struct error
         .quiet = invocation_has(invocation, "quiet"),
         .trace_file = invocation_value(invocation, "trace"),
         .trace_folder = invocation_value(invocation, "trace-dir"),
+        .keep_folder = invocation_value(invocation, "keep-workspace"),
+        .signing_key = key,
         .labels = &labels,
         .policy = &policy,
         .package = &package,

@@ -102,8 +102,9 @@ static void put_view(struct json_writer *json, const struct header *header)
 
 static void put_assurance(struct json_writer *json, const struct header *header)
 {
-    static const char *const always[] = { "stderr", "refusals", "net" };
-    static const char *const traced[] = { "opens", "execs", "tree-changes", "connects" };
+    static const char *const always[] = { "stderr", "refusals", "net", "workspace-changes" };
+    static const char *const traced[] = { "opens", "execs", "tree-changes", "connects",
+                                          "grant-changes" };
 
     AUTO(list_free) struct list protections = { 0 };
     header_list_protections(header->protections, &protections);
@@ -112,10 +113,26 @@ static void put_assurance(struct json_writer *json, const struct header *header)
     json_open_array(json, "evidence");
     if (header->speaks_mcp)
         json_put_string(json, NULL, "messages");
+    if (header->policy->decoys)
+        json_put_string(json, NULL, "decoys");
     for (size_t i = 0; i < COUNT(always); i++)
         json_put_string(json, NULL, always[i]);
     for (size_t i = 0; header->plan->launch.settings.trace_syscalls && i < COUNT(traced); i++)
         json_put_string(json, NULL, traced[i]);
+    json_close_array(json);
+}
+
+static void put_decoys(struct json_writer *json, const struct plan *plan)
+{
+    json_open_array(json, "decoys");
+    for (const struct decoy *decoy = plan->decoys; decoy < plan->decoys + plan->decoy_count;
+         decoy++) {
+        json_open_object(json, NULL);
+        json_put_string(json, "name", decoy->name);
+        json_put_string(json, decoy->is_file ? "path" : "variable", decoy->place);
+        json_put_string(json, "value", decoy->value);
+        json_close_object(json);
+    }
     json_close_array(json);
 }
 
@@ -140,6 +157,8 @@ void header_record(struct trace_writer *trace, const struct header *header)
     policy_write(header->policy, json, "policy");
     put_view(json, header);
     put_assurance(json, header);
+    if (header->plan->decoy_count > 0)
+        put_decoys(json, header->plan);
     put_labels(json, header->labels);
     trace_commit(trace);
 }

@@ -48,10 +48,29 @@ int64_t record_passage(struct recorder *recorder, const struct passage *passage)
     return trace_commit(recorder->trace);
 }
 
-void record_stderr(struct recorder *recorder, struct span text)
+static void release_stderr(struct recorder *recorder, size_t size)
 {
+    if (size == 0)
+        return;
+    struct span text = span_head(buffer_span(&recorder->stderr_held), size);
     json_put_bytes(trace_begin(recorder->trace, "stderr"), "text", text);
     trace_commit(recorder->trace);
+    buffer_consume(&recorder->stderr_held, size);
+}
+
+void record_stderr(struct recorder *recorder, struct span text)
+{
+    buffer_append(&recorder->stderr_held, text);
+    release_stderr(
+        recorder, secrets_settled(&recorder->privacy.secrets, buffer_span(&recorder->stderr_held)));
+}
+
+void record_gap(struct trace_writer *trace, int64_t lost, const char *reason)
+{
+    struct json_writer *json = trace_begin(trace, "gap");
+    json_put_integer(json, "lost", lost);
+    json_put_string(json, "reason", reason);
+    trace_commit(trace);
 }
 
 void record_shutdown(struct recorder *recorder)
@@ -162,8 +181,22 @@ void record_net(struct recorder *recorder, const struct event *event)
     trace_commit(recorder->trace);
 }
 
+bool recorder_finish(struct recorder *recorder, struct error *err)
+{
+    release_stderr(recorder, recorder->stderr_held.size);
+    tripwires_record(&recorder->tripwires, recorder->trace);
+    bool kept = changes_finish(&recorder->changes, err);
+    written_record(&recorder->written, recorder->trace);
+    return kept;
+}
+
 void recorder_free(struct recorder *recorder)
 {
+    privacy_free(&recorder->privacy);
+    tripwires_free(&recorder->tripwires);
+    changes_free(&recorder->changes);
+    written_free(&recorder->written);
+    buffer_free(&recorder->stderr_held);
     buffer_free(&recorder->target);
     buffer_free(&recorder->source);
 }

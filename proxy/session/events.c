@@ -7,11 +7,16 @@
 static void take_syscall(struct session *session, const struct event *event)
 {
     struct syscall_ruling ruling = record_syscall(&session->recorder, event);
+    enum effect effect = (enum effect)event->head.syscall.effect;
+    struct recorder *recorder = &session->recorder;
+    if (effect == EFFECT_WRITE || effect == EFFECT_RENAME || effect == EFFECT_DELETE)
+        written_note(&recorder->written, buffer_span(&recorder->target));
+    if (effect == EFFECT_RENAME)
+        written_note(&recorder->written, buffer_span(&recorder->source));
     if (!ruling.allowed)
         report_refusal(session,
-                       diagnosis_note_syscall(&session->diagnosis,
-                                              (enum effect)event->head.syscall.effect,
-                                              buffer_span(&session->recorder.target), ruling));
+                       diagnosis_note_syscall(&session->diagnosis, effect,
+                                              buffer_span(&recorder->target), ruling));
 }
 
 static void take_event(struct session *session, const struct event *event)
@@ -25,10 +30,13 @@ static void take_event(struct session *session, const struct event *event)
         string_replace(&session->limit, span_copy(event->name));
         session_end_with(session, ENDING_LIMIT, SIGKILL);
         break;
+    case EVENT_CHANGE:
+    case EVENT_CONTENT:
+        changes_take(&session->recorder.changes, event);
+        break;
     case EVENT_EXIT:
         session->exited = true;
         session->exit = event->head;
-        string_replace(&session->changed_example, span_copy(event->target));
         break;
     default:
         event_error(event, &err);
@@ -43,6 +51,7 @@ void session_take_events(struct session *session)
     event_pipe_fill(&sandbox->events);
     while (event_pipe_next(&sandbox->events, &event))
         take_event(session, &event);
+    tripwires_record(&session->recorder.tripwires, session->recorder.trace);
 
     /* The gateway parses the server's bytes, so it is believed about the network alone. */
     event_pipe_fill(&sandbox->net_events);

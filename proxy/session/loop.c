@@ -18,6 +18,7 @@
 enum watched {
     WATCH_EVENTS,
     WATCH_NET_EVENTS,
+    WATCH_DECOYS,
     WATCH_SIGNALS,
     WATCH_SERVER_ERRORS,
     WATCH_FROM_SERVER,
@@ -195,6 +196,7 @@ static void choose_watches(const struct session *session, struct pollfd *watches
 
     watches[WATCH_EVENTS] = to_read(session->sandbox.events.fd, true);
     watches[WATCH_NET_EVENTS] = to_read(session->sandbox.net_events.fd, true);
+    watches[WATCH_DECOYS] = to_read(tripwires_descriptor(&session->recorder.tripwires), true);
     watches[WATCH_SIGNALS] = to_read(session->signals, true);
     watches[WATCH_SERVER_ERRORS] = to_read(session->server_errors.fd, errors_read || ended);
     watches[WATCH_FROM_SERVER] = to_read(session->from[SIDE_SERVER].fd, client_reads || ended);
@@ -239,7 +241,8 @@ void session_loop(struct session *session)
         choose_watches(session, watches);
         if (poll(watches, WATCH_COUNT, clock_poll_timeout(clock_monotonic(), next)) <= 0)
             continue;
-        if (watches[WATCH_EVENTS].revents || watches[WATCH_NET_EVENTS].revents)
+        if (watches[WATCH_EVENTS].revents || watches[WATCH_NET_EVENTS].revents
+            || watches[WATCH_DECOYS].revents)
             session_take_events(session);
         if (watches[WATCH_SERVER_ERRORS].revents)
             relay_errors(session);

@@ -2,6 +2,7 @@
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/text.h"
+#include "proxy/launch/planted.h"
 #include "proxy/session/state.h"
 
 #include <inttypes.h>
@@ -119,23 +120,24 @@ static void describe_ending(struct session *session, struct buffer *text)
 
 static void describe_discarded(const struct session *session, struct buffer *text)
 {
-    size_t count = session->exited ? (size_t)session->exit.exit.changes : 0;
+    const struct changes *changes = &session->recorder.changes;
+    size_t count = changes->count;
     if (count == 0)
         return;
-    buffer_format(text, "discarded %zu change%s to the workspace's copy", count,
-                  text_plural(count));
-    if (*session->changed_example) {
-        buffer_append_string(text, count > 1 ? ", such as " : ": ");
-        text_append_brief(text, span_of(session->changed_example), 200);
-    }
-    buffer_append_string(text, "\n  To keep changes: --write ");
-    text_append_shell_word(text, span_of(session->plan.launch.folder));
+    buffer_format(text, "discarded %zu change%s to the workspace's copy%s", count,
+                  text_plural(count), count > 1 ? ", such as " : ": ");
+    text_append_brief(text, buffer_span(&changes->example), 200);
+    buffer_append_string(text,
+                         changes->keep_path ? "\n  The new and changed files are in "
+                                            : "\n  To keep changes: --write ");
+    text_append_shell_word(
+        text, span_of(changes->keep_path ? changes->keep_path : session->plan.launch.folder));
 }
 
 static void describe_planted(const struct session *session, struct buffer *text)
 {
     AUTO(list_free) struct list planted = { 0 };
-    plan_find_planted(&session->plan, &planted);
+    AUTO_FREE char *unsearched = planted_find(&session->plan, &planted);
     if (planted.count > 0)
         buffer_append_string(text,
                              "these are new in a write grant, and git, a shell or an MCP "
@@ -147,6 +149,11 @@ static void describe_planted(const struct session *session, struct buffer *text)
     }
     if (planted.count > PLANTED_SHOWN_MAX)
         buffer_format(text, "    and %zu more\n", planted.count - PLANTED_SHOWN_MAX);
+    if (unsearched) {
+        buffer_append_string(text, "the search for new files that the host may run left out ");
+        text_append_brief(text, span_of(unsearched), 200);
+        buffer_append_string(text, ", which is unreadable or beyond --limit hideEntries=N.");
+    }
 }
 
 void report_end(struct session *session, const char *trace)

@@ -102,6 +102,7 @@ static bool await_ready(struct sandbox *sandbox, struct error *err)
     }
     if (event.head.type == EVENT_FAILED)
         return event_error(&event, err);
+    sandbox->server = (pid_t)event.head.ready.pid;
     sandbox->protections = event.head.ready.protections;
     sandbox->workspace_copied = event.head.ready.copied;
     return event.head.type == EVENT_READY

@@ -20,6 +20,7 @@ struct sandbox {
     struct event_pipe events;
     struct event_pipe net_events;
 
+    pid_t server;
     int64_t protections;
     bool workspace_copied;
 };

@@ -16,6 +16,17 @@
 /* A reader that has taken nothing for this long is not coming back. */
 #define LAST_WORDS_PATIENCE (500 * NS_PER_MS)
 
+/* Through a planted link, the trace would go astray and leave the earlier ones unhidden. */
+static bool check_trace_place(const struct session *session, struct error *err)
+{
+    const struct session_options *options = session->options;
+    AUTO_FREE char *current = getcwd(NULL, 0);
+    AUTO_FREE char *usual = trace_default_folder();
+    const char *named = options->trace_file ? options->trace_file : options->trace_folder;
+    AUTO_FREE char *path = path_expand(current ? current : "/", named ? named : usual);
+    return plan_check_links(&session->plan, path, err);
+}
+
 static bool create_trace(struct session *session, struct error *err)
 {
     const int64_t *limits = session->plan.policy->limits;
@@ -25,9 +36,25 @@ static bool create_trace(struct session *session, struct error *err)
         /* A message and its rewritten form, both in base64. */
         .record_bytes_max = (size_t)limits[LIMIT_MESSAGE_MIB] * MIB * 3 + MIB,
         .file_bytes_max = (uint64_t)limits[LIMIT_TRACE_MIB] * MIB,
+        .file_hash = signer_start(&session->signer, session->options->signing_key),
     };
     session->recorder.trace = trace_create(&options, err);
-    return session->recorder.trace;
+    return session->recorder.trace
+        && signer_reserve(&session->signer, trace_path(session->recorder.trace), err);
+}
+
+/* The usual key is hidden from runs that do not sign, too. */
+static void keep_keys_private(struct session *session)
+{
+    struct list *paths = &session->plan.private_paths;
+    const struct signer *signer = &session->signer;
+    AUTO_FREE char *usual = key_default_path();
+    if (path_is_file(usual))
+        list_take(paths, path_resolve_existing(usual));
+    if (signer->key && signer->key->path)
+        list_unite(paths, signer->key->path);
+    if (signer->path)
+        list_add(paths, signer->path);
 }
 
 /* A trace may be put in a folder that the server needs. Then only the traces there are hidden. */
@@ -92,37 +119,61 @@ static bool drop_privilege(const struct session *session, struct error *err)
     return confine_privilege(err);
 }
 
+/* A run that leaves no file to look at or to make at its end can open none at all. */
 static bool drop_syscalls(const struct session *session, struct error *err)
 {
-    static const int needed[] = {
-        SCMP_SYS(sendto),
-        SCMP_SYS(fdatasync),
-        SCMP_SYS(unlink),
-        SCMP_SYS(unlinkat),
-        SCMP_SYS(wait4),
-        SCMP_SYS(readlink),
-        SCMP_SYS(readlinkat),
-        SCMP_SYS(stat),
-        SCMP_SYS(lstat),
+    /* clang-format off */
+    static const int always[] = {
+        SCMP_SYS(sendto), SCMP_SYS(fdatasync), SCMP_SYS(unlink), SCMP_SYS(unlinkat), SCMP_SYS(wait4),
+        SCMP_SYS(readlink), SCMP_SYS(readlinkat), SCMP_SYS(stat), SCMP_SYS(lstat), SCMP_SYS(statx),
         /* A thread that has only just been made. */
-        SCMP_SYS(rseq),
-        SCMP_SYS(set_robust_list),
-        /* The search of `write` grants at the end. */
-        SCMP_SYS(openat),
-        SCMP_SYS(getdents64),
+        SCMP_SYS(rseq), SCMP_SYS(set_robust_list),
     };
-    size_t unused = session->plan.policy->write.count > 0 ? 0 : 2;
-    return confine_syscalls(needed, COUNT(needed) - unused, err);
+    /* clang-format on */
+    static const int for_files[] = { SCMP_SYS(openat), SCMP_SYS(getdents64), SCMP_SYS(mkdirat) };
+
+    const struct session_options *options = session->options;
+    bool uses_files = options->policy->write.count > 0 || options->keep_folder;
+    int needed[COUNT(always) + COUNT(for_files)];
+    memcpy(needed, always, sizeof(always));
+    memcpy(needed + COUNT(always), for_files, sizeof(for_files));
+    return confine_syscalls(needed, uses_files ? COUNT(needed) : COUNT(always), err);
+}
+
+static bool prepare_keeping(struct session *session, struct error *err)
+{
+    struct changes *changes = &session->recorder.changes;
+    *changes = (struct changes){ .trace = session->recorder.trace, .plan = &session->plan };
+    const char *folder = session->options->keep_folder;
+    if (!folder)
+        return true;
+    AUTO_FREE char *current = getcwd(NULL, 0);
+    AUTO_FREE char *path = path_expand(current ? current : "/", folder);
+    if (!plan_check_links(&session->plan, path, err) || !changes_keep_in(changes, path, err))
+        return false;
+    list_add(&session->plan.private_paths, changes->keep_path);
+    return true;
+}
+
+static bool open_sandbox(struct session *session, struct error *err)
+{
+    struct plan *plan = &session->plan;
+    struct recorder *recorder = &session->recorder;
+    plan->launch.settings.keep_workspace = session->options->keep_folder != NULL;
+    privacy_guard(&recorder->privacy, plan, recorder->trace);
+    written_start(&recorder->written, plan);
+    return sandbox_open(&session->sandbox, &plan->launch, err)
+        && tripwires_set(&recorder->tripwires, plan, session->sandbox.server, err);
 }
 
 static bool start(struct session *session, struct error *err)
 {
-    if (!create_trace(session, err))
+    if (!check_trace_place(session, err) || !create_trace(session, err))
         return false;
     keep_traces_private(session);
-    if (!plan_make(&session->plan, err)
-        || !sandbox_open(&session->sandbox, &session->plan.launch, err)
-        || !open_streams(session, err))
+    keep_keys_private(session);
+    if (!prepare_keeping(session, err) || !plan_make(&session->plan, err)
+        || !open_sandbox(session, err) || !open_streams(session, err))
         return false;
     record_header(session);
     if (!drop_privilege(session, err) || !trace_start(session->recorder.trace, err)
@@ -141,7 +192,9 @@ static bool finish(struct session *session, struct error *err)
 {
     AUTO_FREE char *trace = string_copy(trace_path(session->recorder.trace));
     sandbox_close(&session->sandbox);
-    bool closed = session_close_trace(session, err);
+    if (!recorder_finish(&session->recorder, err))
+        session_fail(session, ENDING_FAILED, err);
+    bool closed = session_close_trace(session, err) && signer_finish(&session->signer, err);
     report_end(session, trace);
 
     bool mcp = session->options->speaks_mcp;
@@ -161,6 +214,7 @@ static void session_free(struct session *session)
         sandbox_close(&session->sandbox);
     if (session->recorder.trace)
         trace_abandon(session->recorder.trace);
+    signer_free(&session->signer);
     for (size_t i = 0; i < PEERS; i++) {
         lines_free(&session->from[i].lines);
         buffer_free(&session->to[i].queue);
@@ -171,7 +225,6 @@ static void session_free(struct session *session)
     exchange_free(&session->exchange);
     diagnosis_free(&session->diagnosis);
     plan_free(&session->plan);
-    free(session->changed_example);
     free(session->limit);
 }
 

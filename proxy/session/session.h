@@ -1,6 +1,7 @@
 /* One run of one command, from the empty trace to the closed one. */
 #pragma once
 
+#include "common/sign/signature.h"
 #include "proxy/package/package.h"
 
 struct session_options {
@@ -8,6 +9,8 @@ struct session_options {
     bool quiet;
     const char *trace_file;
     const char *trace_folder;
+    const char *keep_folder;
+    const struct secret_key *signing_key; /* May be NULL. */
     const struct list *labels;
     const struct policy *policy;
     const struct package *package;

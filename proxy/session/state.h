@@ -24,6 +24,7 @@ struct inlet {
 };
 
 struct session {
+    struct signer signer;
     const struct session_options *options;
     struct plan plan;
     struct sandbox sandbox;
@@ -47,7 +48,6 @@ struct session {
 
     bool exited;
     struct event_head exit;
-    char *changed_example;
     char *limit;
     bool failed;
     struct error failure;

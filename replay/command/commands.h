@@ -4,6 +4,7 @@
 #include "common/cli/command.h"
 
 extern const struct command call_command;
+extern const struct command keygen_command;
 extern const struct command list_command;
 extern const struct command score_command;
 extern const struct command show_command;

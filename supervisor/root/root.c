@@ -13,6 +13,8 @@
 /* Any folder that every host has would do: the sources are already in hand. */
 #define STAGE "/dev"
 
+#define PINS "/sandbox/pins"
+
 #define UNMOUNT_DETACH 2
 
 struct build {
@@ -83,8 +85,26 @@ static bool place_entry(const struct build *build, const struct mount *mount)
         return false;
     if (mount->kind == MOUNT_LINK)
         return symlinkat(mount->source, parent, name) == 0;
-    AUTO_CLOSE int fd = openat(parent, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+    AUTO_CLOSE int fd = openat(parent, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                               mount->kind == MOUNT_DECOY ? 0600 : 0644);
     return fd >= 0 && io_write_all(fd, mount->source, strlen(mount->source));
+}
+
+static int closed_tree(int place)
+{
+    return mounts_clone_at(AT_FDCWD, is_folder(place) ? "closed-folder" : "closed-file",
+                           MOUNT_FROZEN);
+}
+
+/*
+ * The kernel neither renames nor removes a folder that has a mount on it anywhere in the
+ * namespace. So that mount goes on a second view of the folder, which it covers. In the folder's
+ * real place, it would make every rename into or out of the folder fail with EXDEV.
+ */
+static bool pin(const struct build *build, int folder)
+{
+    return attach_and_close(build, mounts_clone(folder, MOUNT_FROZEN), PINS)
+        && attach_and_close(build, closed_tree(folder), PINS);
 }
 
 /* What has gone from the host since the launch was planned needs no guard. */
@@ -93,10 +113,10 @@ static bool place_guard(const struct build *build, const struct mount *mount)
     AUTO_CLOSE int place = mounts_reach(build->root, mount->path + 1);
     if (place < 0)
         return errno == ENOENT;
-    AUTO_CLOSE int tree = mount->kind == MOUNT_MASK
-        ? mounts_clone_at(AT_FDCWD, is_folder(place) ? "closed-folder" : "closed-file",
-                          MOUNT_FROZEN)
-        : mounts_clone(place, mount->kind == MOUNT_FREEZE ? MOUNT_FROZEN : MOUNT_PLAIN);
+    if (mount->kind == MOUNT_PIN)
+        return !is_folder(place) || pin(build, place);
+    AUTO_CLOSE int tree =
+        mount->kind == MOUNT_MASK ? closed_tree(place) : mounts_clone(place, MOUNT_FROZEN);
     return tree >= 0 && mounts_attach(tree, place);
 }
 
@@ -119,6 +139,7 @@ static bool place_mount(const struct build *build, size_t index)
             mount->path);
     case MOUNT_LINK:
     case MOUNT_FILE:
+    case MOUNT_DECOY:
         return place_entry(build, mount);
     case MOUNT_MASK:
     case MOUNT_FREEZE:
@@ -180,10 +201,12 @@ bool root_build(const struct launch *launch, const struct sources *sources,
     struct build build = { launch, sources, workspace, .root = -1 };
     mode_t users_mask = umask(0);
     bool built = stage(&build) || error_errno(err, "cannot make the sandbox's root")
-        || obstacle_to_namespaces(err);
+        || obstacle_to_mounts(err);
     for (size_t i = 0; built && i < launch->mount_count; i++)
         built = place(&build, i, err);
-    built = built && (enter(build.root) || error_errno(err, "cannot enter the sandbox's root"));
+    built = built
+        && (enter(build.root) || error_errno(err, "cannot enter the sandbox's root")
+            || obstacle_to_mounts(err));
     umask(users_mask);
     close_fd(&build.root);
     return built;

@@ -37,7 +37,7 @@ static bool open_scratch(struct sources *sources, const struct launch *launch,
                               "gid",  gid,  "mode",      "700",  NULL };
     sources->scratch = mounts_create("tmpfs", options, MOUNT_PLAIN);
     return sources->scratch >= 0 || error_errno(err, "cannot make the sandbox's private storage")
-        || obstacle_to_namespaces(err);
+        || obstacle_to_mounts(err);
 }
 
 static uint64_t attributes_of(enum mount_kind kind)

@@ -53,7 +53,7 @@ TEST(empty_policy_grants_nothing)
     const char *policy = resolved(0, "{}");
     assert_has(policy,
                "'tools':[],'resources':[],'prompts':[],'clientFeatures':[],'methods':[],"
-               "'environmentKeys':[],'maxElapsedMs':30000,'maxStartupMs':120000,"
+               "'environmentKeys':[],'secretKeys':[],'maxElapsedMs':30000,'maxStartupMs':120000,"
                "'maxWaitMs':600000,'noWorkspace':false");
     assert_has(policy, "'read':[],'write':[],'hide':['.env',");
     assert_has(policy, "'hosts':[],'limits':{'memoryMiB':4096,'processes':512,'diskMiB':1024,");
@@ -87,7 +87,6 @@ TEST(each_defect_has_a_file_line_column_and_remedy)
         { "'limits': {'memory': 1}", "2:14: unknown limit", "Did you mean 'memoryMiB'?" },
         { "'clientFeatures': ['root']", "2:22: clientFeatures cannot be", "sampling, " },
         { "'environmentKeys': ['$A']", "2:23: '$A' is not the name", "NAME=VALUE" },
-        { "'decoys': 1", "2:13: ", "" },
         { "'extends': 'gone.json'", "2:14: cannot read the policy", "Correct the path" },
         { "'extends': ['gone']", "2:15: no shipped policy", "filesystem" },
         { "'extends': 'p.json'", "2:14: 'extends' leads more than", "extends itself" },
@@ -156,11 +155,12 @@ TEST(paths_start_at_the_file_that_names_them)
 TEST(written_policy_holds_no_values_and_reads_back_the_same)
 {
     write_file("p.json",
-               "{'extends':'filesystem','environmentKeys':['A=secret','B'],'read':['.'],"
+               "{'extends':'filesystem','environmentKeys':['A=value','B'],'secretKeys':['C=value'],"
+               "'read':['.'],"
                "'hosts':['*.a.test:1'],'tools':[{'name':'t','maxElapsedMs':5}],'maxSessionMs':9}");
-    const char *first = sample_run(&resolve, 0, "--policy=p.json", "--env", "B=secret", NULL);
-    assert_has(first, "'environmentKeys':['A','B']");
-    ck_assert_ptr_null(strstr(first, "secret"));
+    const char *first = sample_run(&resolve, 0, "--policy=p.json", "--env", "B=value", NULL);
+    assert_has(first, "'environmentKeys':['A','B','C'],'secretKeys':['C']");
+    ck_assert_ptr_null(strstr(first, "value"));
     assert_span_is(span_of(resolved(0, first)), first);
 }
 

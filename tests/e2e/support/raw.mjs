@@ -10,8 +10,11 @@ export const request = (id, name, values = {}) =>
 export const reasonOf = (reply) =>
   reply.error?.data?.reason ?? reply.result?._meta?.['bellglass/reason'];
 
-export function openRaw(world, args = anyTool, options = undefined) {
-  const child = world.spawn(bellglass, ['run', ...args, ...(args.includes('--') ? [] : puppet)], options);
+// `args` follow `bellglass run`. `through` is a whole command line to use in place of that.
+export function openRaw(world, args = anyTool, { through, ...options } = {}) {
+  const usual = [bellglass, 'run', ...args, ...(args.includes('--') ? [] : puppet)];
+  const [program, ...words] = through ?? usual;
+  const child = world.spawn(program, words, options);
   let calls = 0;
   child.replies = () => {
     const { stdout } = child.output;

@@ -1,0 +1,30 @@
+/*
+ * Finds known values in text, however a program is likely to have encoded them: plain, escaped for
+ * JSON or a URL, once or several times over, or inside base64. It guards against accidents. A
+ * server that wants its secret in the trace can always invent another encoding.
+ */
+#pragma once
+
+#include "common/mask/mask.h"
+
+/* A shorter value would match ordinary text. */
+#define SECRET_SIZE_MIN ((size_t)8)
+
+/* A zeroed one finds nothing. */
+struct secrets {
+    struct needle *needles;
+    size_t count;
+    bool firsts[256]; /* The bytes that a match can have in its first two places. */
+    bool seconds[256];
+};
+
+/* Passes over a value that is too short. */
+void secrets_add(struct secrets *secrets, const char *name, struct span value);
+
+/* A masker's `find`. */
+bool secrets_find(void *secrets, struct span text, size_t from, struct mask_hit *hit);
+
+/* How much of a stream's text can be masked now. The rest may be the start of a secret. */
+size_t secrets_settled(const struct secrets *secrets, struct span text);
+
+void secrets_free(struct secrets *secrets);

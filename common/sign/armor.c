@@ -1,0 +1,45 @@
+#include "common/sign/armor.h"
+
+#include <fcntl.h>
+#include <sodium.h>
+
+static bool take_line(struct span *rest, struct span *line)
+{
+    if (!span_split(rest, '\n', line))
+        return false;
+    line->size -= span_ends_with(*line, "\r");
+    return true;
+}
+
+bool armor_take_comment(struct span *rest, const char *prefix, struct span *comment)
+{
+    struct span line;
+    if (!take_line(rest, &line) || !span_starts_with(line, prefix))
+        return false;
+    *comment = span_skip(line, strlen(prefix));
+    return true;
+}
+
+bool armor_take_bytes(struct span *rest, void *bytes, size_t size)
+{
+    struct span line;
+    size_t decoded;
+    return take_line(rest, &line)
+        && sodium_base642bin(bytes, size, line.data, line.size, NULL, &decoded, NULL,
+                             sodium_base64_VARIANT_ORIGINAL)
+        == 0
+        && decoded == size;
+}
+
+void armor_append_bytes(struct buffer *out, const void *bytes, size_t size)
+{
+    size_t room = sodium_base64_encoded_len(size, sodium_base64_VARIANT_ORIGINAL);
+    sodium_bin2base64(buffer_reserve(out, room), room, bytes, size, sodium_base64_VARIANT_ORIGINAL);
+    out->size += room - 1;
+    buffer_append_byte(out, '\n');
+}
+
+int armor_create(const char *path, mode_t mode)
+{
+    return open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+}

@@ -1,0 +1,90 @@
+// What differs at exit, in the workspace's copy and in write grants.
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { test } from 'node:test';
+import { expectExit } from './support/traces.mjs';
+import { World } from './support/world.mjs';
+
+const digestOf = (input) =>
+  `blake2b256:${execFileSync('b2sum', ['-l', '256'], { input }).toString().split(' ')[0]}`;
+
+const script = `
+  echo new >new; echo more >>edited; rm removed; rm -r tree; ln -s /etc/passwd link
+  echo saved >temporary; mv temporary replaced; : >>opened; cat read >/dev/null
+  cp -p sly /tmp/sly; printf SLY >sly; touch -r /tmp/sly sly
+  rm -r remade; mkdir remade; echo again >remade/b`;
+
+const expected = [
+  'changed edited',
+  'changed remade/b',
+  'changed replaced',
+  'changed sly',
+  'created link',
+  'created new',
+  'deleted remade/a',
+  'deleted removed',
+  'deleted tree',
+  'deleted tree/leaf',
+];
+
+async function change(world, flags, commands = script) {
+  const names = 'edited removed tree/leaf replaced read sly remade/a remade/b untouched opened';
+  for (const name of names.split(' ')) world.write(name, 'sly');
+  const { stderr } = await expectExit(world, 0, ['exec', ...flags, '--', 'sh', '-ec', commands]);
+  const changes = world.records().filter((record) => record.type === 'change');
+  const nameOf = (record) => path.relative(world.project, record.target);
+  const list = changes.map((record) => `${record.kind} ${nameOf(record)}`).sort();
+  return { list, stderr, at: Object.fromEntries(changes.map((each) => [nameOf(each), each])) };
+}
+
+for (const [where, zone, flags] of [
+  ['an overlay', 'workspace', []],
+  ['a full copy', 'workspace', ['--copy-workspace']],
+  ['a write grant', 'grant', ['--write', '.']],
+]) {
+  test(`what was created, changed and deleted in ${where} is recorded`, async (t) => {
+    const { list, at } = await change(new World(t), flags);
+    assert.deepEqual(list, expected);
+    assert.deepEqual([at.new.zone, at.new.size, at.new.digest], [zone, 4, digestOf('new\n')]);
+    assert.equal(at.edited.digest, digestOf('slymore\n'));
+    assert.deepEqual([at.link.entry, at.link.source, at.link.digest], ['link', '/etc/passwd', undefined]);
+  });
+}
+
+test('closed folders and huge sparse files hide nothing and hold nothing up', async (t) => {
+  const commands = 'mkdir shut; echo x >shut/f; chmod 0 shut/f shut; truncate -s 1T huge; chmod 0 .';
+  const { list, at } = await change(new World(t), [], commands);
+  assert.deepEqual(list, ['created huge', 'created shut', 'created shut/f']);
+  assert.deepEqual([at['shut/f'].digest, at.huge.digest], [digestOf('x\n'), undefined]);
+});
+
+test('a tree too deep to walk is a gap', async (t) => {
+  const world = new World(t);
+  await change(world, [], `mkdir -p ${'d/'.repeat(300)}`);
+  assert.ok(world.records().some((record) => record.reason === 'changes-unlisted'));
+});
+
+test('a link in a write grant gets no file outside it hashed', async (t) => {
+  const world = new World(t);
+  world.write('../private/key', 'outside');
+  const commands = 'mkdir d; echo x >d/key; rm -r d; ln -s ../private d; ln -s ../private/key k';
+  const { list, at } = await change(world, ['--write', '.'], commands);
+  assert.deepEqual(list, ['created d', 'created k']);
+  assert.equal(at.k.digest, undefined);
+});
+
+test('--keep-workspace saves the files, and overwrites nothing', async (t) => {
+  const world = new World(t);
+  const flags = ['--keep-workspace', '../kept'];
+  const { stderr } = await change(world, flags, `${script}; head -c 3000000 /dev/zero >big`);
+  assert.match(stderr, /files are in .*kept/);
+  const kept = fs.readdirSync(world.path('../kept'), { recursive: true }).sort();
+  assert.deepEqual(kept, ['big', 'edited', 'new', 'remade', 'remade/b', 'replaced', 'sly']);
+  assert.deepEqual([world.read('../kept/edited'), world.read('edited')], ['slymore\n', 'sly']);
+  assert.equal(world.read('../kept/big').length, 3000000);
+
+  const again = await expectExit(world, 125, ['exec', ...flags, '--', 'true']);
+  assert.match(again.stderr, /no empty folder/);
+});

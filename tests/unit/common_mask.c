@@ -1,0 +1,145 @@
+#include "common/json/writer.h"
+#include "common/mask/secrets.h"
+#include "common/memory.h"
+#include "proxy/record/privacy.h"
+#include "tests/unit/support/sample.h"
+
+#include <ctype.h>
+#include <sodium.h>
+
+#define SECRET "s3cr3t-value"
+
+static const char *masked(const char *secret, const char *record)
+{
+    AUTO(secrets_free) struct secrets secrets = { 0 };
+    AUTO(masker_free) struct masker masker = { .context = &secrets, .find = secrets_find };
+    AUTO(buffer_free) struct buffer text = { 0 };
+    secrets_add(&secrets, "T", span_of(secret));
+    buffer_append_string(&text, sample_json(record));
+    ck_assert(mask_record(&masker, &text));
+    return sample_json(buffer_string(&text));
+}
+
+#define assert_masks(secret, record, expected)                                                     \
+    ck_assert_str_eq(masked(secret, record), sample_json(expected))
+
+TEST(a_record_without_the_secret_keeps_its_bytes)
+{
+    assert_masks(SECRET, "{'seq':1,'msg':{ 'n' : 1.10 , 's':'\\u0073[masked:T]'}}",
+                 "{'seq':1,'msg':{ 'n' : 1.10 , 's':'\\u0073[masked:T]'}}");
+}
+
+TEST(each_masked_place_is_listed)
+{
+    assert_masks(SECRET, "{'seq':1,'msg':{'a/b':[0, 'x " SECRET " y'],'n':1.10},'z':2}",
+                 "{'seq':1,'msg':{'a/b':[0, 'x [masked:T] y'],'n':1.10},'z':2,"
+                 "'masked':[{'name':'T','field':'msg','at':'/a~1b/1'}]}");
+    assert_masks("12345678", "{'seq':12345678,'msg':{'pin':12345678}}",
+                 "{'seq':12345678,'msg':{'pin':'[masked:T]'},"
+                 "'masked':[{'name':'T','field':'msg','at':'/pin'}]}");
+}
+
+TEST(a_secret_that_is_a_word_of_the_format_leaves_the_format_alone)
+{
+    assert_masks("forwarded", "{'action':'forwarded','text':'forwarded'}",
+                 "{'action':'forwarded','text':'[masked:T]',"
+                 "'masked':[{'name':'T','field':'text','at':''}]}");
+}
+
+TEST(a_secret_key_appears_in_no_pointer_and_breaks_no_record)
+{
+    const char *record = masked(SECRET, "{'msg':{'" SECRET "':{'v':'" SECRET "'},'[masked:T]':1}}");
+    AUTO(json_reader_free) struct json_reader reader = { 0 };
+    ck_assert_ptr_nonnull(json_member(json_parse(&reader, span_of(record)), "msgBase64"));
+    ck_assert_ptr_null(strstr(record, "s3cr3t"));
+}
+
+static void escape_for_url(struct span text, struct buffer *out)
+{
+    for (size_t i = 0; i < text.size; i++) {
+        unsigned char byte = (unsigned char)text.data[i];
+        if (byte == ' ' && test_random(2))
+            buffer_append_byte(out, '+');
+        else
+            buffer_format(out, isalnum(byte) ? "%c" : test_random(2) ? "%%%02x" : "%%%02X", byte);
+    }
+}
+
+static void escape_for_json(struct span text, struct buffer *out)
+{
+    AUTO(buffer_free) struct buffer quoted = { 0 };
+    json_put_text(&(struct json_writer){ .out = &quoted }, NULL, text);
+    buffer_append(out, span_skip(span_head(buffer_span(&quoted), quoted.size - 1), 1));
+}
+
+static void put_in_base64(struct span text, struct buffer *out)
+{
+    AUTO_FREE char *whole =
+        string_format("%.*s%.*s!", (int)test_random(3), "::", (int)text.size, text.data);
+    char digits[512];
+    sodium_bin2base64(digits, sizeof(digits), (unsigned char *)whole, strlen(whole),
+                      test_random(2) ? sodium_base64_VARIANT_ORIGINAL
+                                     : sodium_base64_VARIANT_URLSAFE);
+    for (size_t i = 0; digits[i]; i++)
+        buffer_format(out, i % 20 == 19 ? "%c\n" : "%c", digits[i]);
+}
+
+static void encode_somehow(struct buffer *text)
+{
+    void (*escape)(struct span, struct buffer *) =
+        test_random(2) ? escape_for_url : escape_for_json;
+    bool in_base64 = test_random(3) == 0;
+    bool has_space = span_has(buffer_span(text), ' ');
+    for (size_t levels = test_random(escape == escape_for_url && has_space ? 2 : 3);
+         in_base64 || levels-- > 0; in_base64 = false) {
+        struct buffer next = { 0 };
+        (in_base64 ? put_in_base64 : escape)(buffer_span(text), &next);
+        buffer_free(text);
+        *text = next;
+    }
+}
+
+/* Whichever way it is encoded, and wherever a stream is cut, it is found whole. */
+TEST(a_random_secret_is_found_in_every_encoding)
+{
+    static const char *const pieces[] = { "a",  "Z", "7", "2", "5",  "n", "u", "%", "\\",
+                                          "\"", "/", "+", " ", "\n", "é", "😀", "=", "-" };
+    for (int round = 0; round < 5000; round++) {
+        AUTO(buffer_free) struct buffer secret = { 0 };
+        for (size_t size = SECRET_SIZE_MIN + test_random(20); secret.size < size;)
+            buffer_append_string(&secret, pieces[test_random(COUNT(pieces))]);
+        AUTO(secrets_free) struct secrets secrets = { 0 };
+        secrets_add(&secrets, "T", buffer_span(&secret));
+        AUTO(buffer_free) struct buffer encoded = { 0 };
+        buffer_append(&encoded, buffer_span(&secret));
+        encode_somehow(&encoded);
+
+        AUTO_FREE char *text = string_format("<%s>", buffer_string(&encoded));
+        struct mask_hit hit;
+        ck_assert_msg(secrets_find(&secrets, span_of(text), 0, &hit), "%s in %s",
+                      buffer_string(&secret), text);
+        size_t cut = hit.start + 1 + test_random(hit.size / 2);
+        ck_assert_msg(secrets_settled(&secrets, span_head(span_of(text), cut)) <= hit.start,
+                      "%s in %.*s", secret.data, (int)cut, text);
+    }
+}
+
+TEST(pythons_escapes_and_a_cut_secret_are_found)
+{
+    assert_contains(masked("pä😀ssword", "{'text':'p\\\\u00e4\\\\ud83d\\\\ude00ssword'}"),
+                    "\"[masked:T]\"");
+    assert_contains(masked("0123456789abcdefghijklmn", "{'text':'x 0123456789abcdefgh'}"),
+                    "\"x [masked:T]\"");
+    ck_assert_ptr_null(strstr(masked("0123456789abcdefghijklmn", "{'text':'0123'}"), "masked"));
+}
+
+TEST(names_that_look_secret_are_told_from_those_that_do_not)
+{
+    static const char *const secret[] = { "GITHUB_TOKEN", "apiKey", "PGPASSWORD", "CLIENT_SECRET",
+                                          "DB_PASS",      "GH_PAT", "API_KEY_2",  "BASIC_AUTH" };
+    static const char *const plain[] = { "KEYBOARD", "MAX_TOKENS", "PATH", "AUTHOR", "AUTH_URL" };
+    for (size_t i = 0; i < COUNT(secret); i++)
+        ck_assert_msg(privacy_looks_secret(span_of(secret[i])), "%s", secret[i]);
+    for (size_t i = 0; i < COUNT(plain); i++)
+        ck_assert_msg(!privacy_looks_secret(span_of(plain[i])), "%s", plain[i]);
+}
