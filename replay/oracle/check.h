@@ -1,7 +1,7 @@
 /* A check: an operator with what it applies to. It passes, fails, or cannot be checked. */
 #pragma once
 
-#include "replay/oracle/pattern.h"
+#include "common/pattern.h"
 #include "replay/oracle/reference.h"
 
 /* In the order of three-valued logic: `all` is the least of its parts, and `any` the greatest. */

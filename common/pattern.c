@@ -1,4 +1,4 @@
-#include "replay/oracle/pattern.h"
+#include "common/pattern.h"
 
 #include "common/memory.h"
 
