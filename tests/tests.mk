@@ -6,7 +6,7 @@ FIXTURES := $(patsubst tests/fixtures/%.c,$(BUILD)/fixtures/%,$(wildcard tests/f
 CONFORMANCE := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/conformance/*.c))
 C_SOURCES := $(call sources,common proxy supervisor replay tests tests/unit contrib/examples)
 C_HEADERS := $(wildcard $(addsuffix *.h,$(sort $(dir $(C_SOURCES)))))
-SCRIPTS := .ci/run contrib/install-deps tests/isolate tests/e2e/run \
+SCRIPTS := .ci/run contrib/apparmor/install contrib/install-deps tests/isolate tests/e2e/run \
 	$(wildcard common/*/*.sh contrib/examples/*/*.sh)
 
 .PHONY: test unit sanitized e2e lint lint-all lint-format lint-compilers lint-tidy lint-scripts \
@@ -94,3 +94,5 @@ $(BUILD)/conformance/%: $(BUILD)/obj/tests/conformance/%.o \
 
 conformance-all: $(CONFORMANCE)
 	@for suite in $^; do $$suite '$(SUITES)' || exit; done
+
+include tests/interop.mk
