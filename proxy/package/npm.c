@@ -236,9 +236,9 @@ static bool install(struct fetch *fetch, struct package *package, struct error *
     const struct order *order = fetch->order;
     AUTO_FREE char *npm = fetch_tool(fetch, "npm");
     const char *const unpack[] = {
-        npm, "install", "--prefix", PLAN_HOME, "--ignore-scripts", "--no-audit", "--no-fund", NULL
+        npm, "install", "--prefix", (PLAN_HOME), "--ignore-scripts", "--no-audit", "--no-fund", NULL
     };
-    const char *const build[] = { npm, "rebuild", "--prefix", PLAN_HOME, NULL };
+    const char *const build[] = { npm, "rebuild", "--prefix", (PLAN_HOME), NULL };
     AUTO(list_free) struct list wanted = { 0 };
     for (size_t i = 0; i < order->options.count; i++)
         list_add(&wanted, order->options.items[i]);

@@ -32,7 +32,8 @@ async function setUp(t) {
 test('a server is fetched with its dependencies once, and then starts offline', async (t) => {
   const { world, registry } = await setUp(t);
   registry.publish('dep', '1.0.0', 'module.exports = import(process.env.SERVER)');
-  registry.publish('@acme/server', '1.0.0', 'require("dep/cli.js")', { dependencies: { dep: '1' } });
+  const dependencies = { dep: '1' };
+  registry.publish('@acme/server', '1.0.0', 'require("dep/cli.js")', { dependencies });
   const server = official('filesystem');
   const flags = ['--env', `SERVER=${server}`, '--read', path.resolve(server, '../../../..')];
   world.write('a.txt', 'alpha');

@@ -21,7 +21,8 @@ export async function serve(t, pages = new Map()) {
   const close = () => server.close().closeAllConnections();
   t.after(close);
   const { port } = server.address();
-  return { pages, requests, close, port, host: `127.0.0.1:${port}`, url: `http://127.0.0.1:${port}/` };
+  const host = `127.0.0.1:${port}`;
+  return { pages, requests, close, port, host, url: `http://${host}/` };
 }
 
 // `publish` makes a package whose program runs `code`, and gives its integrity.
