@@ -57,7 +57,8 @@ static bool fork_init(struct supervisor *supervisor, struct init *init, struct e
     if (!channel_open(ends, err))
         return false;
     supervisor->channel = ends[0];
-    AUTO_CLOSE int inner_end = init->channel = ends[1];
+    AUTO_CLOSE int inner_end = ends[1];
+    init->channel = inner_end;
 
     supervisor->init = identity_fork(NAMESPACES);
     if (supervisor->init == 0) {

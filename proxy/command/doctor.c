@@ -7,34 +7,35 @@
 
 #include <stdio.h>
 
-#define REPORT "This should not happen: please report it."
+#define REQUIRED "This should not happen: please report it.", .required = true
 
 struct check {
     const char *name;
-    bool required;
     const char *detail;
     const char *remedy;
+    bool required;
     bool ok;
 };
 
 /* clang-format off */
 static const struct check protections[] = {
-    { "namespaces", true, "its own processes, and a root with only what is granted", REPORT, 0 },
-    { "grants", true, "a read grant cannot be written", REPORT, 0 },
-    { "workspace", true, "changes stay in a disposable copy", REPORT, 0 },
-    { "network", true, "a network of its own", REPORT, 0 },
-    { "unix-sockets", true, "the host's are closed by Landlock", REPORT, 0 },
-    { "privilege", true, "no capabilities, and not the host's root", REPORT, 0 },
-    { "seccomp", true, "an allow-list of syscalls, with refusals recorded", REPORT, 0 },
-    { "tracing", true, "opens, execs and connects are seen", REPORT, 0 },
-    { "memoryMiB", true, "polled, so it may briefly be passed", REPORT, 0 },
-    { "processes", true, "held by the kernel", REPORT, 0 },
-    { "diskMiB", true, "held by the kernel, except in write grants and state", REPORT, 0 },
-    { "overlay", false, "the workspace is copied as it changes",
+    { "namespaces", "its own processes, and a root with only what is granted", REQUIRED },
+    { "grants", "a read grant cannot be written", REQUIRED },
+    { "workspace", "changes stay in a disposable copy", REQUIRED },
+    { "network", "a network of its own", REQUIRED },
+    { "unix-sockets", "the host's are closed by Landlock", REQUIRED },
+    { "privilege", "no capabilities, and not the host's root", REQUIRED },
+    { "seccomp", "an allow-list of syscalls, with refusals recorded", REQUIRED },
+    { "tracing", "opens, execs and connects are seen", REQUIRED },
+    { "memoryMiB", "polled, so it may briefly be passed", REQUIRED },
+    { "processes", "held by the kernel", REQUIRED },
+    { "diskMiB", "held by the kernel, except in write grants and state", REQUIRED },
+    { "overlay", "the workspace is copied as it changes",
       "It is copied whole, which is as safe but slower. Run: sudo modprobe overlay. For root, the "
-      "file system must have idmapped mounts too.", 0 },
-    { "landlock", false, "a second fence around files",
-      "It needs Linux 5.19 or later, with landlock in the lsm= boot option.", 0 },
+      "file system must have idmapped mounts too.", .required = false },
+    { "landlock", "a second fence around files",
+      "It needs Linux 5.19 or later, with landlock in the lsm= boot option.",
+      .required = false },
 };
 /* clang-format on */
 
@@ -94,7 +95,7 @@ static bool run_doctor(struct invocation *invocation, struct error *err)
     struct trial trial = { 0 };
     struct error failure = { 0 };
     struct check checks[COUNT(protections)] = {
-        { "sandbox", true, failure.message, failure.recovery, false },
+        { "sandbox", failure.message, failure.recovery, .required = true },
     };
     size_t count = trial_run(&trial, &failure) ? list_checks(&trial, checks) : 1;
     bool usable = true;

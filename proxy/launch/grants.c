@@ -52,19 +52,19 @@ static bool follow_spelling(struct plan *plan, const char *spelled, struct error
 }
 
 /* Programs look for ~/.config/NAME and its like under HOME, which is another folder inside. */
-static void link_into_home(struct plan *plan, const char *path)
+static void link_into_home(struct plan *plan, const char *granted)
 {
-    struct span in_home = span_skip(span_of(path), strlen(plan->home));
-    if (plan->policy->state || !path_within(span_of(path), plan->home)
+    struct span in_home = span_skip(span_of(granted), strlen(plan->home));
+    if (plan->policy->state || !path_within(span_of(granted), plan->home)
         || !span_starts_with(in_home, "/."))
         return;
     const struct mount *outer = NULL;
-    AUTO_FREE char *parent = path_parent(path);
+    AUTO_FREE char *parent = path_parent(granted);
     if (strcmp(parent, plan->home) != 0)
         outer = plan_source_of(plan, parent);
     AUTO_FREE char *link = string_format(PLAN_HOME "%s", in_home.data);
     if (!outer || !span_starts_with(span_skip(span_of(outer->path), strlen(plan->home)), "/."))
-        launch_add_mount(&plan->launch, MOUNT_LINK, link, path);
+        launch_add_mount(&plan->launch, MOUNT_LINK, link, granted);
 }
 
 static bool add_grants(struct plan *plan, const struct list *paths, enum mount_kind kind,

@@ -257,7 +257,7 @@ for (const tracer of ['seccomp', 'none']) {
       `chmod 04755 ${prefix}file`,
       `chmod 02755 ${prefix}file`,
     ];
-    const special = () => trial.list().filter((file) => fs.statSync(trial.path(file)).mode & 0o6000);
+    const special = () => trial.list().filter((it) => fs.statSync(trial.path(it)).mode & 0o6000);
     fill(trial, ['file', 'free-file']);
 
     await trial.inside([...live, '--tracer', tracer], {

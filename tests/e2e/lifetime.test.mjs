@@ -6,10 +6,10 @@ import fs from 'node:fs';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Trial, afterMounting, descendants } from './support/containment.mjs';
-import { bellglass, eventually, fixture, isRoot } from './support/world.mjs';
+import { bellglass, eventually, fixture, isRoot, stage } from './support/world.mjs';
 
 const KILLS = 200;
-const stubborn = [bellglass, 'run', '--allow-tool', '*', '--', fixture('stubborn')];
+const stubborn = (...flags) => [bellglass, 'run', ...flags, '--', fixture('stubborn')];
 
 const settled = (child) =>
   eventually(() => ['server', 'daemon'].every((it) => child.output.stderr.includes(`${it} runs`)));
@@ -39,8 +39,15 @@ test('the stubborn server outlives SIGTERM and the end of its input', async (t) 
   assert.equal(descendants(child.pid).filter(isAlive).length, 2);
 });
 
-// The kills happen in a PID namespace and a mount namespace with an empty /var/tmp, so whatever is
-// left there at the end is bellglass's, and goes with them.
+// New PID and mount namespaces, where the temporary folders hold only what the test needs. So
+// whatever else is there at the end is bellglass's, and goes with them.
+function isolation(needed) {
+  const binds = needed.map((it) => `mkdir /var${it}; mount --bind ${it} /var${it}`).join('; ');
+  const empty = 'mount -t tmpfs none /var/tmp; mount -t tmpfs none /dev/shm';
+  const [, ...rest] = afterMounting(`${empty}; ${binds}; mount --rbind /var/tmp /tmp`);
+  return ['unshare', '--pid', '--kill-child', '--mount-proc', ...rest];
+}
+
 test(`${KILLS} SIGKILLs at random times leave only traces and journals`, async (t) => {
   const trial = new Trial(t);
   trial.write('file', 'original');
@@ -64,21 +71,18 @@ test(`${KILLS} SIGKILLs at random times leave only traces and journals`, async (
       echo $?
     done 2>/dev/null
     cmp /proc/self/mountinfo ../mounts-before
-    ls -A /var/tmp /dev/shm >../leftovers
+    find /tmp /dev/shm -mindepth 1 -maxdepth 1 >../leftovers
     echo done
     exec cat`;
-  const isolate = afterMounting('mount -t tmpfs none /var/tmp; mount -t tmpfs none /dev/shm');
-  isolate.splice(1, 0, '--pid', '--kill-child', '--mount-proc');
-  const command = stubborn.toSpliced(2, 0, '--write', '../live');
-  const child = trial.start([...isolate, 'sh', '-c', script, 'sh', ...command], {
-    env: { TMPDIR: '/var/tmp', XDG_RUNTIME_DIR: '/var/tmp' },
-  });
+  const needed = [stage, trial.root];
+  const command = stubborn('--write', '../live');
+  const child = trial.start([...isolation(needed), 'sh', '-c', script, 'sh', ...command]);
   while (!child.output.stdout.endsWith('done\n') && child.exitCode === null) await sleep(50);
 
   assert.equal(child.output.stdout, `${'137\n'.repeat(KILLS)}done\n`, child.output.stderr);
   const survivors = () => descendants(child.pid).filter(isAlive);
   await eventually(() => survivors().length === 1, 'only the shell is left');
-  assert.equal(trial.read('../leftovers'), '/dev/shm:\n\n/var/tmp:\n');
+  assert.deepEqual(trial.read('../leftovers').trim().split('\n').sort(), needed.sort());
   assert.deepEqual([trial.list(), trial.list('../live')], [['file'], ['.git', '.git/config']]);
   const files = trial.list(trial.traceFolder);
   assert.ok(files.length >= KILLS / 10);
@@ -88,7 +92,7 @@ test(`${KILLS} SIGKILLs at random times leave only traces and journals`, async (
 for (const victim of ['bellglass-super', 'bellglass-net']) {
   test(`the sandbox ends when ${victim} is killed`, async (t) => {
     const trial = new Trial(t);
-    const child = trial.start(stubborn);
+    const child = trial.start(stubborn());
     await settled(child);
     const processes = descendants(child.pid);
     process.kill(Number(processes.find(({ name }) => name === victim).pid), 'SIGKILL');
@@ -108,7 +112,7 @@ const endings = [
 for (const [name, end, reason] of endings) {
   test(`bellglass ends a stubborn server by itself after ${name}`, async (t) => {
     const trial = new Trial(t);
-    const child = trial.start(stubborn);
+    const child = trial.start(stubborn());
     await settled(child);
     const processes = descendants(child.pid);
     end(child);

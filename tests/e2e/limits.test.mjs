@@ -51,7 +51,7 @@ test('pages that forked processes share are counted once', async (t) => {
   assert.deepEqual([result.status, result.stdout], [0, 'ok\nok\n'], result.stderr);
 });
 
-test('the header names how each limit is held, and the OOM killer prefers the server', async (t) => {
+test('the header names the mechanisms, and the OOM killer prefers the server', async (t) => {
   const trial = new Trial(t);
   const result = await trial.run(trial.confined([], ['cat', '/proc/self/oom_score_adj']));
   assert.equal(result.stdout, '1000\n');

@@ -23,7 +23,7 @@ const refusalsOf = (trial) =>
     .map(({ name, result }) => `${name} ${result}`);
 
 for (const { name, host, skip } of kernels) {
-  test(`no outside process can be signalled, traced or altered, on ${name}`, { skip }, async (t) => {
+  test(`no outside process can be signalled, traced or altered on ${name}`, { skip }, async (t) => {
     const trial = new Trial(t, 'try-kernel');
     const { pid } = trial.spawn('cat', []);
     const aims = [`signal ${pid} ${SIGCONT}`, ...alterations(pid)];
