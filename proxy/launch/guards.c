@@ -186,6 +186,14 @@ static void guard_link(const struct walk *walk, const char *link)
         free(hold_trail(walk->plan, link));
 }
 
+/* A write clears such a bit, but a change through a shared mapping keeps it. */
+static bool is_writable_setuid(const struct plan *plan, const struct survey_entry *entry)
+{
+    struct stat status;
+    return entry->type == DT_REG && plan_is_writable(plan, entry->path)
+        && lstat(entry->path, &status) == 0 && (status.st_mode & (S_ISUID | S_ISGID));
+}
+
 /* What the policy names as a grant of its own is neither hidden nor frozen. */
 static bool guard_entry(void *context, const struct survey_entry *entry)
 {
@@ -198,6 +206,8 @@ static bool guard_entry(void *context, const struct survey_entry *entry)
         freeze_through_links(plan, entry->path);
     } else if (entry->type == DT_LNK && plan_is_live(plan, entry->path)) {
         guard_link(walk, entry->path);
+    } else if (is_writable_setuid(plan, entry)) {
+        freeze(plan, entry->path);
     }
     if (is_secret(plan, entry) || matches_any(&plan->private_paths, entry)) {
         hide_entry(walk, entry);

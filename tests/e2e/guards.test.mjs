@@ -273,6 +273,16 @@ for (const tracer of ['seccomp', 'none']) {
   });
 }
 
+test('an existing setuid file cannot be rewritten', async (t) => {
+  const trial = new Trial(t);
+  fill(trial, ['bin/special', 'bin/plain']);
+  fs.chmodSync(trial.path('bin/special'), 0o4700);
+  await trial.inside(live, { 'write-mapped bin/plain': 'ok', 'write-mapped bin/special': 'EROFS' });
+
+  await trial.outside(['write-mapped bin/special']);
+  assert.equal(fs.statSync(trial.path('bin/special')).mode & 0o7777, 0o4700);
+});
+
 test('no placeholder appears on the host', async (t) => {
   const trial = new Trial(t);
   fill(trial, ['.env', 'a/.git/config', 'a/shown/file', '../state/file']);
