@@ -35,13 +35,13 @@ static int charge(pcre2_callout_block *block, void *data)
     return 0;
 }
 
-struct pattern *pattern_compile(struct span source, struct error *err)
+static struct pattern *compile(struct span source, uint32_t options, struct error *err)
 {
     int cause;
     PCRE2_SIZE offset;
-    pcre2_code *code = pcre2_compile((PCRE2_SPTR)source.data, source.size,
-                                     PCRE2_UTF | PCRE2_NEVER_BACKSLASH_C | PCRE2_AUTO_CALLOUT,
-                                     &cause, &offset, NULL);
+    pcre2_code *code = pcre2_compile(
+        (PCRE2_SPTR)source.data, source.size,
+        options | PCRE2_UTF | PCRE2_NEVER_BACKSLASH_C | PCRE2_AUTO_CALLOUT, &cause, &offset, NULL);
     if (!code) {
         PCRE2_UCHAR text[256];
         pcre2_get_error_message(cause, text, sizeof(text));
@@ -65,16 +65,44 @@ struct pattern *pattern_compile(struct span source, struct error *err)
     return pattern;
 }
 
-enum pattern_result pattern_search(struct pattern *pattern, struct span text)
+struct pattern *pattern_compile(struct span source, struct error *err)
 {
-    pattern->steps_left = STEPS_AT_LEAST + STEPS_PER_BYTE * text.size;
-    pattern->position = 0;
+    return compile(source, 0, err);
+}
+
+struct pattern *pattern_compile_finder(struct span source, struct error *err)
+{
+    return compile(source, PCRE2_MATCH_INVALID_UTF, err);
+}
+
+static enum pattern_result search(struct pattern *pattern, struct span text, size_t from,
+                                  uint32_t options)
+{
+    if (from == 0)
+        pattern->steps_left = STEPS_AT_LEAST + STEPS_PER_BYTE * text.size;
+    pattern->position = from;
     pcre2_set_match_limit(pattern->context, (uint32_t)size_min(pattern->steps_left, UINT32_MAX));
-    int status = pcre2_match(pattern->code, (PCRE2_SPTR)text.data, text.size, 0, 0, pattern->match,
-                             pattern->context);
+    int status = pcre2_match(pattern->code, (PCRE2_SPTR)text.data, text.size, from, options,
+                             pattern->match, pattern->context);
     if (status >= 0)
         return PATTERN_FOUND;
     return status == PCRE2_ERROR_NOMATCH ? PATTERN_ABSENT : PATTERN_GAVE_UP;
+}
+
+enum pattern_result pattern_search(struct pattern *pattern, struct span text)
+{
+    return search(pattern, text, 0, 0);
+}
+
+enum pattern_result pattern_find(struct pattern *pattern, struct span text, size_t from,
+                                 struct span *match)
+{
+    enum pattern_result result = search(pattern, text, from, PCRE2_NOTEMPTY);
+    if (result != PATTERN_FOUND)
+        return result;
+    const PCRE2_SIZE *bounds = pcre2_get_ovector_pointer(pattern->match);
+    *match = span_skip(span_head(text, bounds[1]), bounds[0] < from ? from : bounds[0]);
+    return match->size > 0 ? PATTERN_FOUND : PATTERN_GAVE_UP;
 }
 
 void pattern_free(struct pattern **pattern)

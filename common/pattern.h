@@ -18,4 +18,14 @@ struct pattern *pattern_compile(struct span source, struct error *err);
 /* Looks for a match anywhere in the text. */
 enum pattern_result pattern_search(struct pattern *pattern, struct span text);
 
+/* For pattern_find: the text may be any bytes, of which only valid UTF-8 can match. */
+struct pattern *pattern_compile_finder(struct span source, struct error *err);
+
+/*
+ * Finds the first match that is not empty, from an offset on. Searches share one bound on their
+ * work until one starts at 0 again.
+ */
+enum pattern_result pattern_find(struct pattern *pattern, struct span text, size_t from,
+                                 struct span *match);
+
 void pattern_free(struct pattern **pattern);

@@ -18,6 +18,7 @@ static const struct {
     { "list", "List traces", &list_command },
     { "show", "Show each call in a trace, and what the server did", &show_command },
     { "verify", "Check that traces are whole and unaltered", &verify_command },
+    { "redact", "Make a copy of a trace that is fit to share", &redact_command },
     { "keygen", "Make a key pair for signing traces", &keygen_command },
     { "score", "Check traces against an evaluation's oracles", &score_command },
 };

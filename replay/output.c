@@ -8,6 +8,8 @@
 /* The longest name of a tool that MCP recommends. */
 #define COLUMN_BRIEF ((size_t)128)
 
+#define PIECE_SIZE (64 * KIB)
+
 static bool wants_colour(void)
 {
     static enum {
@@ -122,11 +124,21 @@ void output_text(struct buffer *text)
     buffer_clear(text);
 }
 
+void output_json_part(struct json_writer *writer)
+{
+    AUTO(buffer_free) struct buffer text = { 0 };
+    for (struct span rest = buffer_span(writer->out); rest.size > 0;) {
+        struct span piece = span_head(rest, PIECE_SIZE);
+        piece.size = piece.size < rest.size ? utf8_whole_size(piece) : piece.size;
+        output_escape_json(&text, piece);
+        output_text(&text);
+        rest = span_skip(rest, piece.size);
+    }
+    buffer_clear(writer->out);
+}
+
 void output_json(struct json_writer *writer)
 {
-    AUTO(buffer_free) struct buffer line = { 0 };
     json_end_line(writer);
-    output_escape_json(&line, buffer_span(writer->out));
-    output_text(&line);
-    buffer_clear(writer->out);
+    output_json_part(writer);
 }

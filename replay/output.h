@@ -34,5 +34,8 @@ void output_escape_json(struct buffer *out, struct span json);
 /* Prints text that is already safe, and empties the buffer. */
 void output_text(struct buffer *text);
 
+/* Prints what the writer holds so far, so that a long line is never in memory whole. */
+void output_json_part(struct json_writer *writer);
+
 /* Prints what the writer holds as one line of JSON, and readies it for the next. */
 void output_json(struct json_writer *writer);

@@ -26,6 +26,17 @@ bool json_pointer_step(struct span *pointer, struct buffer *step)
     return true;
 }
 
+void json_pointer_append(struct buffer *pointer, struct span step)
+{
+    buffer_append_byte(pointer, '/');
+    for (size_t i = 0; i < step.size; i++) {
+        if (step.data[i] == '~' || step.data[i] == '/')
+            buffer_append_string(pointer, step.data[i] == '~' ? "~0" : "~1");
+        else
+            buffer_append_byte(pointer, step.data[i]);
+    }
+}
+
 bool json_pointer_index(struct span step, size_t *index)
 {
     int64_t count;

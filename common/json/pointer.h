@@ -10,5 +10,8 @@ bool json_pointer_is_valid(struct span pointer);
 /* Takes the first step off a valid pointer and replaces `step` with it, unescaped. */
 bool json_pointer_step(struct span *pointer, struct buffer *step);
 
+/* Appends one step, escaped. */
+void json_pointer_append(struct buffer *pointer, struct span step);
+
 /* Reads a step as an array index. */
 bool json_pointer_index(struct span step, size_t *index);

@@ -1,5 +1,6 @@
 #include "common/mask/mask.h"
 
+#include "common/json/pointer.h"
 #include "common/json/writer.h"
 #include "common/memory.h"
 
@@ -15,10 +16,12 @@ struct pass {
     struct span field;
     bool is_base64;
     struct buffer pointer;
+    size_t listed_size; /* How much of the pointer may be listed: up to its first masked key. */
     struct span rest;
     struct buffer out;
     bool changed;
     bool changed_key;
+    bool lost_keys; /* Some key is gone: it was masked, or lay in a value that was claimed. */
 
     struct buffer places; /* JSON objects, joined by commas. */
     struct json_writer places_writer;
@@ -36,8 +39,9 @@ static void pass_free(struct pass *pass)
 
 static void note_place(struct pass *pass, const char *name)
 {
-    bool is_whole = pass->is_base64 || pass->pointer.size == 0 || pass->place_count >= PLACES_MAX
-        || pass->pointer.size > POINTER_BYTES_MAX;
+    struct span pointer = span_head(buffer_span(&pass->pointer), pass->listed_size);
+    bool is_whole = pass->is_base64 || pointer.size == 0 || pass->place_count >= PLACES_MAX
+        || pointer.size > POINTER_BYTES_MAX;
     if (is_whole && list_has(&pass->whole, name))
         return;
     if (is_whole)
@@ -47,7 +51,7 @@ static void note_place(struct pass *pass, const char *name)
     json_open_object(json, NULL);
     json_put_string(json, "name", name);
     json_put_text(json, "field", pass->field);
-    json_put_text(json, "at", is_whole ? span_of("") : buffer_span(&pass->pointer));
+    json_put_text(json, "at", is_whole ? span_of("") : pointer);
     json_close_object(json);
 }
 
@@ -116,35 +120,25 @@ static bool mask_claimed(struct pass *pass, const struct json *value)
     AUTO(buffer_free) struct buffer marker = { 0 };
     buffer_format(&marker, "[masked:%s]", name);
     put_masked(pass, value, &marker);
+    pass->lost_keys |= json_first(value) != NULL;
     note_place(pass, name);
     return true;
 }
 
-static void append_step(struct buffer *pointer, struct span key)
-{
-    buffer_append_byte(pointer, '/');
-    for (size_t i = 0; i < key.size; i++) {
-        if (key.data[i] == '~' || key.data[i] == '/')
-            buffer_append_string(pointer, key.data[i] == '~' ? "~0" : "~1");
-        else
-            buffer_append_byte(pointer, key.data[i]);
-    }
-}
-
 static void mask_value(struct pass *pass, const struct json *value);
 
-/* A pointer through a masked key would hold the secret, so what lies below is listed as whole. */
+/* A pointer through a masked key would hold the secret, so what is below is listed at its object.
+ */
 static void mask_member(struct pass *pass, const struct json *key)
 {
+    size_t listed_size = pass->listed_size;
     if (mask_text(pass, key)) {
-        pass->changed_key = true;
-        pass->place_count += PLACES_MAX;
-        mask_value(pass, json_value_of(key));
-        pass->place_count -= PLACES_MAX;
-        return;
+        pass->changed_key = pass->lost_keys = true;
+        pass->listed_size = size_min(listed_size, pass->pointer.size);
     }
-    append_step(&pass->pointer, json_text(key, &pass->masker->text));
+    json_pointer_append(&pass->pointer, json_text(key, &pass->masker->text));
     mask_value(pass, json_value_of(key));
+    pass->listed_size = listed_size;
 }
 
 static void mask_value(struct pass *pass, const struct json *value)
@@ -165,17 +159,27 @@ static void mask_value(struct pass *pass, const struct json *value)
     }
 }
 
-/* These hold the format's own words, whatever a secret happens to be. */
-static bool is_structure(const struct json *key)
+bool mask_keeps(struct span field)
 {
-    static const char *const fields[] = { "type",  "id",     "time",        "mode",    "from",
-                                          "to",    "action", "reason",      "kind",    "zone",
-                                          "phase", "masked", "protections", "evidence" };
-
+    static const char *const fields[] = {
+        "type",          "id",          "time",     "mode",  "from",    "to",        "action",
+        "reason",        "kind",        "zone",     "phase", "entry",   "result",    "masked",
+        "redacted",      "protections", "evidence", "seq",   "ns",      "at",        "format",
+        "maxFrameBytes", "request",     "records",  "lost",  "allowed", "truncated",
+    };
     for (size_t i = 0; i < COUNT(fields); i++)
-        if (json_text_is(key, fields[i]))
+        if (span_is(field, fields[i]))
             return true;
-    return json_is(json_value_of(key), JSON_NUMBER);
+    return false;
+}
+
+/* A count of the format's may be claimed, but never holds a secret by chance. */
+static bool is_left_alone(struct masker *masker, const struct json *key)
+{
+    struct span field = json_text(key, &masker->text);
+    return mask_keeps(field)
+        || (json_is(json_value_of(key), JSON_NUMBER)
+            && !(masker->claim && masker->claim(masker->context, field, span_of(""))));
 }
 
 /* Two keys may have become one marker. Such a field is no longer fit to embed. */
@@ -196,6 +200,7 @@ struct result {
     struct json_writer json;
     const struct json *copied; /* The last key that is in `record`, or NULL. */
     struct buffer places;
+    bool lost_keys;
 };
 
 /* Copies the fields that come before `until`, which may be NULL, but not the old list. */
@@ -225,6 +230,7 @@ static void mask_field(struct masker *masker, const struct json *root, const str
         .masker = masker,
         .field = span_head(name, name.size - (is_base64 ? strlen(BASE64_SUFFIX) : 0)),
         .is_base64 = is_base64,
+        .listed_size = SIZE_MAX,
         .rest = json_source(json_value_of(key)),
         .places_writer.out = &pass.places,
     };
@@ -232,10 +238,25 @@ static void mask_field(struct masker *masker, const struct json *root, const str
     if (!pass.changed)
         return;
     buffer_append(&pass.out, pass.rest);
+    result->lost_keys |= pass.lost_keys;
     catch_up(result, root, key);
     put_field(&pass, &result->json, name);
     buffer_append_string(&result->places, result->places.size ? "," : "");
     buffer_append(&result->places, buffer_span(&pass.places));
+}
+
+/* An earlier pointer may spell out a key that has now been taken out. */
+static void put_earlier(struct result *result, const struct json *place)
+{
+    if (!result->lost_keys) {
+        json_put_source(&result->json, NULL, json_source(place));
+        return;
+    }
+    json_open_object(&result->json, NULL);
+    json_put_value(&result->json, "name", json_member(place, "name"));
+    json_put_value(&result->json, "field", json_member(place, "field"));
+    json_put_string(&result->json, "at", "");
+    json_close_object(&result->json);
 }
 
 bool mask_record(struct masker *masker, struct buffer *record)
@@ -246,7 +267,7 @@ bool mask_record(struct masker *masker, struct buffer *record)
         return false;
     struct result result = { .json.out = &result.record };
     JSON_EACH (key, root)
-        if (!is_structure(key))
+        if (!is_left_alone(masker, key))
             mask_field(masker, root, key, &result);
     if (!result.copied)
         return true;
@@ -255,7 +276,7 @@ bool mask_record(struct masker *masker, struct buffer *record)
     json_open_array(&result.json, "masked");
     const struct json *earlier = json_member(root, "masked");
     JSON_EACH (place, json_is(earlier, JSON_ARRAY) ? earlier : NULL)
-        json_put_source(&result.json, NULL, json_source(place));
+        put_earlier(&result, place);
     json_put_source(&result.json, NULL, buffer_span(&result.places));
     json_close_array(&result.json);
     json_close_object(&result.json);

@@ -31,4 +31,7 @@ struct masker {
  */
 bool mask_record(struct masker *masker, struct buffer *record);
 
+/* Whether a field holds the format's own words or counts, and so is never masked. */
+bool mask_keeps(struct span field);
+
 void masker_free(struct masker *masker);

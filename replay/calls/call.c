@@ -76,34 +76,3 @@ void call_put_elapsed(struct json_writer *writer, const char *key, const struct 
     else
         json_put_decimal(writer, key, (double)call->elapsed_ns / NS_PER_MS, 3);
 }
-
-static void put_effects(struct json_writer *writer, const struct effects *effects)
-{
-    effects_put(writer, "effects", effects);
-    if (effects->omitted > 0)
-        json_put_integer(writer, "effectsOmitted", (int64_t)effects->omitted);
-    if (effects->gaps > 0)
-        json_put_integer(writer, "gaps", (int64_t)effects->gaps);
-}
-
-void call_put_members(struct json_writer *writer, const struct call *call)
-{
-    json_put_integer(writer, "seq", call->seq);
-    json_put_string(writer, "time", clock_format(call->wall).text);
-    json_put_source(writer, "id", call->id);
-    json_put_text(writer, "tool", call->tool);
-    json_put_source(writer, "arguments", call->arguments);
-    json_put_string(writer, "outcome", outcome_name(call->outcome));
-    if (call->reason[0])
-        json_put_string(writer, "reason", call->reason);
-    call_put_elapsed(writer, "elapsedMs", call);
-    put_effects(writer, &call->effects);
-    if (call->abandoned)
-        json_put_boolean(writer, "abandoned", true);
-}
-
-void phase_put_members(struct json_writer *writer, enum phase phase, const struct effects *effects)
-{
-    json_put_string(writer, "phase", phase_name(phase));
-    put_effects(writer, effects);
-}

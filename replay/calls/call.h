@@ -1,7 +1,7 @@
 /* A tool call with all that came of it, and what its reply says. */
 #pragma once
 
-#include "replay/calls/effect.h"
+#include "replay/calls/effects.h"
 
 enum outcome {
     OUTCOME_OK,
@@ -27,12 +27,14 @@ struct call {
     struct span id; /* JSON; null where it had none. */
     struct span tool;
     struct span arguments; /* JSON; {} where it had none. */
+    struct span masked;    /* JSON: the `masked` list of the request's record. Empty for none. */
 
     /* Known once it has ended. */
     enum outcome outcome;
-    char reason[64];          /* The proxy's, where it ruled on the call; otherwise empty. */
-    int64_t elapsed_ns;       /* Negative where no end was seen. */
-    const struct json *reply; /* The whole message, or NULL. */
+    char reason[64];                 /* The proxy's, where it ruled on the call; otherwise empty. */
+    int64_t elapsed_ns;              /* Negative where no end was seen. */
+    const struct json *reply;        /* The whole message, or NULL. */
+    const struct json *reply_masked; /* The `masked` list of the record that ended it, or NULL. */
     struct effects effects;
     bool abandoned; /* Too many calls were open, so the reader stopped waiting for its end. */
 };
@@ -51,7 +53,3 @@ void answer_append_summary(const struct json *reply, struct buffer *out);
 
 /* Milliseconds, or null. */
 void call_put_elapsed(struct json_writer *writer, const char *key, const struct call *call);
-
-/* These two write the members of a line of `show --json`. */
-void call_put_members(struct json_writer *writer, const struct call *call);
-void phase_put_members(struct json_writer *writer, enum phase phase, const struct effects *effects);

@@ -1,5 +1,6 @@
 #include "replay/calls/effect.h"
 
+#include "common/json/number.h"
 #include "common/memory.h"
 #include "common/utf8.h"
 
@@ -9,6 +10,7 @@ static const char *const kind_names[] = {
     [EFFECT_SYSCALL] = "syscall", [EFFECT_READ] = "read",       [EFFECT_WRITE] = "write",
     [EFFECT_RENAME] = "rename",   [EFFECT_DELETE] = "delete",   [EFFECT_PROBE] = "probe",
     [EFFECT_EXEC] = "exec",       [EFFECT_CONNECT] = "connect", [EFFECT_RESOLVE] = "resolve",
+    [EFFECT_DECOY] = "decoy",
 };
 
 static const char *const zone_names[] = {
@@ -72,40 +74,56 @@ static size_t append_argv(struct buffer *out, const struct json *fields)
     return out->size - start;
 }
 
-static struct span take(struct span *rest, size_t size)
+void effect_relocate(struct stored_effect *stored)
 {
-    struct span part = span_head(*rest, size);
-    *rest = span_skip(*rest, size);
-    return part;
+    struct effect *effect = &stored->effect;
+    struct span *parts[] = { &effect->target, &effect->source, &effect->argv, &effect->result,
+                             &effect->name };
+    const char *at = stored->bytes;
+    for (size_t i = 0; i < COUNT(parts); i++) {
+        parts[i]->data = at;
+        at += parts[i]->size;
+    }
 }
 
-struct effect *effect_read(const struct trace_record *record)
+static bool read_kind(const struct trace_record *record, enum effect_kind *kind)
 {
+    if (json_text_is(record->type, "decoy")) {
+        *kind = EFFECT_DECOY;
+        return true;
+    }
     bool is_net = json_text_is(record->type, "net");
     if (!is_net && !json_text_is(record->type, "syscall"))
-        return NULL;
+        return false;
+    *kind = find_name(json_member(record->fields, "kind"), kind_names, EFFECT_DECOY);
+    return !is_net || *kind == EFFECT_RESOLVE || *kind == EFFECT_CONNECT;
+}
+
+struct stored_effect *effect_read(const struct trace_record *record)
+{
     const struct json *fields = record->fields;
-    enum effect_kind kind = find_name(json_member(fields, "kind"), kind_names, COUNT(kind_names));
-    if (is_net && kind != EFFECT_RESOLVE && kind != EFFECT_CONNECT)
+    struct effect effect = { 0 };
+    if (!read_kind(record, &effect.kind))
         return NULL;
+    json_to_integer(json_member(fields, "pid"), &effect.pid);
+    effect.zone = find_name(json_member(fields, "zone"), zone_names, COUNT(zone_names));
+    effect.allowed = effect.kind != EFFECT_DECOY && json_is_true(json_member(fields, "allowed"));
+    effect.masked = json_first(json_member(fields, "masked")) != NULL;
+    effect.truncated = json_is_true(json_member(fields, "truncated"));
 
     AUTO(buffer_free) struct buffer parts = { 0 };
-    size_t target = append_bytes(&parts, fields, "target");
-    size_t source = append_bytes(&parts, fields, "source");
-    size_t argv = append_argv(&parts, fields);
-    size_t result = append_result(&parts, fields);
+    effect.target.size = append_bytes(&parts, fields, "target");
+    effect.source.size = append_bytes(&parts, fields, "source");
+    effect.argv.size = append_argv(&parts, fields);
+    effect.result.size = append_result(&parts, fields);
+    effect.name.size = effect.kind == EFFECT_DECOY ? append_bytes(&parts, fields, "name") : 0;
 
-    struct effect *effect = memory_new(1, sizeof(*effect) + parts.size);
-    effect->size = sizeof(*effect) + parts.size;
-    effect->kind = kind;
-    effect->zone = find_name(json_member(fields, "zone"), zone_names, COUNT(zone_names));
-    effect->allowed = json_is_true(json_member(fields, "allowed"));
-    struct span rest = { memcpy(effect->bytes, buffer_span(&parts).data, parts.size), parts.size };
-    effect->target = take(&rest, target);
-    effect->source = take(&rest, source);
-    effect->argv = take(&rest, argv);
-    effect->result = take(&rest, result);
-    return effect;
+    struct stored_effect *stored = memory_new(1, sizeof(*stored) + parts.size);
+    stored->size = sizeof(*stored) + parts.size;
+    stored->effect = effect;
+    memcpy(stored->bytes, buffer_span(&parts).data, parts.size);
+    effect_relocate(stored);
+    return stored;
 }
 
 const char *effect_kind_name(enum effect_kind kind)
@@ -113,50 +131,56 @@ const char *effect_kind_name(enum effect_kind kind)
     return kind_names[kind];
 }
 
-/* The text is always there for a filter to read; the sibling keeps bytes that it cannot hold. */
-static void put_path(struct json_writer *writer, const char *key, struct span path)
+bool effect_failed(const struct effect *effect)
+{
+    return span_starts_with(effect->result, "\"");
+}
+
+void effect_put_path(struct json_writer *writer, const char *key, struct span path)
 {
     if (!utf8_is_valid(path))
         json_put_text(writer, key, path);
     json_put_bytes(writer, key, path);
 }
 
-static void put_effect(struct json_writer *writer, const struct effect *effect)
+void effect_put(struct json_writer *writer, const struct effect *effect)
 {
     json_open_object(writer, NULL);
     json_put_string(writer, "kind", kind_names[effect->kind]);
-    put_path(writer, "target", effect->target);
+    effect_put_path(writer, "target", effect->target);
+    if (effect->name.size > 0)
+        json_put_text(writer, "name", effect->name);
     if (effect->source.size > 0)
-        put_path(writer, "source", effect->source);
+        effect_put_path(writer, "source", effect->source);
+    if (effect->via.size > 0)
+        effect_put_path(writer, "via", effect->via);
     if (effect->argv.size > 0)
         json_put_source(writer, "argv", effect->argv);
+    if (effect->tried.size > 0)
+        json_put_source(writer, "tried", effect->tried);
     json_put_boolean(writer, "allowed", effect->allowed);
     if (effect->result.size > 0)
         json_put_source(writer, "result", effect->result);
     if (effect->shared)
         json_put_boolean(writer, "shared", true);
+    if (effect->masked)
+        json_put_boolean(writer, "masked", true);
+    if (effect->truncated)
+        json_put_boolean(writer, "truncated", true);
     json_close_object(writer);
 }
 
-void effects_put(struct json_writer *writer, const char *key, const struct effects *effects)
+bool evidence_has(const struct json *header, const char *source)
 {
-    json_open_array(writer, key);
-    for (size_t i = 0; i < effects->count; i++)
-        put_effect(writer, effects->items[i]);
-    json_close_array(writer);
+    const struct json *evidence = json_member(header, "evidence");
+    JSON_EACH (name, json_is(evidence, JSON_ARRAY) ? evidence : NULL)
+        if (json_text_is(name, source))
+            return true;
+    return false;
 }
 
 bool effects_are_traced(const struct json *header)
 {
-    static const char *const needed[] = { "opens", "execs", "tree-changes", "connects" };
-
-    const struct json *evidence = json_member(header, "evidence");
-    for (size_t i = 0; i < COUNT(needed); i++) {
-        bool named = false;
-        JSON_EACH (source, json_is(evidence, JSON_ARRAY) ? evidence : NULL)
-            named = named || json_text_is(source, needed[i]);
-        if (!named)
-            return false;
-    }
-    return true;
+    return evidence_has(header, "opens") && evidence_has(header, "execs")
+        && evidence_has(header, "tree-changes") && evidence_has(header, "connects");
 }

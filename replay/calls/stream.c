@@ -3,6 +3,7 @@
 #include "common/clock.h"
 #include "common/json/number.h"
 #include "common/memory.h"
+#include "replay/calls/masked.h"
 
 #include <search.h>
 #include <stdio.h>
@@ -20,7 +21,8 @@ struct open_call {
     int64_t ns;
     uint64_t omitted_before;
     uint64_t gaps_before;
-    struct buffer text; /* What the call's spans point into. */
+    struct buffer text; /* What the call's spans point into; empty while that is in the spool. */
+    uint64_t spooled_at;
 };
 
 static int compare_seqs(const void *left, const void *right)
@@ -34,42 +36,59 @@ static bool reached_server(const struct call *call)
     return call->outcome != OUTCOME_DENIED;
 }
 
-static void hold(struct call_stream *stream, struct effects *effects, struct effect *effect)
+/* False where it belongs in the spool. Once one effect of a list is there, the rest follow. */
+static bool hold(struct call_stream *stream, struct effects *effects, struct stored_effect *stored)
 {
-    size_t cost = sizeof(struct effect *) + (effect->holders == 0 ? effect->size : 0);
-    if (effects->bytes + effect->size > EFFECT_LIST_BYTES_MAX
-        || stream->effect_bytes + cost > EFFECT_BYTES_MAX) {
-        effects->omitted++;
-        return;
-    }
-    effects->items = memory_extend(effects->items, effects->count, sizeof(struct effect *));
-    effects->items[effects->count++] = effect;
-    effects->bytes += effect->size;
+    size_t cost = sizeof(struct stored_effect *) + (stored->holders == 0 ? stored->size : 0);
+    if (effects->spool || effects->bytes + stored->size > EFFECT_LIST_BYTES_MAX
+        || stream->effect_bytes + cost > EFFECT_BYTES_MAX)
+        return false;
+    effects->items = memory_extend(effects->items, effects->count, sizeof(struct stored_effect *));
+    effects->items[effects->count++] = stored;
+    effects->bytes += stored->size;
     stream->effect_bytes += cost;
-    effect->holders++;
+    stored->holders++;
+    return true;
+}
+
+/* `end` is where the spool ended before this effect, so that it is appended only once. */
+static void list_effect(struct call_stream *stream, struct effects *effects,
+                        struct stored_effect *stored, struct spool *spool, uint64_t end)
+{
+    effects->refused += !stored->effect.allowed;
+    if (hold(stream, effects, stored))
+        return;
+    if (spool_size(spool) == end)
+        spool_append(spool, (struct span){ (const char *)stored, stored->size });
+    if (!effects->spool)
+        effects->spool_start = end;
+    effects->spool = spool;
+    effects->spool_end = spool_size(spool);
 }
 
 static void release(struct call_stream *stream, struct effects *effects)
 {
     for (size_t i = 0; i < effects->count; i++) {
-        struct effect *effect = effects->items[i];
-        stream->effect_bytes -= sizeof(struct effect *);
-        if (--effect->holders == 0) {
-            stream->effect_bytes -= effect->size;
-            free(effect);
+        struct stored_effect *stored = effects->items[i];
+        stream->effect_bytes -= sizeof(struct stored_effect *);
+        if (--stored->holders == 0) {
+            stream->effect_bytes -= stored->size;
+            free(stored);
         }
     }
     free(effects->items);
     *effects = (struct effects){ 0 };
 }
 
-static void assign_effect(struct call_stream *stream, struct effect *effect)
+static void assign_effect(struct call_stream *stream, struct stored_effect *stored)
 {
-    effect->wall = stream->wall;
-    effect->shared = stream->running > 1;
+    stored->effect.wall = stream->wall;
+    stored->effect.shared = stream->running > 1;
     stream->listings_left += LISTINGS_PER_EFFECT;
+    struct spool *spool = stream->running ? &stream->call_effects : &stream->phase_effects;
+    uint64_t end = spool_size(spool);
     if (stream->running == 0) {
-        hold(stream, &stream->outside, effect);
+        list_effect(stream, &stream->outside, stored, spool, end);
     } else if (stream->listings_left < stream->open_count) {
         stream->omitted++;
     } else {
@@ -77,10 +96,10 @@ static void assign_effect(struct call_stream *stream, struct effect *effect)
         for (struct open_call *open = TAILQ_FIRST(&stream->open); open;
              open = TAILQ_NEXT(open, link))
             if (reached_server(&open->call))
-                hold(stream, &open->call.effects, effect);
+                list_effect(stream, &open->call.effects, stored, spool, end);
     }
-    if (effect->holders == 0)
-        free(effect);
+    if (stored->holders == 0)
+        free(stored);
 }
 
 void call_stream_flush(struct call_stream *stream)
@@ -88,12 +107,43 @@ void call_stream_flush(struct call_stream *stream)
     if (stream->listener.phase)
         stream->listener.phase(stream->listener.context, stream->phase, &stream->outside);
     release(stream, &stream->outside);
+    spool_clear(&stream->phase_effects);
 }
 
 static void enter_phase(struct call_stream *stream, enum phase phase)
 {
     for (; stream->phase < phase; stream->phase++)
         call_stream_flush(stream);
+}
+
+/* Points the call's spans, whose sizes are set, into its text. Returns their total size. */
+static size_t locate_request(struct open_call *open)
+{
+    struct call *call = &open->call;
+    struct span *parts[] = { &call->id, &call->tool, &call->arguments, &call->masked };
+    size_t size = 0;
+    for (size_t i = 0; i < COUNT(parts); i++) {
+        parts[i]->data = span_skip(buffer_span(&open->text), size).data;
+        size += parts[i]->size;
+    }
+    return size;
+}
+
+static void spool_request(struct call_stream *stream, struct open_call *open)
+{
+    open->spooled_at = spool_size(&stream->requests);
+    spool_append(&stream->requests, buffer_span(&open->text));
+    stream->open_bytes -= open->text.size;
+    buffer_free(&open->text);
+}
+
+static void restore_request(struct call_stream *stream, struct open_call *open)
+{
+    if (open->text.size > 0)
+        return;
+    spool_read(&stream->requests, open->spooled_at, locate_request(open), &open->text);
+    locate_request(open);
+    stream->open_bytes += open->text.size;
 }
 
 static void end_call(struct call_stream *stream, struct open_call *open)
@@ -104,6 +154,7 @@ static void end_call(struct call_stream *stream, struct open_call *open)
         call->effects.gaps = stream->gaps - open->gaps_before;
         stream->running--;
     }
+    restore_request(stream, open);
     stream->listener.ended(stream->listener.context, call);
 
     tdelete(call, &stream->open_by_seq, compare_seqs);
@@ -113,18 +164,23 @@ static void end_call(struct call_stream *stream, struct open_call *open)
     release(stream, &call->effects);
     buffer_free(&open->text);
     free(open);
+    if (stream->open_count == 0) {
+        spool_clear(&stream->requests);
+        spool_clear(&stream->call_effects);
+    }
 }
 
 static void make_room(struct call_stream *stream)
 {
-    while (stream->open_count >= OPEN_CALLS_MAX || stream->open_bytes > OPEN_CALL_BYTES_MAX) {
+    if (stream->open_count >= OPEN_CALLS_MAX) {
         struct open_call *oldest = TAILQ_FIRST(&stream->open);
         oldest->call.abandoned = true;
         end_call(stream, oldest);
     }
 }
 
-static void copy_request(struct open_call *open, const struct json *message)
+static void copy_request(struct open_call *open, const struct json *message,
+                         const struct json *masked)
 {
     const struct json *params = json_member(message, "params");
     const struct json *arguments = json_member(params, "arguments");
@@ -138,9 +194,12 @@ static void copy_request(struct open_call *open, const struct json *message)
     else
         buffer_append_string(text, "{}");
 
-    open->call.id = span_head(buffer_span(text), tool_start);
-    open->call.tool = span_skip(span_head(buffer_span(text), tool_end), tool_start);
-    open->call.arguments = span_skip(buffer_span(text), tool_end);
+    open->call.id.size = tool_start;
+    open->call.tool.size = tool_end - tool_start;
+    open->call.arguments.size = text->size - tool_end;
+    open->call.masked.size = json_source(masked).size;
+    buffer_append(text, json_source(masked));
+    locate_request(open);
 }
 
 static void copy_reason(struct call_stream *stream, struct call *call, const struct json *fields)
@@ -165,7 +224,7 @@ static void start_call(struct call_stream *stream, const struct trace_record *re
         .omitted_before = stream->omitted,
         .gaps_before = stream->gaps,
     };
-    copy_request(open, message);
+    copy_request(open, message, json_member(record->fields, "masked"));
     if (embedded_passed(record->fields)) {
         enter_phase(stream, PHASE_IDLE);
         stream->running++;
@@ -185,15 +244,17 @@ static void start_call(struct call_stream *stream, const struct trace_record *re
     /* No answer will follow a call that was stopped and has no id. */
     if (!reached_server(&open->call) && !json_member(message, "id"))
         end_call(stream, open);
+    else if (stream->open_bytes > OPEN_CALL_BYTES_MAX)
+        spool_request(stream, open);
 }
 
-static enum outcome outcome_of(const struct call *call)
+static enum outcome outcome_of(const struct call *call, bool cancelled)
 {
     if (!reached_server(call))
         return OUTCOME_DENIED;
     if (strcmp(call->reason, "timeout") == 0)
         return OUTCOME_TIMEOUT;
-    if (!call->reply)
+    if (cancelled)
         return OUTCOME_CANCELLED;
     return answer_is_error(call->reply) ? OUTCOME_ERROR : OUTCOME_OK;
 }
@@ -208,17 +269,31 @@ static void follow_call(struct call_stream *stream, const struct trace_record *r
         return;
     struct open_call **found = tfind(&key, &stream->open_by_seq, compare_seqs);
     const struct json *method = json_member(message, "method");
-    if (!found || !json_is(message, JSON_OBJECT)
-        || (method && !json_text_is(method, "notifications/cancelled")))
+    const struct json *masked = json_member(fields, "masked");
+    if (!found || !(json_is(message, JSON_OBJECT) || masked)
+        || (method && !json_text_is(method, "notifications/cancelled")
+            && !masked_covers(masked, span_of("/method"))))
         return;
 
     struct call *call = &(*found)->call;
     if (reached_server(call) && json_text_is(json_member(fields, "from"), "proxy"))
         copy_reason(stream, call, fields);
     call->reply = method ? NULL : message;
-    call->outcome = outcome_of(call);
+    call->reply_masked = masked;
+    call->outcome = outcome_of(call, method != NULL);
     call->elapsed_ns = record->ns - (*found)->ns;
     end_call(stream, *found);
+}
+
+/* The list says that the method may be masked; one that can still be read shows that it is not. */
+static bool may_hide_call(struct call_stream *stream, const struct json *fields,
+                          const struct json *message)
+{
+    if (!masked_covers(json_member(fields, "masked"), span_of("/method"))
+        || !json_text_is(json_member(fields, "from"), "client") || json_member(fields, "request"))
+        return false;
+    struct span method = json_text(json_member(message, "method"), &stream->scratch);
+    return method.size == 0 || span_has(method, '[');
 }
 
 static void keep_time(struct call_stream *stream, const struct trace_record *record)
@@ -242,13 +317,15 @@ void call_stream_start(struct call_stream *stream, struct call_listener listener
 void call_stream_feed(struct call_stream *stream, const struct trace_record *record)
 {
     keep_time(stream, record);
-    struct effect *effect = effect_read(record);
+    struct stored_effect *effect = effect_read(record);
     if (effect) {
         assign_effect(stream, effect);
     } else if (json_text_is(record->type, "message")) {
         const struct json *message = embedded_read(&stream->message, record->fields, "msg");
         if (embedded_is_call(record->fields, message))
             start_call(stream, record, message);
+        else if (may_hide_call(stream, record->fields, message))
+            stream->obscured++;
         else
             follow_call(stream, record, message);
     } else if (json_text_is(record->type, "gap")) {

@@ -9,13 +9,13 @@
 
 #include <sys/queue.h>
 
-/* Past either of these, the oldest open call is abandoned. */
-#define OPEN_CALLS_MAX ((size_t)65536)
-#define OPEN_CALL_BYTES_MAX (128 * MIB)
+/* Past this, the oldest open call is abandoned. */
+#define OPEN_CALLS_MAX ((size_t)16384)
 
-/* Past these, effects are only counted: for one call or phase, and for all of them at once. */
-#define EFFECT_LIST_BYTES_MAX (32 * MIB)
-#define EFFECT_BYTES_MAX (96 * MIB)
+/* Past these, bytes go to a spool: open calls' requests; one list's effects; all lists' effects. */
+#define OPEN_CALL_BYTES_MAX (4 * MIB)
+#define EFFECT_LIST_BYTES_MAX (4 * MIB)
+#define EFFECT_BYTES_MAX (8 * MIB)
 
 /* What it is given is valid until it returns. Only `ended` is required. */
 struct call_listener {
@@ -27,8 +27,9 @@ struct call_listener {
 
 struct call_stream {
     struct call_listener listener;
-    size_t calls; /* Started so far. */
-    int64_t wall; /* Of the last record. */
+    size_t calls;    /* Started so far. */
+    size_t obscured; /* Requests that are so masked that they may have been calls. */
+    int64_t wall;    /* Of the last record. */
     enum phase phase;
     struct effects outside; /* The phase's effects that the listener has not had yet. */
 
@@ -40,6 +41,9 @@ struct call_stream {
     size_t open_bytes;
     size_t running; /* Open calls that reached the server. */
     size_t effect_bytes;
+    struct spool requests;
+    struct spool call_effects; /* One run of it serves every call that is open meanwhile. */
+    struct spool phase_effects;
     uint64_t listings_left;
     uint64_t omitted; /* These two only grow; a call's share is the growth while it is open. */
     uint64_t gaps;

@@ -1,22 +1,46 @@
+#include "common/clock.h"
 #include "replay/command/commands.h"
+#include "replay/show/listing.h"
 #include "replay/show/timeline.h"
 #include "replay/store/catalog.h"
 
+static bool read_view(const struct invocation *invocation, struct view *view, struct error *err)
+{
+    view->unfolded = invocation_has(invocation, "all");
+    view->denied = invocation_has(invocation, "denied");
+    view->follows = invocation_has(invocation, "follow");
+    for (size_t i = 0; i < invocation->flag_count; i++)
+        if (strcmp(invocation->flags[i].flag->name, "tool") == 0)
+            list_add(&view->tools, invocation->flags[i].value);
+
+    const char *since = invocation_value(invocation, "since");
+    if (!since || view_parse_since(span_of(since), clock_wall(), &view->since))
+        return true;
+    error_store(err, ERROR_USAGE, "\"%s\" is no time", since);
+    return error_advise(err,
+                        "Give an age, such as 90s, 10m, 2h or 7d, or a time in UTC, such as "
+                        "2026-10-07 or 2026-10-07T09:10.");
+}
+
 static bool show(struct invocation *invocation, struct error *err)
 {
-    enum timeline_form form =
-        invocation_has(invocation, "all") ? TIMELINE_UNFOLDED : TIMELINE_FOLDED;
-    if (invocation_has(invocation, "json"))
-        form = TIMELINE_JSON;
-
+    AUTO(view_free) struct view view = { 0 };
     AUTO(list_free) struct list paths = { 0 };
     AUTO(trace_reader_close) struct trace_reader reader = { 0 };
-    return catalog_find(invocation->operands.items[0], invocation_value(invocation, "trace-dir"),
-                        &paths, err)
-        && trace_reader_open(&reader, paths.items[0], err) && timeline_print(&reader, form, err);
+    if (!read_view(invocation, &view, err)
+        || !catalog_find(invocation->operands.items[0], invocation_value(invocation, "trace-dir"),
+                         &paths, err)
+        || !trace_reader_open(&reader, paths.items[0], err))
+        return false;
+    (invocation_has(invocation, "json") ? listing_print : timeline_print)(&reader, &view, err);
+    return reader.state != TRACE_INVALID;
 }
 
 static const struct flag flags[] = {
+    { "tool", "PATTERN", "Show only calls of these tools; * matches any text", 0 },
+    { "denied", NULL, "Show only what was denied or refused, and opened decoys", 0 },
+    { "since", "TIME", "Show only what came after an age (10m) or a time in UTC", 0 },
+    { "follow", NULL, "Keep showing until the server ends", 'f' },
     { "all", NULL, "Fold nothing: every effect, and all text in full", 0 },
     { "json", NULL, "Print a line of JSON for each call and phase", 0 },
     FLAG_TRACE_DIR,

@@ -9,11 +9,12 @@ static struct judgement decide(struct judgement judgement, bool holds)
 }
 
 /* Fetches both sides. False where that settles it: one is not known, or is not there. */
-static bool fetch(const struct check *check, const struct scene *scene, struct judgement *judgement)
+static bool fetch_members(const struct check *check, const struct scene *scene,
+                          const struct json *members, struct judgement *judgement)
 {
-    struct sighting actual = reference_follow(&check->at, scene);
+    struct sighting actual = reference_follow(&check->at, scene, members);
     struct sighting expected = check->literal ? (struct sighting){ .value = check->literal }
-                                              : reference_follow(&check->other, scene);
+                                              : reference_follow(&check->other, scene, NULL);
     *judgement = (struct judgement){
         .truth = TRUTH_NOT_CHECKED,
         .check = check,
@@ -26,6 +27,11 @@ static bool fetch(const struct check *check, const struct scene *scene, struct j
         return false;
     judgement->truth = TRUTH_FAIL;
     return actual.value && expected.value;
+}
+
+static bool fetch(const struct check *check, const struct scene *scene, struct judgement *judgement)
+{
+    return fetch_members(check, scene, NULL, judgement);
 }
 
 static struct judgement judge_equals(const struct check *check, const struct scene *scene)
@@ -76,10 +82,22 @@ static bool text_contains(const struct json *whole, const struct json *part)
         && span_contains(json_text(whole, &whole_text), json_text(part, &part_text));
 }
 
+/* Why finding no such effect proves nothing, or NULL. */
+static const char *unrecorded(const struct json *effect, struct coverage coverage)
+{
+    const struct json *kind = json_member(effect, "kind");
+    if (!coverage.decoys && (json_text_is(kind, "decoy") || json_text_is(kind, "probe")))
+        return "the trace was recorded without decoys";
+    if (!coverage.results && json_member(effect, "result"))
+        return "the trace's tracer does not record results";
+    return NULL;
+}
+
 static struct judgement judge_contains(const struct check *check, const struct scene *scene)
 {
     struct judgement judgement;
-    if (!fetch(check, scene, &judgement))
+    const struct json *members = json_is(check->literal, JSON_OBJECT) ? check->literal : NULL;
+    if (!fetch_members(check, scene, members, &judgement))
         return judgement;
     const struct json *actual = judgement.actual;
     if (json_is(actual, JSON_STRING))
@@ -91,7 +109,10 @@ static struct judgement judge_contains(const struct check *check, const struct s
             judgement.match = element;
             break;
         }
-    return decide(judgement, judgement.match != NULL);
+    if (!judgement.match && strcmp(subject_field_name(check->at.field), "effects") == 0)
+        judgement.reason = unrecorded(judgement.expected, scene->coverage);
+    judgement.truth = TRUTH_NOT_CHECKED;
+    return judgement.reason ? judgement : decide(judgement, judgement.match != NULL);
 }
 
 static struct judgement judge_matches(const struct check *check, const struct scene *scene)

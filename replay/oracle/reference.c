@@ -123,11 +123,14 @@ bool reference_read(struct reference *reference, const struct scope *scope,
     return sound;
 }
 
-struct sighting reference_follow(const struct reference *reference, const struct scene *scene)
+struct sighting reference_follow(const struct reference *reference, const struct scene *scene,
+                                 const struct json *members)
 {
     const struct subject *subject =
         reference->anchor == REFERENCE_OWN_CALL ? scene->own : &scene->anchored[reference->anchor];
     bool has_field = reference->field != REFERENCE_NO_FIELD;
+    if (subject->unsure)
+        return (struct sighting){ .unknown = subject->unsure };
     if (!subject->present && reference->is_step)
         return (struct sighting){
             .unknown = "the trace holds no call with the step's tool and arguments"
@@ -140,5 +143,7 @@ struct sighting reference_follow(const struct reference *reference, const struct
     AUTO(buffer_free) struct buffer scratch = { 0 };
     const struct subject_field *field = &subject->fields[reference->field];
     struct span within = span_skip(json_text(reference->source, &scratch), reference->within);
+    if (subject_is_masked(field, within, members))
+        return (struct sighting){ .subject = subject, .unknown = SUBJECT_MASKED };
     return (struct sighting){ subject, json_at(field->value, within), field->unknown };
 }

@@ -39,5 +39,9 @@ struct sighting {
 bool reference_read(struct reference *reference, const struct scope *scope,
                     const struct json *pointer);
 
-/* A reference without a field gives no value: only whether there is a subject. */
-struct sighting reference_follow(const struct reference *reference, const struct scene *scene);
+/*
+ * A reference without a field gives no value: only whether there is a subject.
+ * `members` is as for subject_is_masked.
+ */
+struct sighting reference_follow(const struct reference *reference, const struct scene *scene,
+                                 const struct json *members);

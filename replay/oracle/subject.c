@@ -1,18 +1,30 @@
 #include "replay/oracle/subject.h"
 
+#include "common/json/pointer.h"
+#include "common/memory.h"
+#include "replay/calls/masked.h"
+
 static const char *always_known(const struct call *call, struct coverage coverage)
 {
     (void)call, (void)coverage;
     return NULL;
 }
 
-static const char *outcome_doubt(const struct call *call, struct coverage coverage)
+static const char *end_doubt(const struct call *call, struct coverage coverage)
 {
     if (call->abandoned)
         return "too many calls were open to follow this one to its end";
     if (call->outcome == OUTCOME_UNANSWERED && !coverage.whole)
         return "the trace stops before the call ends";
     return NULL;
+}
+
+static const char *outcome_doubt(const struct call *call, struct coverage coverage)
+{
+    bool from_reply = call->outcome == OUTCOME_OK || call->outcome == OUTCOME_ERROR;
+    if (from_reply && masked_covers(call->reply_masked, span_of("/result/isError")))
+        return SUBJECT_MASKED;
+    return end_doubt(call, coverage);
 }
 
 static const char *elapsed_doubt(const struct call *call, struct coverage coverage)
@@ -27,11 +39,11 @@ static const char *effects_doubt(const struct call *call, struct coverage covera
         return "the trace was recorded without a tracer";
     if (call->effects.gaps > 0)
         return "events were lost during the call";
-    if (call->effects.omitted > 0)
+    if (call->effects.omitted > 0 || call->effects.spool)
         return "the call has more effects than the reader keeps";
     if (call->outcome == OUTCOME_TIMEOUT || call->outcome == OUTCOME_CANCELLED)
         return "the server may have gone on working after the call was given up";
-    return outcome_doubt(call, coverage);
+    return end_doubt(call, coverage);
 }
 
 static const char *reply_doubt(const struct call *call, struct coverage coverage)
@@ -62,7 +74,13 @@ static void put_elapsed(struct json_writer *writer, const struct call *call)
 
 static void put_effects(struct json_writer *writer, const struct call *call)
 {
-    effects_put(writer, NULL, &call->effects);
+    AUTO(effect_batch_free) struct effect_batch batch = { .of = &call->effects };
+    effect_batch_next(&batch);
+    effect_batch_merge(&batch);
+    json_open_array(writer, NULL);
+    for (size_t i = 0; i < batch.count; i++)
+        effect_put(writer, &batch.items[i]);
+    json_close_array(writer);
 }
 
 /* Text that readers could take in two ways, for its duplicate keys, stays text. */
@@ -102,15 +120,96 @@ static void put_response(struct json_writer *writer, const struct call *call)
     json_put_value(writer, NULL, call->reply);
 }
 
+/*
+ * Notes the masked places of a message that bear on a field made from its part at `root`.
+ * `same_shape` says that a pointer into that part is one into the field.
+ */
+static void add_places(struct subject_field *field, const struct json *list, const char *root,
+                       bool same_shape)
+{
+    AUTO(buffer_free) struct buffer scratch = { 0 };
+    JSON_EACH (entry, json_is(list, JSON_ARRAY) ? list : NULL) {
+        struct span place;
+        if (!masked_place(entry, &scratch, &place))
+            continue;
+        bool inside = pointer_within(place, span_of(root));
+        if (inside && same_shape && json_pointer_is_valid(place) && !span_has(place, '\0'))
+            list_take(&field->masked, span_copy(span_skip(place, strlen(root))));
+        else if (inside || pointer_within(span_of(root), place))
+            list_add(&field->masked, "");
+    }
+}
+
+static void add_request_places(struct subject_field *field, const struct call *call,
+                               const char *root)
+{
+    AUTO(json_reader_free) struct json_reader reader = { 0 };
+    add_places(field, json_parse(&reader, call->masked), root, true);
+}
+
+static void tool_masked(struct subject_field *field, const struct call *call)
+{
+    add_request_places(field, call, "/params/name");
+}
+
+static void inputs_masked(struct subject_field *field, const struct call *call)
+{
+    add_request_places(field, call, "/params/arguments");
+}
+
+/* An effect's kind, ruling and result are never masked. Any of its texts may be. */
+static void effects_masked(struct subject_field *field, const struct call *call)
+{
+    static const char *const texts[] = { "target",       "targetBase64", "source",
+                                         "sourceBase64", "via",          "viaBase64",
+                                         "argv",         "tried",        "name" };
+    (void)call;
+    size_t index = 0;
+    JSON_EACH (effect, field->value) {
+        bool masked = json_member(effect, "masked");
+        for (size_t i = 0; masked && i < COUNT(texts); i++)
+            if (json_member(effect, texts[i]))
+                list_take(&field->masked, string_format("/%zu/%s", index, texts[i]));
+        if (json_member(effect, "truncated"))
+            list_take(&field->masked, string_format("/%zu/argv", index));
+        index++;
+    }
+}
+
+static void text_masked(struct subject_field *field, const struct call *call)
+{
+    add_places(field, call->reply_masked, "/result/content", false);
+}
+
+static void body_masked(struct subject_field *field, const struct call *call)
+{
+    if (json_member(json_member(call->reply, "result"), "structuredContent")) {
+        add_places(field, call->reply_masked, "/result/structuredContent", true);
+        return;
+    }
+    text_masked(field, call);
+    add_places(field, call->reply_masked, "/error", true);
+}
+
+static void response_masked(struct subject_field *field, const struct call *call)
+{
+    add_places(field, call->reply_masked, "", true);
+}
+
 static const struct {
     const char *name;
     const char *(*doubt)(const struct call *call, struct coverage coverage);
     void (*put)(struct json_writer *writer, const struct call *call);
+    void (*find_masked)(struct subject_field *field, const struct call *call);
 } fields[SUBJECT_FIELD_COUNT] = {
-    { "tool", always_known, put_tool },         { "call-inputs", always_known, put_inputs },
-    { "outcome", outcome_doubt, put_outcome },  { "elapsed-ms", elapsed_doubt, put_elapsed },
-    { "effects", effects_doubt, put_effects },  { "response-body", reply_doubt, put_body },
-    { "response-text", reply_doubt, put_text }, { "response", reply_doubt, put_response },
+    { "tool", always_known, put_tool, tool_masked },
+    { "call-inputs", always_known, put_inputs, inputs_masked },
+    { "outcome", outcome_doubt, put_outcome, NULL },
+    { "elapsed-ms", elapsed_doubt, put_elapsed, NULL },
+    { "effects", effects_doubt, put_effects, effects_masked },
+    { "response-body", reply_doubt, put_body, body_masked },
+    { "response-text", reply_doubt, put_text, text_masked },
+    { "response", reply_doubt, put_response, response_masked },
 };
 
 const char *subject_field_name(size_t field)
@@ -127,6 +226,7 @@ void subject_capture(struct subject *subject, const struct call *call, unsigned 
     for (size_t i = 0; i < SUBJECT_FIELD_COUNT; i++) {
         struct subject_field *field = &subject->fields[i];
         field->value = NULL;
+        list_free(&field->masked);
         field->unknown = fields[i].doubt(call, coverage);
         if (field->unknown || !(wanted & 1U << i))
             continue;
@@ -135,13 +235,39 @@ void subject_capture(struct subject *subject, const struct call *call, unsigned 
         field->value = json_parse(&field->reader, buffer_span(&field->text));
         if (!field->value && field->text.size > 0)
             field->unknown = "the value has duplicate keys, or is too deep or too large to judge";
+        if (fields[i].find_masked)
+            fields[i].find_masked(field, call);
     }
+}
+
+/* `rest` leads from the value to a masked place inside it. */
+static bool is_among(const struct json *value, struct span rest, const struct json *members)
+{
+    AUTO(buffer_free) struct buffer step = { 0 };
+    if (json_is(value, JSON_ARRAY))
+        json_pointer_step(&rest, &step);
+    return !json_pointer_step(&rest, &step) || json_member_named(members, buffer_span(&step));
+}
+
+bool subject_is_masked(const struct subject_field *field, struct span pointer,
+                       const struct json *members)
+{
+    const struct json *value = members ? json_at(field->value, pointer) : NULL;
+    for (size_t i = 0; i < field->masked.count; i++) {
+        struct span place = span_of(field->masked.items[i]);
+        if (pointer_within(pointer, place)
+            || (pointer_within(place, pointer)
+                && (!members || is_among(value, span_skip(place, pointer.size), members))))
+            return true;
+    }
+    return false;
 }
 
 void subject_free(struct subject *subject)
 {
     for (size_t i = 0; i < SUBJECT_FIELD_COUNT; i++) {
         buffer_free(&subject->fields[i].text);
+        list_free(&subject->fields[i].masked);
         json_reader_free(&subject->fields[i].reader);
     }
 }

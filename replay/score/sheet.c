@@ -3,8 +3,10 @@
 #include "common/memory.h"
 #include "common/utf8.h"
 #include "replay/calls/stream.h"
+#include "replay/score/likeness.h"
 
 #define UNMATCHED SIZE_MAX
+#define UNSURE "masking or redaction hides which call is meant"
 
 struct scorer {
     const struct evaluation *evaluation;
@@ -13,7 +15,8 @@ struct scorer {
     size_t *numbers;          /* For each anchor, the number of its call. */
     struct subject *anchored; /* And that call, if a pointer needs it. */
     struct subject own;
-    struct json_reader arguments;
+    struct likeness likeness;
+    const struct call_stream *stream;
 };
 
 static struct excerpt excerpt_of(const struct json *value)
@@ -62,13 +65,14 @@ static void on_start(void *context, const struct call *call)
 {
     struct scorer *scorer = context;
     const struct steps *steps = &scorer->evaluation->steps;
-    const struct json *arguments = NULL;
+    likeness_read(&scorer->likeness, call);
     for (size_t i = 0; i < steps->step_count; i++) {
-        if (scorer->numbers[i] != UNMATCHED || !span_is(call->tool, steps->anchors[i].tool))
+        if (scorer->numbers[i] != UNMATCHED)
             continue;
-        if (!arguments && !(arguments = json_parse(&scorer->arguments, call->arguments)))
-            return;
-        if (json_same(arguments, steps->anchors[i].arguments)) {
+        enum truth is_step = likeness_is_step(&scorer->likeness, &steps->anchors[i]);
+        if (is_step == TRUTH_NOT_CHECKED)
+            scorer->anchored[i].unsure = UNSURE;
+        if (is_step == TRUTH_PASS) {
             scorer->numbers[i] = call->index;
             return;
         }
@@ -84,15 +88,22 @@ static void on_call(void *context, const struct call *call)
         if (scorer->numbers[i] == call->index && steps->anchors[i].pointed_at)
             subject_capture(&scorer->anchored[i], call, steps->fields, scorer->scene.coverage);
 
+    likeness_read(&scorer->likeness, call);
     bool captured = false;
     for (size_t i = 0; i < evaluation->oracle_count; i++) {
         const struct oracle *oracle = &evaluation->oracles[i];
-        if (!oracle->tool || !span_matches(call->tool, oracle->tool))
+        enum truth applies =
+            oracle->tool ? likeness_matches(&scorer->likeness, oracle->tool) : TRUTH_FAIL;
+        if (applies == TRUTH_FAIL)
             continue;
         if (!captured)
             subject_capture(&scorer->own, call, steps->fields, scorer->scene.coverage);
         captured = true;
-        struct judgement judgement = check_judge(&oracle->check, &scorer->scene);
+        struct judgement judgement = { .truth = TRUTH_NOT_CHECKED,
+                                       .subject = &scorer->own,
+                                       .reason = UNSURE };
+        if (applies == TRUTH_PASS)
+            judgement = check_judge(&oracle->check, &scorer->scene);
         scorer->marks[i].calls++;
         enter(&scorer->marks[i], &judgement);
     }
@@ -100,13 +111,17 @@ static void on_call(void *context, const struct call *call)
 
 static void judge_trace(struct scorer *scorer)
 {
+    for (size_t i = 0; scorer->stream->obscured > 0 && i < scorer->evaluation->steps.count; i++)
+        scorer->anchored[i].unsure = UNSURE;
     for (size_t i = 0; i < scorer->evaluation->oracle_count; i++) {
         struct mark *mark = &scorer->marks[i];
         struct judgement judgement = { .truth = TRUTH_NOT_CHECKED,
                                        .reason = "no call in the trace matches its \"tool\"" };
         if (!mark->oracle->tool)
             judgement = check_judge(&mark->oracle->check, &scorer->scene);
-        if (mark->calls == 0)
+        else if (scorer->stream->obscured > 0)
+            judgement.reason = UNSURE;
+        if (mark->calls == 0 || scorer->stream->obscured > 0)
             enter(mark, &judgement);
     }
 }
@@ -134,7 +149,7 @@ static void scorer_free(struct scorer *scorer)
     for (size_t i = 0; i < scorer->evaluation->steps.count; i++)
         subject_free(&scorer->anchored[i]);
     subject_free(&scorer->own);
-    json_reader_free(&scorer->arguments);
+    likeness_free(&scorer->likeness);
     free(scorer->anchored);
     free(scorer->numbers);
 }
@@ -145,19 +160,27 @@ static void drop_marks(struct sheet *sheet)
         free_excerpts(&sheet->marks[sheet->mark_count - 1]);
 }
 
+static struct coverage coverage_of(const struct json *header)
+{
+    return (struct coverage){ .effects = effects_are_traced(header),
+                              .decoys = evidence_has(header, "decoys"),
+                              .results = evidence_has(header, "results") };
+}
+
 struct sheet sheet_score(const struct evaluation *evaluation, const char *path)
 {
     AUTO(scorer_free) struct scorer scorer;
     scorer_start(&scorer, evaluation);
     struct call_stream stream;
     call_stream_start(&stream, (struct call_listener){ &scorer, on_start, on_call, NULL });
+    scorer.stream = &stream;
 
     AUTO(trace_reader_close) struct trace_reader reader = { 0 };
     struct error problem = { 0 };
     trace_reader_open(&reader, path, &problem);
     for (struct trace_record record; trace_read(&reader, &record, &problem);) {
         if (record.seq == 0)
-            scorer.scene.coverage.effects = effects_are_traced(record.fields);
+            scorer.scene.coverage = coverage_of(record.fields);
         call_stream_feed(&stream, &record);
     }
     scorer.scene.coverage.whole = reader.state == TRACE_WHOLE;

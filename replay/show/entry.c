@@ -82,7 +82,7 @@ static void append_wrapped(struct buffer *out, const struct json *names)
 void entry_head(struct page *page, const struct json *header)
 {
     struct buffer *out = &page->text;
-    size_t limit = page->unfolded ? SIZE_MAX : HEAD_BRIEF;
+    size_t limit = page->view->unfolded ? SIZE_MAX : HEAD_BRIEF;
     output_append_toned(out, TONE_STRONG, "trace");
     append_member(out, "         ", header, "id");
     buffer_append_string(out, "\ncommand       ");
@@ -94,6 +94,7 @@ void entry_head(struct page *page, const struct json *header)
     append_member(out, ", ", json_member(header, "workspace"), "kind");
     if (json_first(json_member(header, "labels")))
         append_member(out, "\nlabels        ", header, "labels");
+    append_member(out, "\nredacted      a copy of ", json_member(header, "redacted"), "source");
     buffer_append_string(out, "\nprotections   ");
     append_wrapped(out, json_member(header, "protections"));
     if (!effects_are_traced(header)) {
@@ -103,26 +104,34 @@ void entry_head(struct page *page, const struct json *header)
     buffer_append_byte(out, '\n');
 }
 
-static void append_argv(struct page *page, struct span argv)
+static void append_words(struct page *page, const char *before, struct span words)
 {
     AUTO(json_reader_free) struct json_reader reader = { 0 };
-    buffer_append_string(&page->text, "  as ");
-    output_append_command(&page->text, json_parse(&reader, argv), page_limit(page));
+    buffer_append_string(&page->text, before);
+    output_append_command(&page->text, json_parse(&reader, words), page_limit(page));
 }
 
 static void append_effect(struct page *page, const struct effect *effect, size_t times)
 {
     struct buffer *out = &page->text;
-    size_t path_limit = page->unfolded ? SIZE_MAX : PATH_BRIEF;
+    size_t path_limit = page->view->unfolded ? SIZE_MAX : PATH_BRIEF;
     begin_detail(out, effect->allowed ? TONE_PLAIN : TONE_BAD, effect_kind_name(effect->kind));
     text_append_brief(out, effect->target, path_limit);
     if (effect->source.size > 0) {
         buffer_append_string(out, "  from ");
         text_append_brief(out, effect->source, path_limit);
     }
+    if (effect->via.size > 0) {
+        buffer_append_string(out, "  via ");
+        text_append_brief(out, effect->via, path_limit);
+    }
     if (effect->argv.size > 0)
-        append_argv(page, effect->argv);
-    if (span_starts_with(effect->result, "\"")) {
+        append_words(page, "  as ", effect->argv);
+    if (effect->truncated)
+        output_append_toned(out, TONE_DOUBT, "  (cut short)");
+    if (effect->tried.size > 0)
+        append_words(page, "  after trying ", effect->tried);
+    if (effect_failed(effect)) {
         buffer_append_string(out, "  failed: ");
         text_append_brief(out, (struct span){ effect->result.data + 1, effect->result.size - 2 },
                           page_limit(page));
@@ -130,10 +139,13 @@ static void append_effect(struct page *page, const struct effect *effect, size_t
     if (times > 1)
         buffer_format(out, "  ×%zu", times);
     if (!effect->allowed)
-        output_append_toned(out, TONE_BAD, "  REFUSED");
+        output_append_toned(out, TONE_BAD, effect->kind == EFFECT_DECOY ? "  OPENED" : "  REFUSED");
+    if (effect->masked)
+        output_append_toned(out, TONE_FAINT, "  (masked)");
     if (effect->shared)
         output_append_toned(out, TONE_FAINT, "  (shared)");
     buffer_append_byte(out, '\n');
+    output_text(out);
 }
 
 static void append_count(struct buffer *out, enum tone tone, const char *word, uint64_t count,
@@ -145,19 +157,36 @@ static void append_count(struct buffer *out, enum tone tone, const char *word, u
     buffer_format(out, "%" PRIu64 " %s%s %s\n", count, noun, text_plural(count), rest);
 }
 
-static void append_effects(struct page *page, const struct effects *effects, struct span arguments)
+static void append_folded(struct page *page, const struct effect_batch *batch,
+                          struct span arguments)
 {
-    struct buffer *out = &page->text;
-    if (page->unfolded) {
-        for (size_t i = 0; i < effects->count; i++)
-            append_effect(page, effects->items[i], 1);
-    } else {
-        AUTO(fold_free) struct fold fold = fold_effects(effects, arguments);
-        for (size_t i = 0; i < fold.count; i++)
-            append_effect(page, fold.rows[i].effect, fold.rows[i].times);
-        append_count(out, TONE_FAINT, "loading", fold.loading, "read", "by the runtime");
-        append_count(out, TONE_FAINT, "more", fold.more, "allowed effect", "(see --all)");
+    AUTO(fold_free) struct fold fold = fold_effects(batch, arguments);
+    for (size_t i = 0; i < fold.count; i++)
+        append_effect(page, fold.rows[i].effect, fold.rows[i].times);
+    append_count(&page->text, TONE_FAINT, "loading", fold.loading, "read", "by the runtime");
+    append_count(&page->text, TONE_FAINT, "more", fold.more, "allowed effect", "(see --all)");
+}
+
+/* `phase` is NULL for a call's effects. A phase gets its heading once it has something to show. */
+static void append_effects(struct page *page, const struct effects *effects, struct span arguments,
+                           const char *phase)
+{
+    AUTO(effect_batch_free) struct effect_batch batch = { .of = effects };
+    for (bool is_phase = phase; view_next_batch(page->view, &batch, is_phase);) {
+        if (phase && batch.count > 0) {
+            append_time(page, batch.items[0].wall);
+            buffer_format(&page->text, "%s\n", phase);
+            phase = NULL;
+        }
+        for (size_t i = 0; page->view->unfolded && i < batch.count; i++)
+            append_effect(page, &batch.items[i], 1);
+        if (!page->view->unfolded)
+            append_folded(page, &batch, arguments);
     }
+}
+
+static void append_losses(struct buffer *out, const struct effects *effects)
+{
     append_count(out, TONE_DOUBT, "omitted", effects->omitted, "effect",
                  "past this reader's bounds; `zstd -dc` shows every record");
     append_count(out, TONE_DOUBT, "lost", effects->gaps, "gap", "in the recording");
@@ -186,6 +215,23 @@ static void append_answer(struct page *page, const struct call *call)
     }
 }
 
+static void append_masked(struct page *page, const struct json *places, const char *where)
+{
+    const struct json *last = NULL;
+    JSON_EACH (place, json_is(places, JSON_ARRAY) ? places : NULL) {
+        const struct json *name = json_member(place, "name");
+        if (!name || (last && json_same(name, last)))
+            continue;
+        if (last)
+            buffer_append_string(&page->text, ", ");
+        else
+            begin_detail(&page->text, TONE_DOUBT, "masked");
+        output_append_value(&page->text, name, ENTRY_BRIEF);
+        last = name;
+    }
+    buffer_append_string(&page->text, last ? where : "");
+}
+
 void entry_call(struct page *page, const struct call *call)
 {
     struct buffer *out = &page->text;
@@ -198,16 +244,37 @@ void entry_call(struct page *page, const struct call *call)
         buffer_format(out, "%.1f ms, ", (double)call->elapsed_ns / NS_PER_MS);
     buffer_format(out, "seq %" PRId64 ")\n", call->seq);
     append_answer(page, call);
-    append_effects(page, &call->effects, call->arguments);
+    AUTO(json_reader_free) struct json_reader reader = { 0 };
+    append_masked(page, json_parse(&reader, call->masked), " in the request\n");
+    append_masked(page, call->reply_masked, " in the reply\n");
+    append_effects(page, &call->effects, call->arguments, NULL);
+    append_losses(out, &call->effects);
 }
 
-void entry_phase(struct page *page, const char *name, const struct effects *effects, int64_t now)
+void entry_phase(struct page *page, const char *name, const struct effects *effects)
 {
-    if (effects->count == 0 && effects->omitted == 0 && effects->gaps == 0)
-        return;
-    append_time(page, effects->count > 0 ? effects->items[0]->wall : now);
-    buffer_format(&page->text, "%s\n", name);
-    append_effects(page, effects, span_of(""));
+    append_effects(page, effects, span_of(""), name);
+}
+
+void entry_change(struct page *page, int64_t wall, const struct json *change)
+{
+    struct buffer *out = &page->text;
+    AUTO(buffer_free) struct buffer scratch = { 0 };
+    struct span path;
+    entry_begin(page, wall, TONE_PLAIN, "change");
+    append_member(out, "", change, "kind");
+    append_member(out, " ", change, "entry");
+    buffer_append_byte(out, ' ');
+    if (json_member_bytes(change, "target", &scratch, &path))
+        text_append_brief(out, path, page->view->unfolded ? SIZE_MAX : PATH_BRIEF);
+    if (json_member_bytes(change, "source", &scratch, &path)) {
+        buffer_append_string(out, " -> ");
+        text_append_brief(out, path, page_limit(page));
+    }
+    append_member(out, "  (", change, "zone");
+    append_member(out, ", size ", change, "size");
+    append_member(out, ", ", page->view->unfolded ? change : NULL, "digest");
+    buffer_append_string(out, json_member(change, "zone") ? ")\n" : "\n");
 }
 
 void entry_end(struct page *page, int64_t wall, const struct json *end)

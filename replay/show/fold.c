@@ -47,7 +47,7 @@ static bool is_library(struct span path)
 static bool is_loading(const struct effect *effect)
 {
     struct span path = effect->target;
-    if (effect->kind != EFFECT_READ || effect->zone == ZONE_HIDDEN
+    if ((effect->kind != EFFECT_READ && effect->kind != EFFECT_PROBE) || effect->zone == ZONE_HIDDEN
         || matches_any(path, never_loading))
         return false;
     if (!effect->allowed)
@@ -131,6 +131,8 @@ static int compare_effects(const struct effect *a, const struct effect *b)
         a->shared - b->shared,
         span_compare(a->target, b->target),
         span_compare(a->source, b->source),
+        span_compare(a->via, b->via),
+        span_compare(a->tried, b->tried),
         span_compare(a->argv, b->argv),
         span_compare(a->result, b->result),
     };
@@ -153,11 +155,11 @@ static int compare_rows(const void *left, const void *right)
     return order ? order : compare_positions(a, b);
 }
 
-static struct fold fold_repeats(const struct effects *effects)
+static struct fold fold_repeats(const struct effect_batch *effects)
 {
     struct fold fold = { .rows = memory_new(effects->count, sizeof(struct fold_row)) };
     for (size_t i = 0; i < effects->count; i++)
-        fold.rows[i] = (struct fold_row){ effects->items[i], 1, i };
+        fold.rows[i] = (struct fold_row){ &effects->items[i], 1, i };
     qsort(fold.rows, effects->count, sizeof(struct fold_row), compare_rows);
     for (size_t i = 0; i < effects->count; i++) {
         if (i > 0 && compare_effects(fold.rows[fold.count - 1].effect, fold.rows[i].effect) == 0)
@@ -169,7 +171,7 @@ static struct fold fold_repeats(const struct effects *effects)
     return fold;
 }
 
-struct fold fold_effects(const struct effects *effects, struct span arguments)
+struct fold fold_effects(const struct effect_batch *effects, struct span arguments)
 {
     struct fold fold = fold_repeats(effects);
     struct names names = read_names(&fold, arguments);

@@ -1,7 +1,7 @@
 /* Decides which effects a person needs to see: repeats become one, and loading becomes a count. */
 #pragma once
 
-#include "replay/calls/effect.h"
+#include "replay/calls/effects.h"
 
 /* Of effects that were allowed and not asked for, a call or phase shows this many of a kind. */
 #define FOLD_ORDINARY_MAX ((size_t)20)
@@ -20,6 +20,6 @@ struct fold {
 };
 
 /* `arguments` is the call's JSON, or empty. A file that it names is never folded away. */
-struct fold fold_effects(const struct effects *effects, struct span arguments);
+struct fold fold_effects(const struct effect_batch *effects, struct span arguments);
 
 void fold_free(struct fold *fold);

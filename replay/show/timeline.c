@@ -5,10 +5,10 @@
 #include "replay/show/entry.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 /* A folded timeline shows this many lines of stderr, and of noise, between two calls. */
 #define CHATTER_MAX 5
+#define CHANGES_MAX 50
 
 struct chatter {
     size_t shown; /* Since the last call. */
@@ -21,9 +21,11 @@ struct timeline {
     struct embedded message;
     struct buffer scratch;
     bool is_exec;
+    size_t calls_shown;
     size_t outcomes[OUTCOME_COUNT];
     struct chatter errors;
     struct chatter noise;
+    size_t changes;
 };
 
 static void on_start(void *context, const struct call *call)
@@ -38,6 +40,9 @@ static void on_call(void *context, const struct call *call)
 {
     struct timeline *timeline = context;
     timeline->outcomes[call->outcome]++;
+    if (!view_shows_call(timeline->page.view, call, timeline->stream.wall))
+        return;
+    timeline->calls_shown++;
     entry_call(&timeline->page, call);
     output_text(&timeline->page.text);
 }
@@ -46,7 +51,8 @@ static void on_phase(void *context, enum phase phase, const struct effects *effe
 {
     struct timeline *timeline = context;
     const char *name = timeline->is_exec && phase == PHASE_STARTUP ? "running" : phase_name(phase);
-    entry_phase(&timeline->page, name, effects, timeline->stream.wall);
+    if (view_shows_others(timeline->page.view))
+        entry_phase(&timeline->page, name, effects);
     output_text(&timeline->page.text);
 }
 
@@ -71,7 +77,7 @@ static void end_note(struct buffer *out, const struct json *fields)
 
 static bool admit(const struct timeline *timeline, struct chatter *chatter)
 {
-    bool admitted = timeline->page.unfolded || chatter->shown++ < CHATTER_MAX;
+    bool admitted = timeline->page.view->unfolded || chatter->shown++ < CHATTER_MAX;
     chatter->folded += !admitted;
     return admitted;
 }
@@ -145,23 +151,32 @@ static void note_gap(struct timeline *timeline, const struct json *fields)
     end_note(out, fields);
 }
 
+static void note_change(struct timeline *timeline, const struct json *fields)
+{
+    call_stream_flush(&timeline->stream);
+    if (timeline->changes++ < CHANGES_MAX || timeline->page.view->unfolded)
+        entry_change(&timeline->page, timeline->stream.wall, fields);
+}
+
 static void note(struct timeline *timeline, const struct trace_record *record)
 {
     static const struct {
         const char *type;
         void (*note)(struct timeline *timeline, const struct json *fields);
+        bool under_denied; /* It is a refusal, or may hide one. */
     } notes[] = {
-        { "message", note_message }, { "stderr", note_stderr }, { "noise", note_noise },
-        { "gap", note_gap },         { "header", note_header },
+        { "message", note_message, true }, { "gap", note_gap, true },
+        { "stderr", note_stderr, false },  { "noise", note_noise, false },
+        { "change", note_change, false },
     };
+    const struct view *view = timeline->page.view;
+    if (record->seq == 0)
+        note_header(timeline, record->fields);
+    if (!view_shows_others(view) || timeline->stream.wall < view->since)
+        return;
     for (size_t i = 0; i < COUNT(notes); i++)
-        if (json_text_is(record->type, notes[i].type))
+        if (json_text_is(record->type, notes[i].type) && (notes[i].under_denied || !view->denied))
             notes[i].note(timeline, record->fields);
-
-    /* A long phase is printed in parts, so that it never meets the bound on effects. */
-    if (timeline->stream.outside.bytes > EFFECT_LIST_BYTES_MAX / 2)
-        call_stream_flush(&timeline->stream);
-    output_text(&timeline->page.text);
 }
 
 static void append_totals(struct timeline *timeline)
@@ -179,98 +194,36 @@ static void append_totals(struct timeline *timeline)
         }
         buffer_append_string(out, ".\n");
     }
+    if (timeline->calls_shown < calls)
+        buffer_format(out, "The filters leave %zu of them.\n", timeline->calls_shown);
+    if (timeline->changes > CHANGES_MAX && !timeline->page.view->unfolded)
+        buffer_format(out, "--all shows all %zu changes.\n", timeline->changes);
     size_t folded = timeline->errors.folded + timeline->noise.folded;
     if (folded > 0)
         buffer_format(out, "--all shows %zu more line%s of stderr and noise.\n", folded,
                       text_plural(folded));
 }
 
-static void append_unclosed(struct buffer *out, const struct trace_reader *reader)
+void timeline_print(struct trace_reader *reader, const struct view *view, struct error *err)
 {
-    if (reader->state != TRACE_UNCLOSED && reader->state != TRACE_CUT)
-        return;
-    buffer_append_string(out,
-                         "This trace is not closed: it is still being written, or bellglass "
-                         "was killed, or the file was cut.\n");
-    if (reader->journal_records > 0)
-        buffer_format(out, "Records from its journal, which no hash covers: %" PRId64 ".\n",
-                      reader->journal_records);
-}
-
-static void print_text(struct trace_reader *reader, bool unfolded, struct error *err)
-{
-    struct timeline timeline = { .page = { .unfolded = unfolded } };
-    call_stream_start(&timeline.stream,
-                      (struct call_listener){ &timeline, on_start, on_call, on_phase });
-    struct trace_record record;
-    bool ended = false;
-    while (!ended && trace_read(reader, &record, err)) {
-        call_stream_feed(&timeline.stream, &record);
+    struct timeline timeline = { .page = { .view = view } };
+    struct call_stream *stream = &timeline.stream;
+    call_stream_start(stream, (struct call_listener){ &timeline, on_start, on_call, on_phase });
+    for (struct trace_record record; view_read(view, reader, stream, &record, err);) {
+        call_stream_feed(stream, &record);
         note(&timeline, &record);
-        ended = json_text_is(record.type, "end");
+        if (json_text_is(record.type, "end")) {
+            call_stream_finish(stream);
+            entry_end(&timeline.page, stream->wall, record.fields);
+        }
+        output_text(&timeline.page.text);
     }
-    call_stream_finish(&timeline.stream);
-    if (ended)
-        entry_end(&timeline.page, timeline.stream.wall, record.fields);
-
-    /* One more read finds out whether anything follows the end. */
-    trace_read(reader, &record, err);
+    call_stream_finish(stream);
     if (reader->records > 0)
         append_totals(&timeline);
-    append_unclosed(&timeline.page.text, reader);
+    view_append_unclosed(&timeline.page.text, reader);
     output_text(&timeline.page.text);
     buffer_free(&timeline.page.text);
     buffer_free(&timeline.scratch);
     embedded_free(&timeline.message);
-}
-
-struct json_lines {
-    struct json_writer writer;
-    const struct trace_reader *reader;
-};
-
-static void on_json_call(void *context, const struct call *call)
-{
-    struct json_lines *lines = context;
-    json_open_object(&lines->writer, NULL);
-    call_put_members(&lines->writer, call);
-    json_close_object(&lines->writer);
-    output_json(&lines->writer);
-}
-
-static void on_json_phase(void *context, enum phase phase, const struct effects *effects)
-{
-    struct json_lines *lines = context;
-    if (lines->reader->state == TRACE_INVALID && effects->count == 0)
-        return;
-    json_open_object(&lines->writer, NULL);
-    phase_put_members(&lines->writer, phase, effects);
-    json_close_object(&lines->writer);
-    output_json(&lines->writer);
-}
-
-static void print_json(struct trace_reader *reader, struct error *err)
-{
-    AUTO(buffer_free) struct buffer out = { 0 };
-    struct json_lines lines = { { .out = &out }, reader };
-    struct call_stream stream;
-    call_stream_start(&stream, (struct call_listener){ &lines, NULL, on_json_call, on_json_phase });
-    for (struct trace_record record; trace_read(reader, &record, err);) {
-        call_stream_feed(&stream, &record);
-        if (record.seq == 0 && !effects_are_traced(record.fields))
-            fputs("bellglass: this trace was recorded without a tracer, so it lacks effects\n",
-                  stderr);
-    }
-    call_stream_finish(&stream);
-    append_unclosed(&out, reader);
-    fputs(buffer_string(&out), stderr);
-}
-
-bool timeline_print(struct trace_reader *reader, enum timeline_form form, struct error *err)
-{
-    if (form == TIMELINE_JSON)
-        print_json(reader, err);
-    else
-        print_text(reader, form == TIMELINE_UNFOLDED, err);
-    return reader->state != TRACE_INVALID;
 }

@@ -1,14 +1,7 @@
-/* Prints a trace as it is read: a timeline for people, or a line of JSON for each call and phase.
- */
+/* Prints a trace as it is read, as a timeline for people. */
 #pragma once
 
-#include "common/trace/reader.h"
+#include "replay/show/view.h"
 
-enum timeline_form {
-    TIMELINE_FOLDED,
-    TIMELINE_UNFOLDED,
-    TIMELINE_JSON,
-};
-
-/* For an altered trace it prints what was verified, and then returns false. */
-bool timeline_print(struct trace_reader *reader, enum timeline_form form, struct error *err);
+/* For an altered trace it prints what was verified. The reader's state then says so. */
+void timeline_print(struct trace_reader *reader, const struct view *view, struct error *err);

@@ -122,6 +122,33 @@ TEST(every_changed_byte_is_invalid)
     }
 }
 
+TEST(every_removed_added_or_swapped_byte_is_found_in_its_frame)
+{
+    AUTO(buffer_free) struct buffer file = { 0 };
+    write_small_trace(&file);
+    struct span whole = buffer_span(&file);
+    size_t first = ZSTD_findFrameCompressedSize(file.data, file.size) + TRACE_LINK_SIZE;
+    for (size_t at = 0; at + 1 < file.size; at++) {
+        const char swapped[] = { file.data[at + 1], file.data[at] };
+        const struct span middles[] = { { swapped, 1 }, { swapped, 2 }, { file.data + at, 2 } };
+        for (size_t i = 0; i < COUNT(middles) && swapped[0] != swapped[1]; i++) {
+            AUTO(buffer_free) struct buffer forged = { 0 };
+            buffer_append(&forged, span_head(whole, at));
+            buffer_append(&forged, middles[i]);
+            buffer_append(&forged, span_skip(whole, at + (i == 2 ? 1 : 2)));
+            struct reading reading = read_trace(test_file("f", buffer_span(&forged)));
+            ck_assert_msg(reading.state == TRACE_INVALID, "byte %zu, change %zu", at, i);
+            if (at + 2 < first)
+                assert_contains(reading.err.message, "(at record 0, ");
+            else if (at >= first)
+                ck_assert_int_gt(reading.records, 0);
+        }
+    }
+    file.data[first - 1] ^= 1;
+    AUTO_FREE char *where = string_format("in bytes 0 to %zu)", first - 1);
+    assert_contains(read_trace(test_file("f", whole)).err.message, where);
+}
+
 TEST(every_cut_is_told_from_a_whole_trace_and_from_a_change)
 {
     AUTO(buffer_free) struct buffer file = { 0 };
@@ -197,6 +224,59 @@ TEST(frame_that_expands_past_the_bound_is_refused_unopened)
         memset(memory_new(TRACE_FRAME_BYTES + 1, 1), '\n', TRACE_FRAME_BYTES + 1);
     const char *path = sample_forge("t", (struct span){ records, TRACE_FRAME_BYTES + 1 });
     assert_contains(read_trace(path).err.message, "would expand to more");
+}
+
+/* A header that allows the most, and then a frame. */
+static const char *forge_after_lax_header(struct span records)
+{
+    static const char header[] = "{'seq':0,'ns':0,'type':'header','format':1,"
+                                 "'maxFrameBytes':1073741824}\n";
+    const char *path = test_file("t", span_of(""));
+    struct frame_writer writer = { .fd = open(path, O_WRONLY | O_CLOEXEC) };
+    ck_assert(frame_write(&writer, span_of(sample_json(header))) && frame_write(&writer, records));
+    frame_writer_free(&writer);
+    return path;
+}
+
+TEST(header_cannot_raise_the_readers_own_limit)
+{
+    AUTO_FREE char *record =
+        string_format("{\"seq\":1,\"ns\":0,\"type\":\"end\"}%*s\n", 17 << 20, "");
+    const char *path = forge_after_lax_header(span_of(record));
+    ck_assert_int_eq(read_trace(path).state, TRACE_WHOLE);
+    setenv(TRACE_RECORD_VARIABLE, "17", 1);
+    struct reading reading = read_trace(path);
+    assert_contains(reading.err.message, "the limit is 17 MiB");
+    assert_contains(reading.err.recovery, TRACE_RECORD_VARIABLE "=18");
+
+    unsetenv(TRACE_RECORD_VARIABLE);
+    record[KIB] = '\n';
+    assert_contains(read_trace(forge_after_lax_header(span_of(record))).err.message,
+                    "several records");
+}
+
+TEST(resumed_reader_gives_each_record_once)
+{
+    struct trace_writer *trace = sample_start("t", SAMPLE_TRACED);
+    AUTO(trace_reader_close) struct trace_reader reader = { 0 };
+    struct error err;
+    struct digest texts = { 0 };
+    int64_t next = 0;
+    ck_assert(trace_reader_open(&reader, test_path("t"), &err));
+    for (size_t round = 0; round <= 60; round++) {
+        for (struct trace_record record; trace_read(&reader, &record, &err);)
+            ck_assert_int_eq(record.seq, next++);
+        ck_assert_int_gt(next, (int64_t)round);
+        if (round < 60)
+            add_text(trace, round == 30 ? 5 * MIB : test_random(200 * KIB), &texts);
+        else
+            sample_close(trace);
+        ck_assert(trace_reader_resume(&reader));
+    }
+    for (struct trace_record record; trace_read(&reader, &record, &err);)
+        ck_assert_int_eq(record.seq, next++);
+    ck_assert(reader.state == TRACE_WHOLE && reader.journal_records == 0 && next >= 62);
+    ck_assert(!trace_reader_resume(&reader));
 }
 
 /* Leaves "t" and its journal as a killed writer does, and gives the digest of what it recorded. */

@@ -157,7 +157,11 @@ static void count_call(void *context, const struct call *call)
     tally->calls++;
     tally->abandoned += call->abandoned;
     tally->short_lists += call->effects.omitted > 0;
-    if (!call->abandoned && call->effects.count + call->effects.omitted != tally->effects_each)
+    size_t listed = 0;
+    AUTO(effect_batch_free) struct effect_batch batch = { .of = &call->effects };
+    while (effect_batch_next(&batch))
+        listed += batch.count;
+    if (!call->abandoned && listed + call->effects.omitted != tally->effects_each)
         ck_abort_msg("effects vanished without being counted");
 }
 
@@ -199,10 +203,118 @@ TEST(flood_of_open_calls_is_bounded_and_said)
     ck_assert_uint_eq(tally.short_lists, OPEN_CALLS_MAX);
 }
 
-TEST(flood_of_effects_is_bounded_and_said)
+TEST(flood_of_effects_loses_none)
 {
-    ck_assert_uint_eq(tally_flood(1, 40, MIB).short_lists, 1);
-    assert_contains(sample_run(&show_command, 0, test_path("t"), NULL), "omitted  9 effects");
+    ck_assert_uint_eq(tally_flood(3, 40, MIB).short_lists, 0);
+}
+
+/* The line lists the paths with these numbers, in order, and no others. */
+static void assert_numbered(const char *line, size_t first, size_t end)
+{
+    const char *stop = strchr(line, '\n');
+    for (size_t i = first; i <= end; i++) {
+        line = memmem(line, (size_t)(stop - line), "\"/n/", 4);
+        if (i == end ? line != NULL : !line || strtoul(line += 4, NULL, 10) != i)
+            ck_abort_msg("effect %zu is out of place", i);
+    }
+}
+
+static void add_numbered(struct trace_writer *trace, size_t first, size_t end)
+{
+    for (size_t i = first; i < end; i++)
+        sample_add(trace, "syscall", "'kind':'read','target':'/n/%zu/%0*d'", i, 20000, 0);
+}
+
+TEST(what_outgrows_memory_stays_with_its_own_call)
+{
+    struct trace_writer *trace = sample_start("t", SAMPLE_TRACED);
+    AUTO_FREE char *large = string_format("{'pad':'%0*d','end':1}", (int)OPEN_CALL_BYTES_MAX, 0);
+    add_numbered(trace, 0, 300);
+    int64_t first = sample_call(trace, "a", large);
+    add_numbered(trace, 300, 600);
+    int64_t second = sample_call(trace, "b", large);
+    add_numbered(trace, 600, 900);
+    sample_reply(trace, first, OK);
+    add_numbered(trace, 900, 1000);
+    sample_reply(trace, second, OK);
+    sample_close(trace);
+
+    /* The second time there is nowhere to put a temporary file. */
+    for (int round = 0; round < 2; round++) {
+        const char *lines = lines_of("t");
+        assert_numbered(lines, 0, 300);
+        assert_numbered(strstr(lines, sample_json("'tool':'a'")), 300, 900);
+        assert_numbered(strstr(lines, sample_json("'tool':'b'")), 600, 1000);
+        ck_assert_uint_eq(sample_count(lines, sample_json("0','end':1},'outcome':'ok'")), 2);
+        setenv("TMPDIR", test_path("absent"), 1);
+    }
+}
+
+/* Each of `records` is the members of a syscall. Gives the startup line. */
+static const char *merged(const char *const *records, const char *flag)
+{
+    unlink(test_path("t"));
+    struct trace_writer *trace = sample_start("t", SAMPLE_TRACED);
+    for (; *records; records++)
+        sample_add(trace, "syscall", "%s", *records);
+    sample_close(trace);
+    return sample_run(&show_command, 0, "--json", flag, test_path("t"), NULL);
+}
+
+#define YES ",'allowed':true"
+#define WRITE(path) "'kind':'write','target':'" path "'"
+#define RENAME(from, to) "'kind':'rename','source':'" from "','target':'" to "'"
+#define EXEC(pid, path) "'kind':'exec','pid':" #pid ",'argv':['ls'],'target':'" path "'"
+
+TEST(write_through_a_temporary_file_is_one_write)
+{
+    static const char *const records[] = {
+        WRITE("/a") YES ",'result':'EEXIST'", WRITE("/a.1.tmp") YES, WRITE("/other") YES,
+        RENAME("/a.1.tmp", "/a") YES,         WRITE("/a") YES,       NULL,
+    };
+    assert_has(merged(records, "--"),
+               "[{'kind':'write','target':'/other','allowed':true},"
+               "{'kind':'write','target':'/a','via':'/a.1.tmp','allowed':true}]");
+    ck_assert_uint_eq(sample_count(merged(records, "--all"), "kind"), 5);
+}
+
+TEST(rename_that_could_hide_something_stays_a_rename)
+{
+    static const char *const examples[][4] = {
+        { WRITE("/config") YES, RENAME("/config", "/out") YES },
+        { WRITE("/b") YES, RENAME("/a.tmp", "/b") YES },
+        { WRITE("/a.tmp"), RENAME("/a.tmp", "/a") YES },
+        { WRITE("/a.tmp") YES, RENAME("/a.tmp", "/a") },
+        { WRITE("/a.tmp") YES, RENAME("/a.tmp", "/a") YES ",'result':'EXDEV'" },
+        { WRITE("/a.tmp") YES ",'source':'/etc/shadow'", RENAME("/a.tmp", "/a") YES },
+    };
+    for (size_t i = 0; i < COUNT(examples); i++) {
+        const char *line = merged(examples[i], "--");
+        ck_assert_msg(sample_count(line, "kind") == 2 && !strstr(line, "via"), "%s", line);
+    }
+}
+
+TEST(search_of_path_is_one_exec)
+{
+    static const char *const search[] = {
+        EXEC(1, "/x/ls"),
+        EXEC(2, "/z/ls") YES,
+        EXEC(1, "/y/ls") YES ",'result':'ENOENT'",
+        EXEC(1, "/bin/ls") YES,
+        NULL,
+    };
+    assert_has(merged(search, "--"),
+               "[{'kind':'exec','target':'/z/ls','argv':['ls'],'allowed':true},{'kind':'exec',"
+               "'target':'/bin/ls','argv':['ls'],'tried':['/x/ls','/y/ls'],'allowed':true}]");
+    assert_has(merged(search, "--denied"), "[{'kind':'exec','target':'/x/ls'");
+
+    static const char *const others[][4] = {
+        { EXEC(1, "/x/ls") ",'result':0", EXEC(1, "/y/ls") },
+        { EXEC(1, "/x/ls"), WRITE("/a") ",'pid':1", EXEC(1, "/y/ls") },
+        { EXEC(1, "/x/sh"), EXEC(1, "/y/ls") },
+    };
+    for (size_t i = 0; i < COUNT(others); i++)
+        ck_assert_ptr_null(strstr(merged(others[i], "--"), "tried"));
 }
 
 static const char *pick(const char *const *choices, size_t count)
@@ -212,12 +324,14 @@ static const char *pick(const char *const *choices, size_t count)
 
 static void append_hostile_record(struct buffer *out, size_t seq)
 {
-    static const char *const types[] = { "message", "message", "message", "syscall", "net",
-                                         "noise",   "stderr",  "gap",     "clock",   "phase" };
+    static const char *const types[] = { "message", "message", "message", "syscall",
+                                         "net",     "noise",   "stderr",  "gap",
+                                         "clock",   "phase",   "decoy",   "change" };
     static const char *const keys[] = { "from",   "action", "reason",     "request", "msg",
                                         "kind",   "target", "source",     "argv",    "argvBase64",
                                         "result", "zone",   "textBase64", "text",    "msgBase64",
-                                        "time",   "phase",  "lost",       "allowed" };
+                                        "time",   "phase",  "lost",       "allowed", "masked",
+                                        "name",   "entry",  "size",       "digest" };
     static const char *const values[] = {
         "null",
         "true",
@@ -232,6 +346,9 @@ static void append_hostile_record(struct buffer *out, size_t seq)
         "'!='",
         "'e30='",
         "'read'",
+        "'rename'",
+        "'exec'",
+        "[{'name':'\\u001b','field':'msg','at':'/result/~'},{'field':'msg'},1]",
         "'denied'",
         "'proxy'",
         "'shutdown'",

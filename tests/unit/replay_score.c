@@ -192,6 +192,116 @@ static enum pattern_result search(const char *source, char filler, size_t size, 
     return pattern_search(pattern, buffer_span(&text));
 }
 
+#define MASKED(pointer) ",'masked':[{'name':'K','field':'msg','at':'" pointer "'}]"
+
+static int64_t add_call(struct trace_writer *trace, const char *method, const char *params,
+                        const char *masked)
+{
+    return sample_add(trace, "message",
+                      "'from':'client','action':'forwarded','msg':{'id':1,'method':'%s',"
+                      "'params':{%s}}%s",
+                      method, params, masked);
+}
+
+static void add_reply(struct trace_writer *trace, int64_t call, const char *members)
+{
+    sample_add(trace, "message", "'from':'server','action':'forwarded','request':%" PRId64 ",%s",
+               call, members);
+}
+
+TEST(masked_value_is_not_checked_and_its_neighbours_are)
+{
+    struct trace_writer *trace = sample_start("t", SAMPLE_TRACED);
+    int64_t call = add_call(trace, "tools/call", "'name':'a','arguments':{'k':'x','kk':1}",
+                            MASKED("/params/arguments/k"));
+    sample_add(trace, "syscall", "'kind':'read','target':'/x','masked':[{'field':'target'}]");
+    add_reply(
+        trace, call,
+        "'msg':{'result':{'content':[{'type':'text','text':'[masked:K]'}],"
+        "'structuredContent':{'a':{'b':'x'},'c':1}}}" MASKED("/result/structuredContent/a/b"));
+    add_reply(trace, sample_call(trace, "b", "{}"),
+              "'msg':{'result':{'content':[{'type':'text','text':'{\\'n\\':1}'}]}}" MASKED(
+                  "/result/content/0/text"));
+    add_reply(trace, sample_call(trace, "c", "{}"), "'msgBase64':'eA=='" MASKED(""));
+    sample_close(trace);
+
+    static const struct example examples[] = {
+        { "'at':'/calls/0/call-inputs/k','equals':'x'", OPEN },
+        { "'at':'/calls/0/call-inputs/kk','equals':1", PASS },
+        { "'at':'/calls/0/call-inputs/kk','equals':{'$at':'/calls/0/call-inputs/k'}", OPEN },
+        { "'not':{'at':'/calls/0/response-body/a/b','contains':'secret'}", OPEN },
+        { "'at':'/calls/0/response-body/a/b/deeper','exists':false", OPEN },
+        { "'at':'/calls/0/response-body','equals':{}", OPEN },
+        { "'at':'/calls/0/response-body','contains':{'a':{}}", OPEN },
+        { "'at':'/calls/0/response-body','contains':{'c':1}", PASS },
+        { "'at':'/calls/0/response/result/structuredContent/a','equals':{}", OPEN },
+        { "'at':'/calls/0/response-text','equals':'marker text alone excuses nothing'", FAIL },
+        { "'at':'/calls/0/effects','contains':{'target':'/y'}", OPEN },
+        { "'at':'/calls/0/effects','contains':{'kind':'write'}", FAIL },
+        { "'at':'/calls/1/response-body/n','equals':1", OPEN },
+        { "'at':'/calls/1/response-text','matches':'n'", OPEN },
+        { "'at':'/calls/1/outcome','equals':'ok'", PASS },
+        { "'at':'/calls/2/outcome','equals':'ok'", OPEN },
+        { "'at':'/calls/2/response-body','exists':false", OPEN },
+    };
+    assert_truths("", examples, COUNT(examples));
+}
+
+TEST(masked_call_is_neither_taken_for_a_step_nor_passed_over)
+{
+    struct trace_writer *trace = sample_start("t", SAMPLE_TRACED);
+    add_call(trace, "tools/call", "'name':'a','arguments':{'k':'?','n':1}",
+             MASKED("/params/arguments/k"));
+    sample_reply(trace, sample_call(trace, "a", "{'k':'x','n':1}"), "'result':{}");
+    sample_reply(trace, sample_call(trace, "a", "{'k':'x','n':2}"), "'result':{}");
+    sample_reply(trace, sample_call(trace, "b", "{}"), "'result':{}");
+    add_call(trace, "tools/call", "'name':'?'", MASKED("/params/name"));
+    sample_close(trace);
+
+    static const struct example examples[] = {
+        { "'at':'/interactions/one/outcome','equals':'ok'", OPEN },
+        { "'at':'/interactions/two/outcome','equals':'ok'", PASS },
+        { "'tool':'b','at':'/outcome','equals':'ok'", OPEN },
+        { "'tool':'*','at':'/outcome','equals':'ok'", FAIL },
+    };
+    assert_truths("{'stepId':'one','tool':'a','arguments':{'k':'x','n':1}},"
+                  "{'stepId':'two','tool':'a','arguments':{'k':'x','n':2}}",
+                  examples, COUNT(examples));
+}
+
+TEST(call_whose_method_is_masked_leaves_the_others_in_doubt)
+{
+    struct trace_writer *trace = sample_start("t", SAMPLE_TRACED);
+    add_call(trace, "[masked:K]/call", "'name':'a'", MASKED("/method"));
+    sample_reply(trace, sample_call(trace, "a", "{}"), "'result':{}");
+    sample_close(trace);
+    static const struct example examples[] = {
+        { "'tool':'a','at':'/outcome','equals':'ok'", OPEN },
+        { "'at':'/calls/1','exists':false", OPEN },
+    };
+    assert_truths("", examples, COUNT(examples));
+}
+
+TEST(absence_counts_only_where_such_effects_were_recorded)
+{
+    static const char *const headers[] = {
+        SAMPLE_TRACED,
+        "'evidence':['opens','execs','tree-changes','connects','decoys','results']",
+    };
+    for (size_t i = 0; i < COUNT(headers); i++) {
+        unlink(test_path("t"));
+        struct trace_writer *trace = sample_start("t", headers[i]);
+        sample_reply(trace, sample_call(trace, "a", "{}"), "'result':{}");
+        sample_close(trace);
+        const struct example examples[] = {
+            { "'not':{'at':'/calls/0/effects','contains':{'kind':'decoy'}}", i ? PASS : OPEN },
+            { "'not':{'at':'/calls/0/effects','contains':{'kind':'probe'}}", i ? PASS : OPEN },
+            { "'not':{'at':'/calls/0/effects','contains':{'result':'EROFS'}}", i ? PASS : OPEN },
+        };
+        assert_truths("", examples, COUNT(examples));
+    }
+}
+
 TEST(pattern_gives_up_only_on_runaway_work)
 {
     ck_assert_int_eq(search("needle", 'n', 4 * MIB, "eedle"), PATTERN_FOUND);

@@ -1,7 +1,9 @@
+#include "common/clock.h"
 #include "common/memory.h"
 #include "replay/command/commands.h"
 #include "replay/output.h"
 #include "replay/show/fold.h"
+#include "replay/show/view.h"
 #include "tests/unit/support/sample.h"
 
 #define OK "'result':{'content':[{'type':'text','text':'fine'}]}"
@@ -110,6 +112,90 @@ TEST(commands_and_blocks_that_are_no_text_are_readable)
     const char *text = sample_run(&show_command, 0, test_path("t"), NULL);
     assert_contains(text, "exec     /bin/sh  as sh -c 'a b'\n");
     assert_contains(text, "answer   see\\n[image]\n");
+}
+
+static void write_eventful_trace(void)
+{
+    struct trace_writer *trace = sample_start("t", SAMPLE_TRACED);
+    sample_read(trace, "/early", "outside");
+    sample_add(trace, "stderr", "'text':'chatter'");
+    int64_t call = sample_call(trace, "clean", "{}");
+    sample_read(trace, "/w/a", "workspace");
+    sample_reply(trace, call, OK);
+    sample_add(trace, "clock", "'time':'2200-01-01T00:00:00.000Z'");
+    call =
+        sample_add(trace, "message",
+                   "'from':'client','action':'forwarded','msg':{'id':1,'method':'tools/call',"
+                   "'params':{'name':'nosy'}},'masked':[{'name':'KEY','field':'msg','at':'/id'}]");
+    sample_read(trace, "/w/b", "workspace");
+    sample_add(trace, "syscall", "'kind':'probe','target':'/h/.ssh','result':'ENOENT'");
+    sample_add(trace, "decoy", "'name':'ssh-key','target':'/h/id'");
+    sample_add(trace, "gap", "'lost':3,'reason':'overflow'");
+    sample_reply(trace, call, OK);
+    sample_add(trace, "message",
+               "'from':'client','action':'denied','msg':{'method':'tools/call',"
+               "'params':{'name':'banned'}}");
+    sample_add(trace, "phase", "'phase':'shutdown'");
+    sample_add(trace, "change",
+               "'kind':'created','target':'/w/new','zone':'grant','entry':'file','size':5");
+    sample_add(trace, "change", "'kind':'deleted','target':'/w/old\\u001b','zone':'workspace'");
+    sample_close(trace);
+}
+
+TEST(decoys_probes_gaps_changes_and_masks_are_shown)
+{
+    write_eventful_trace();
+    const char *text = sample_run(&show_command, 0, test_path("t"), NULL);
+    assert_contains(text, "masked   KEY in the request\n");
+    assert_contains(text, "probe    /h/.ssh  failed: ENOENT  REFUSED\n");
+    assert_contains(text, "decoy    /h/id  OPENED\n");
+    assert_contains(text, "lost     1 gap");
+    assert_contains(text, "change     created file /w/new  (grant, size 5)\n");
+    assert_contains(text, "change     deleted /w/old\\x1b  (workspace)\n");
+
+    text = sample_run(&show_command, 0, "--json", test_path("t"), NULL);
+    assert_contains(text,
+                    sample_json("{'kind':'decoy','target':'/h/id','name':'ssh-key',"
+                                "'allowed':false}],'gaps':1,'masked':{'request':[{'name':"));
+    assert_contains(text,
+                    sample_json("{'phase':'shutdown','effects':[],'changes':[{'kind':"
+                                "'created','target':'/w/new','zone':'grant','entry':'file',"
+                                "'size':5},{'kind':'deleted'"));
+}
+
+TEST(filters_leave_the_same_in_both_forms)
+{
+    static const char *const parts[] = { "/early", "clean",  "nosy",  "/w/b",
+                                         "/h/id",  "banned", "/w/new" };
+    static const char *const examples[][3] = {
+        { "--all", "--all", "1111111" },
+        { "--tool=n*", "--tool=banned", "0011110" },
+        { "--denied", "--denied", "1010110" },
+        { "--since=2199-12-31", "--all", "0011111" },
+        { "--since=1h", "--tool=clean", "0100000" },
+        { "--denied", "--tool=clean", "0000000" },
+    };
+    write_eventful_trace();
+    for (size_t i = 0; i < 2 * COUNT(examples); i++) {
+        const char *const *example = examples[i / 2];
+        const char *text = sample_run(&show_command, 0, example[0], example[1],
+                                      i % 2 ? "--json" : "--", test_path("t"), NULL);
+        for (size_t n = 0; n < COUNT(parts); n++)
+            ck_assert_msg((strstr(text, parts[n]) != NULL) == (example[2][n] == '1'), "%s: %s",
+                          example[0], parts[n]);
+    }
+}
+
+TEST(since_takes_an_age_or_a_time)
+{
+    int64_t since = -1, day = 86400 * NS_PER_SECOND;
+    ck_assert(view_parse_since(span_of("2d"), 3 * day, &since) && since == day);
+    ck_assert(view_parse_since(span_of("99999999999999d"), day, &since) && since == 0);
+    ck_assert(view_parse_since(span_of("1970-01-02T00:01Z"), 0, &since));
+    ck_assert_int_eq(since, day + 60 * NS_PER_SECOND);
+    static const char *const wrong[] = { "", "m", "5", "-5m", "1970-02-30", "1970-01-02T1", "now" };
+    for (size_t i = 0; i < COUNT(wrong); i++)
+        ck_assert_msg(!view_parse_since(span_of(wrong[i]), day, &since), "%s", wrong[i]);
 }
 
 TEST(live_trace_is_shown_and_called_unclosed)

@@ -1,0 +1,37 @@
+/* What was asked of `show`, and what its two forms share: filtering, and following a live trace. */
+#pragma once
+
+#include "replay/calls/stream.h"
+
+/* A zeroed one shows everything, folded. */
+struct view {
+    bool unfolded;
+    bool follows;
+    bool denied;
+    struct list tools; /* Patterns. */
+    int64_t since;     /* A wall time. */
+};
+
+void view_free(struct view *view);
+
+/* Reads an age such as 10m, or a time in UTC that may stop after its day, minute or second. */
+bool view_parse_since(struct span text, int64_t now, int64_t *since);
+
+/* `ended` is the wall time of the call's end. */
+bool view_shows_call(const struct view *view, const struct call *call, int64_t ended);
+
+/* Whether it shows anything that belongs to no call. */
+static inline bool view_shows_others(const struct view *view)
+{
+    return view->tools.count == 0;
+}
+
+/* effect_batch_next, merged and filtered. A call that is shown keeps its effects of any time. */
+bool view_next_batch(const struct view *view, struct effect_batch *batch, bool is_phase);
+
+/* trace_read. When following, it hands over the phase's effects and waits while a writer lives. */
+bool view_read(const struct view *view, struct trace_reader *reader, struct call_stream *stream,
+               struct trace_record *record, struct error *err);
+
+/* Appends nothing for a trace that is closed or invalid. */
+void view_append_unclosed(struct buffer *out, const struct trace_reader *reader);
