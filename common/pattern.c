@@ -2,12 +2,17 @@
 
 #include "common/memory.h"
 
+#include <ctype.h>
+
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
 #define STEPS_AT_LEAST (UINT64_C(10) * 1000 * 1000)
 #define STEPS_PER_BYTE 32
 #define STACK_BYTES (8 * MIB)
+#define BORROWED_STACK_BYTES (64 * MIB)
+#define ECMA_OPTIONS                                                                               \
+    (PCRE2_ALT_BSUX | PCRE2_DOLLAR_ENDONLY | PCRE2_ALLOW_EMPTY_CLASS | PCRE2_MATCH_UNSET_BACKREF)
 
 struct pattern {
     pcre2_code *code;
@@ -16,6 +21,11 @@ struct pattern {
     pcre2_jit_stack *stack;
     uint64_t steps_left;
     size_t position;
+
+    /* Work that the distance moved does not show. Only an ECMA pattern is charged for it. */
+    size_t width; /* For each byte: a long class is searched for each character. */
+    size_t toll;  /* For each item: `a{9000}` or a look-behind may read far, and then fail. */
+    bool refers_back;
 };
 
 /*
@@ -28,6 +38,8 @@ static int charge(pcre2_callout_block *block, void *data)
     size_t here = block->current_position;
     size_t cost =
         1 + (here > pattern->position ? here - pattern->position : pattern->position - here);
+    cost += cost * pattern->width + pattern->toll;
+    cost += pattern->refers_back ? block->subject_length / 64 : 0;
     pattern->position = here;
     if (cost > pattern->steps_left)
         return PCRE2_ERROR_MATCHLIMIT;
@@ -39,13 +51,24 @@ static struct pattern *compile(struct span source, uint32_t options, struct erro
 {
     int cause;
     PCRE2_SIZE offset;
-    pcre2_code *code = pcre2_compile(
-        (PCRE2_SPTR)source.data, source.size,
-        options | PCRE2_UTF | PCRE2_NEVER_BACKSLASH_C | PCRE2_AUTO_CALLOUT, &cause, &offset, NULL);
+    pcre2_compile_context *context = pcre2_compile_context_create(NULL);
+    if (!context)
+        memory_fail();
+    bool ecma = options == ECMA_OPTIONS;
+    pcre2_set_compile_extra_options(context, ecma ? PCRE2_EXTRA_ALT_BSUX : 0);
+    pcre2_code *code =
+        pcre2_compile((PCRE2_SPTR)source.data, source.size,
+                      options | PCRE2_UTF | PCRE2_NEVER_BACKSLASH_C | PCRE2_AUTO_CALLOUT, &cause,
+                      &offset, context);
+    pcre2_compile_context_free(context);
     if (!code) {
         PCRE2_UCHAR text[256];
         pcre2_get_error_message(cause, text, sizeof(text));
-        error_store(err, ERROR_DEFECTS, "%s at offset %zu", (const char *)text, offset);
+        /* An ECMA pattern was rewritten, so the offset would mislead its author. */
+        if (ecma)
+            error_store(err, ERROR_DEFECTS, "%s", (const char *)text);
+        else
+            error_store(err, ERROR_DEFECTS, "%s at offset %zu", (const char *)text, offset);
         return NULL;
     }
 
@@ -59,7 +82,7 @@ static struct pattern *compile(struct span source, uint32_t options, struct erro
     pcre2_set_heap_limit(pattern->context, 8 * STACK_BYTES / KIB);
 
     /* Where the host forbids executable memory, the interpreter does the same work. */
-    if (pcre2_jit_compile(code, PCRE2_JIT_COMPLETE) == 0)
+    if (pcre2_jit_compile(code, PCRE2_JIT_COMPLETE) == 0 && !ecma)
         pattern->stack = pcre2_jit_stack_create(32 * KIB, STACK_BYTES, NULL);
     pcre2_jit_stack_assign(pattern->context, NULL, pattern->stack);
     return pattern;
@@ -103,6 +126,89 @@ enum pattern_result pattern_find(struct pattern *pattern, struct span text, size
     const PCRE2_SIZE *bounds = pcre2_get_ovector_pointer(pattern->match);
     *match = span_skip(span_head(text, bounds[1]), bounds[0] < from ? from : bounds[0]);
     return match->size > 0 ? PATTERN_FOUND : PATTERN_GAVE_UP;
+}
+
+struct survey {
+    struct pattern *pattern;
+    struct span source;
+};
+
+static int survey_item(pcre2_callout_enumerate_block *block, void *data)
+{
+    const struct survey *survey = data;
+    struct pattern *pattern = survey->pattern;
+    struct span item =
+        span_head(span_skip(survey->source, block->pattern_position), block->next_item_length);
+    if (item.size / 64 > pattern->width)
+        pattern->width = item.size / 64;
+
+    const char *brace = memrchr(item.data, '{', item.size);
+    struct span digits = span_skip(item, brace ? (size_t)(brace - item.data) + 1 : item.size);
+    bool is_code_point = brace && brace - item.data >= 2 && brace[-2] == '\\' && brace[-1] == 'u';
+    size_t least = 0;
+    for (size_t i = 0; !is_code_point && i < digits.size && isdigit((unsigned char)digits.data[i]);
+         i++)
+        least = size_min(10 * least + (size_t)(digits.data[i] - '0'), UINT16_MAX);
+    if (least * (1 + item.size / 64) / 16 > pattern->toll)
+        pattern->toll = least * (1 + item.size / 64) / 16;
+    return 0;
+}
+
+struct pattern *pattern_compile_ecma(struct span source, struct error *err)
+{
+    struct pattern *pattern = compile(source, ECMA_OPTIONS, err);
+    if (!pattern)
+        return NULL;
+    uint32_t behind = 0;
+    uint32_t references = 0;
+    pcre2_pattern_info(pattern->code, PCRE2_INFO_MAXLOOKBEHIND, &behind);
+    pcre2_pattern_info(pattern->code, PCRE2_INFO_BACKREFMAX, &references);
+    pattern->toll = behind / 16;
+    pattern->refers_back = references > 0;
+    pcre2_callout_enumerate(pattern->code, survey_item, &(struct survey){ pattern, source });
+    return pattern;
+}
+
+static int match_once(struct pattern *pattern, struct span text, pcre2_jit_stack *stack)
+{
+    pcre2_match_data *match = pcre2_match_data_create(1, NULL);
+    if (!match)
+        memory_fail();
+    pattern->position = 0;
+    pcre2_jit_stack_assign(pattern->context, NULL, stack);
+    int status =
+        pcre2_match(pattern->code, (PCRE2_SPTR)text.data, text.size, 0, 0, match, pattern->context);
+    pcre2_match_data_free(match);
+    return status;
+}
+
+enum pattern_result pattern_search_within(struct pattern *pattern, struct span text,
+                                          uint64_t *steps)
+{
+    /* One item may read the whole text before it is charged, so that much is paid first. */
+    if (pattern->width * text.size > *steps)
+        return PATTERN_GAVE_UP;
+    pattern->steps_left = *steps - pattern->width * text.size;
+    pcre2_set_match_limit(pattern->context, UINT32_MAX);
+    int status = match_once(pattern, text, NULL);
+    if (status == PCRE2_ERROR_JIT_STACKLIMIT) {
+        pcre2_jit_stack *stack = pcre2_jit_stack_create(32 * KIB, BORROWED_STACK_BYTES, NULL);
+        status = match_once(pattern, text, stack);
+        pcre2_jit_stack_free(stack);
+    }
+    *steps = pattern->steps_left;
+    if (status >= 0)
+        return PATTERN_FOUND;
+    return status == PCRE2_ERROR_NOMATCH ? PATTERN_ABSENT : PATTERN_GAVE_UP;
+}
+
+size_t pattern_size(const struct pattern *pattern)
+{
+    size_t interpreted = 0;
+    size_t native = 0;
+    pcre2_pattern_info(pattern->code, PCRE2_INFO_SIZE, &interpreted);
+    pcre2_pattern_info(pattern->code, PCRE2_INFO_JITSIZE, &native);
+    return interpreted + native;
 }
 
 void pattern_free(struct pattern **pattern)

@@ -28,4 +28,14 @@ struct pattern *pattern_compile_finder(struct span source, struct error *err);
 enum pattern_result pattern_find(struct pattern *pattern, struct span text, size_t from,
                                  struct span *match);
 
+/* For pattern_search_within: with ECMA-262's `$`, `\u`, `[]` and unset back-references. */
+struct pattern *pattern_compile_ecma(struct span source, struct error *err);
+
+/* A search that pays from the caller's steps, and keeps no memory afterwards. */
+enum pattern_result pattern_search_within(struct pattern *pattern, struct span text,
+                                          uint64_t *steps);
+
+/* The bytes that its compiled forms take. */
+size_t pattern_size(const struct pattern *pattern);
+
 void pattern_free(struct pattern **pattern);

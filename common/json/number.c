@@ -3,6 +3,9 @@
 /* Far past any exponent that digits in memory could offset, and far from overflow. */
 #define EXPONENT_MAX (INT64_C(1) << 60)
 
+/* Ten times a remainder must fit in 128 bits. */
+#define DIVISOR_DIGITS_MAX 37
+
 /* The value is sign × 0.DIGITS × 10^exponent. */
 struct decimal {
     int sign;
@@ -85,4 +88,66 @@ bool json_to_integer(const struct json *value, int64_t *integer)
             return false;
     *integer = total;
     return true;
+}
+
+/* The value is sign × DIGITS × 10^exponent, and the digits do not end with 0. */
+struct scaled {
+    int sign;
+    struct span digits;
+    int64_t count;
+    int64_t exponent;
+};
+
+static struct scaled scaled_of(const struct json *number)
+{
+    struct decimal decimal = decimal_of(number);
+    struct span digits = decimal.digits;
+    while (digits.size > 0 && digits.data[digits.size - 1] <= '0')
+        digits.size--;
+    int64_t count = (int64_t)digits.size - span_has(digits, '.');
+    return (struct scaled){ decimal.sign, digits, count, count ? decimal.exponent - count : 0 };
+}
+
+bool json_number_is_whole(const struct json *value)
+{
+    return json_is(value, JSON_NUMBER) && scaled_of(value).exponent >= 0;
+}
+
+bool json_number_is_divisor(const struct json *value)
+{
+    if (!json_is(value, JSON_NUMBER))
+        return false;
+    struct scaled scaled = scaled_of(value);
+    return scaled.sign > 0 && scaled.count <= DIVISOR_DIGITS_MAX;
+}
+
+bool json_number_is_multiple(const struct json *number, const struct json *divisor)
+{
+    struct scaled top = scaled_of(number);
+    struct scaled bottom = scaled_of(divisor);
+    unsigned __int128 modulus = 0;
+    while (bottom.digits.size > 0)
+        modulus = 10 * modulus + (unsigned)next_digit(&bottom.digits);
+    if (top.sign == 0 || modulus == 0 || top.exponent < bottom.exponent)
+        return top.sign == 0;
+
+    /* Each power of ten that the number has to spare cancels a 2 and a 5 of the divisor. */
+    for (int64_t spare = top.exponent - bottom.exponent; spare > 0 && modulus % 2 == 0; spare--)
+        modulus /= 2;
+    for (int64_t spare = top.exponent - bottom.exponent; spare > 0 && modulus % 5 == 0; spare--)
+        modulus /= 5;
+    unsigned __int128 remainder = 0;
+    while (top.digits.size > 0)
+        remainder = (10 * remainder + (unsigned)next_digit(&top.digits)) % modulus;
+    return remainder == 0;
+}
+
+uint64_t json_number_hash(const struct json *number)
+{
+    const uint64_t prime = UINT64_C(0x100000001B3);
+    struct scaled scaled = scaled_of(number);
+    uint64_t hash = (uint64_t)(4 * scaled.exponent + scaled.sign) * prime;
+    while (scaled.digits.size > 0)
+        hash = (hash + (uint64_t)next_digit(&scaled.digits)) * prime;
+    return hash;
 }

@@ -38,20 +38,27 @@ static bool folds_to(struct span key, const char *name)
             return false;
         if (point == 0 && *name == '\0')
             return true;
-        if (point != 0 && (*name == '\0' || fold(point) != fold((unsigned char)*name++)))
+        if (point == 0)
+            continue;
+        uint32_t wanted = 0;
+        name += utf8_decode((struct span){ name, strnlen(name, 4) }, &wanted);
+        if (fold(point) != fold(wanted))
             return false;
     }
     return *name == '\0';
 }
 
+bool message_is_lookalike(struct span key, const char *name)
+{
+    return folds_to(key, name) && !span_is(key, name);
+}
+
 bool message_has_lookalike(const struct json *object, const char *name)
 {
     AUTO(buffer_free) struct buffer scratch = { 0 };
-    JSON_EACH (key, json_is(object, JSON_OBJECT) ? object : NULL) {
-        struct span text = json_text(key, &scratch);
-        if (folds_to(text, name) && !span_is(text, name))
+    JSON_EACH (key, json_is(object, JSON_OBJECT) ? object : NULL)
+        if (message_is_lookalike(json_text(key, &scratch), name))
             return true;
-    }
     return false;
 }
 

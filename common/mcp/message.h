@@ -66,5 +66,8 @@ bool message_id_is_valid(const struct json *id);
  */
 bool message_has_lookalike(const struct json *object, const char *name);
 
+/* The same for one decoded key. */
+bool message_is_lookalike(struct span key, const char *name);
+
 /* Opens an object and writes "jsonrpc". The caller writes the rest and closes it. */
 void message_open(struct json_writer *writer);
