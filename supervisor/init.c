@@ -19,14 +19,18 @@
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
+/* A client that has had to signal will kill bellglass soon, and the trace must close first. */
+#define HASTY_REPORT_MS 600
+
 struct watch {
     const struct init *init;
-    struct workspace workspace;
+    struct workspaces workspaces;
     int scratch;
     int child_ends; /* A signalfd. */
     pid_t server;
     int status;
     bool ended;
+    bool signalled;
     bool limit_reported;
 };
 
@@ -57,7 +61,7 @@ static bool build(struct init *init, struct watch *watch, struct error *err)
         && gateway_listen(init->launch, init->gateway, err)
         && (init->identity->by_root
             || sources_open(&init->sources, init->launch, init->identity, err))
-        && root_build(init->launch, &init->sources, &watch->workspace, err);
+        && root_build(init->launch, &init->sources, &watch->workspaces, err);
     watch->scratch = take_fd(&init->sources.scratch);
     sources_close(&init->sources);
     close_fd(&init->gateway);
@@ -87,7 +91,7 @@ static bool start_server(struct watch *watch, struct error *err)
 
     if (watch->server == 0) {
         struct server_start start = { init->launch, init->channel, protections_of(init),
-                                      watch->workspace.copied, init->open_files };
+                                      watch->workspaces.any_copied, init->open_files };
         server_become(&start, err);
         event_send_failure(init->channel, err);
         _exit(EXIT_FAILURE);
@@ -131,11 +135,12 @@ static void check_limits(struct watch *watch)
 }
 
 /* False once the supervisor has gone. */
-static bool take_order(const struct watch *watch)
+static bool take_order(struct watch *watch)
 {
     char signal;
     if (!io_read_all(watch->init->channel, &signal, 1))
         return false;
+    watch->signalled = true;
     kill(signal == SIGKILL ? -1 : watch->server, signal);
     return true;
 }
@@ -171,8 +176,10 @@ static void finish(struct watch *watch)
 
     struct rusage usage = { 0 };
     getrusage(RUSAGE_CHILDREN, &usage);
-    size_t changes =
-        changes_report(&watch->workspace, &watch->init->launch->settings, watch->init->channel);
+    const struct launch_settings *settings = &watch->init->launch->settings;
+    bool in_haste = watch->signalled && !settings->keep_workspace;
+    int64_t deadline = in_haste ? clock_monotonic() + HASTY_REPORT_MS * NS_PER_MS : CLOCK_NEVER;
+    size_t changes = changes_report(&watch->workspaces, settings, watch->init->channel, deadline);
     struct event event = {
         .head = { .type = EVENT_EXIT,
                   .exit = { watch->status, milliseconds(usage.ru_utime),
@@ -183,7 +190,7 @@ static void finish(struct watch *watch)
 
 _Noreturn void init_main(struct init *init)
 {
-    struct watch watch = { .init = init, .workspace.changes = -1 };
+    struct watch watch = { .init = init };
     struct error err = { 0 };
     if (!build(init, &watch, &err) || !start_server(&watch, &err)) {
         event_send_failure(init->channel, &err);

@@ -76,7 +76,8 @@ $(BUILD)/lint/tidy/%.ok: $(BUILD)/obj/%.o .clang-tidy
 	@touch $@
 
 lint-scripts: $(NPM)/installed
-	$(call say,LINT,shell and JavaScript)
+	$(call say,LINT,shell JavaScript and Python)
+	$(Q)flake8 --max-line-length 100 --extend-ignore E203 $(wildcard tests/fixtures/*.py)
 	$(Q)shellcheck $(SCRIPTS)
 	$(Q)NODE_PATH=$(NPM)/node_modules $(NPM)/node_modules/.bin/eslint --max-warnings 0 \
 		--config tests/eslint.config.cjs tests

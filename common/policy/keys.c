@@ -284,6 +284,8 @@ const struct policy_key policy_keys[] = {
       { "hide", "PATTERN", "Hide a path, or files by name, beside .env and its like", 0 } },
     { "state", KEY_TEXT, FIELD(state), set_state,
       { "state", "DIR", "Keep the server's private HOME in DIR", 0 } },
+    { "disposable", KEY_SWITCH, FIELD(disposable), set_switch,
+      { "disposable", NULL, "Make the write and state paths disposable copies too", 0 } },
     { "hosts", KEY_LIST, FIELD(hosts), add_host,
       { "allow-host", "HOST:PORT", "Let the server connect to a host", 0 } },
     { "limits", KEY_LIMITS, 0, set_limit,

@@ -46,6 +46,7 @@ struct policy {
     char *workspace; /* NULL for the default. */
     bool no_workspace;
     bool copy_workspace;
+    bool disposable;
     struct list read;
     struct list write;
     struct list spellings; /* How granted paths were written, before any link was followed. */

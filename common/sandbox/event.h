@@ -13,7 +13,7 @@ enum event_type {
     EVENT_SYSCALL, /* `name` is the call's. `detail` is a source path, or argv joined by NULs. */
     EVENT_NET,     /* `name` is why it was refused or failed. `detail` is the address dialled. */
     EVENT_LIMIT,   /* `name` is the limit's. The sandbox is being killed for it. */
-    EVENT_CHANGE,  /* `target` is a path in the workspace, and `detail` what a link says. */
+    EVENT_CHANGE,  /* `target` is a path in a disposable copy, and `detail` what a link says. */
     EVENT_CONTENT, /* `detail` is the next piece of the file that has just been named. */
     EVENT_EXIT,    /* The last. */
     EVENT_TYPES,

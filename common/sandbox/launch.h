@@ -55,9 +55,10 @@ struct launch_settings {
     int64_t memory_mib;
     int64_t processes;
     int64_t disk_mib;
-    int64_t trace_syscalls; /* This and the next three are 0 or 1. */
+    int64_t trace_syscalls; /* This and the next four are 0 or 1. */
     int64_t decoys;         /* Probes are traced too. */
     int64_t copy_workspace;
+    int64_t disposable;     /* Each MOUNT_WRITE is a copy too. */
     int64_t keep_workspace; /* Every changed file's content is wanted. */
 };
 
@@ -76,6 +77,11 @@ struct launch {
 static inline bool mount_has_source(enum mount_kind kind)
 {
     return kind <= MOUNT_WORKSPACE;
+}
+
+static inline bool mount_is_copy(const struct launch *launch, enum mount_kind kind)
+{
+    return kind == MOUNT_WORKSPACE || (kind == MOUNT_WRITE && launch->settings.disposable);
 }
 
 void launch_add_mount(struct launch *launch, enum mount_kind kind, const char *path,

@@ -148,6 +148,7 @@ static void copy_settings(struct plan *plan)
         .processes = policy->limits[LIMIT_PROCESSES],
         .disk_mib = policy->limits[LIMIT_DISK_MIB],
         .trace_syscalls = strcmp(policy->tracer, "none") != 0,
+        .disposable = policy->disposable,
         .decoys = policy->decoys,
         .copy_workspace = policy->copy_workspace,
     };

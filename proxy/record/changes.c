@@ -127,7 +127,6 @@ static void open_change(struct changes *changes, const struct event *event)
 {
     struct change_record *change = &changes->current;
     change->target.size = change->link.size = 0;
-    buffer_format(&change->target, "%s/", changes->plan->launch.folder);
     buffer_append(&change->target, event->target);
     buffer_append(&change->link, event->detail);
     change->kind = (enum change)event->head.change.kind;
@@ -139,15 +138,17 @@ static void open_change(struct changes *changes, const struct event *event)
     if (event->head.change.has_content)
         change_start_hash(change);
 
+    const char *folder = changes->plan->launch.folder;
+    bool is_inside = path_within(event->target, folder);
+    struct span name = span_skip(event->target, is_inside ? strlen(folder) + 1 : 0);
     if (changes->count++ == 0 || (changes->example_is_folder && !S_ISDIR(change->mode))) {
         changes->example.size = 0;
-        buffer_append(&changes->example, event->target);
+        buffer_append(&changes->example, name);
         changes->example_is_folder = S_ISDIR(change->mode);
     }
     errno = EFBIG;
-    if (changes->keep_path && S_ISREG(change->mode)
-        && (!change->hashing
-            || (changes->keep_file = create_kept(changes->keep_folder, event->target)) < 0))
+    if (changes->keep_path && is_inside && S_ISREG(change->mode)
+        && (!change->hashing || (changes->keep_file = create_kept(changes->keep_folder, name)) < 0))
         note_keep_failure(changes);
 }
 

@@ -83,9 +83,11 @@ static void put_view(struct json_writer *json, const struct header *header)
 {
     const struct plan *plan = header->plan;
     const char *copy = header->workspace_copied ? "copy" : "overlay";
+    bool is_copy = !plan->workspace_kind
+        || (plan->policy->disposable && strcmp(plan->workspace_kind, "live") == 0);
     json_open_object(json, "workspace");
     json_put_string(json, "path", plan->launch.folder);
-    json_put_string(json, "kind", plan->workspace_kind ? plan->workspace_kind : copy);
+    json_put_string(json, "kind", is_copy ? copy : plan->workspace_kind);
     json_close_object(json);
 
     json_open_array(json, "grants");

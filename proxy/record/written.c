@@ -36,7 +36,7 @@ static bool note_before(void *written, const struct survey_entry *entry)
 void written_start(struct written *written, const struct plan *plan)
 {
     const struct list *grants = &plan->policy->write;
-    if (grants->count == 0 || !plan->launch.settings.trace_syscalls)
+    if (grants->count == 0 || plan->policy->disposable || !plan->launch.settings.trace_syscalls)
         return;
     written->plan = plan;
     clock_gettime(CLOCK_REALTIME_COARSE, &written->start);

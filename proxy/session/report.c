@@ -127,6 +127,8 @@ static void describe_discarded(const struct session *session, struct buffer *tex
     buffer_format(text, "discarded %zu change%s to the workspace's copy%s", count,
                   text_plural(count), count > 1 ? ", such as " : ": ");
     text_append_brief(text, buffer_span(&changes->example), 200);
+    if (session->plan.policy->disposable && !changes->keep_path)
+        return;
     buffer_append_string(text,
                          changes->keep_path ? "\n  The new and changed files are in "
                                             : "\n  To keep changes: --write ");

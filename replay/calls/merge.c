@@ -72,14 +72,33 @@ static size_t absorb_writes(struct merge *merge, size_t at, struct span path, bo
     return taken;
 }
 
+/* `mv` first asks for a rename that replaces nothing. Gives the second try, or else `at`. */
+static size_t last_try(const struct effect_batch *batch, size_t at)
+{
+    const struct effect *rename = &batch->items[at];
+    for (size_t i = at + 1; i < batch->count && i <= at + REACH; i++) {
+        const struct effect *next = &batch->items[i];
+        if (!mentions(next, rename->source))
+            continue;
+        bool same = next->kind == EFFECT_RENAME && next->allowed
+            && span_equals(next->target, rename->target);
+        return same ? i : at;
+    }
+    return at;
+}
+
 /* Writes of the final path go with it: a try at creating it before, and a chmod after. */
 static void merge_rename(struct merge *merge, size_t at)
 {
     struct effect *rename = &merge->batch->items[at];
-    if (!rename->allowed || effect_failed(rename)
+    size_t last = last_try(merge->batch, at);
+    if (!rename->allowed || effect_failed(&merge->batch->items[last])
         || !looks_temporary(rename->source, rename->target)
         || absorb_writes(merge, at, rename->source, false) == 0)
         return;
+    if (last != at)
+        absorb(merge, rename, last);
+    rename->result = merge->batch->items[last].result;
     rename->kind = EFFECT_WRITE;
     rename->via = rename->source;
     rename->source.size = 0;
@@ -128,7 +147,7 @@ void effect_batch_merge(struct effect_batch *batch)
     AUTO_FREE bool *gone = memory_new(batch->count, sizeof(bool));
     struct merge merge = { batch, gone };
     for (size_t i = 0; i < batch->count; i++) {
-        if (batch->items[i].kind == EFFECT_RENAME)
+        if (batch->items[i].kind == EFFECT_RENAME && !gone[i])
             merge_rename(&merge, i);
         else if (batch->items[i].kind == EFFECT_EXEC && !gone[i])
             merge_search(&merge, i);

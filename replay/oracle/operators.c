@@ -86,8 +86,10 @@ static bool text_contains(const struct json *whole, const struct json *part)
 static const char *unrecorded(const struct json *effect, struct coverage coverage)
 {
     const struct json *kind = json_member(effect, "kind");
-    if (!coverage.decoys && (json_text_is(kind, "decoy") || json_text_is(kind, "probe")))
+    if (!coverage.decoys && json_text_is(kind, "decoy"))
         return "the trace was recorded without decoys";
+    if (!coverage.probes && json_text_is(kind, "probe"))
+        return "the trace was recorded without probes";
     if (!coverage.results && json_member(effect, "result"))
         return "the trace's tracer does not record results";
     return NULL;

@@ -26,7 +26,8 @@ struct subject {
 /* What the trace as a whole can vouch for. */
 struct coverage {
     bool effects; /* It was recorded with a tracer. */
-    bool decoys;  /* With decoys, so that their opens and probes were recorded. */
+    bool decoys;  /* With decoys, so that their opens were recorded. */
+    bool probes;
     bool results; /* With a tracer that knows what the kernel answered. */
     bool whole;   /* It has been read to its `end`. */
 };

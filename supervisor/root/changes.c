@@ -1,5 +1,6 @@
 #include "supervisor/root/changes.h"
 
+#include "common/clock.h"
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/sandbox/event.h"
@@ -26,6 +27,7 @@ struct snapshot_entry {
 struct report {
     struct workspace *workspace;
     int channel;
+    int64_t deadline;
     int64_t content_left;
     size_t count;
 
@@ -38,6 +40,18 @@ static int compare_paths(const void *a, const void *b)
 {
     return strcmp(((const struct snapshot_entry *)a)->path,
                   ((const struct snapshot_entry *)b)->path);
+}
+
+/* Paths are those that the server saw. */
+static struct walk start_walk(const struct workspace *workspace,
+                              bool (*visit)(struct walk *, const struct walk_entry *),
+                              void *context)
+{
+    struct walk walk = { .visit = visit, .context = context };
+    const char *path = workspace->mount->path;
+    size_t name_size = workspace->is_file ? strlen(strrchr(path, '/')) : 0;
+    buffer_append(&walk.path, span_head(span_of(path), strlen(path) - name_size));
+    return walk;
 }
 
 static bool note_entry(struct walk *walk, const struct walk_entry *entry)
@@ -68,12 +82,17 @@ void changes_prepare(struct workspace *workspace)
 {
     if (!workspace->copied)
         return;
-    AUTO(walk_free) struct walk walk = { .visit = note_entry, .context = workspace };
+    AUTO(walk_free) struct walk walk = start_walk(workspace, note_entry, workspace);
     walk_into(&walk, workspace->changes, ".");
     if (workspace->before_count > 0)
         qsort(workspace->before, workspace->before_count, sizeof(*workspace->before),
               compare_paths);
     await_next_tick();
+}
+
+static bool in_time(const struct report *report)
+{
+    return clock_monotonic() < report->deadline;
 }
 
 static void send_deletion(struct report *report, const char *path)
@@ -97,7 +116,7 @@ static int open_entry(const struct walk_entry *entry)
 static void send_content(struct report *report, int fd)
 {
     char bytes[EVENT_CONTENT_MAX];
-    for (ssize_t size; (size = read(fd, bytes, sizeof(bytes))) > 0;)
+    for (ssize_t size; in_time(report) && (size = read(fd, bytes, sizeof(bytes))) > 0;)
         event_send(
             report->channel,
             &(struct event){ .head.type = EVENT_CONTENT, .detail = { bytes, (size_t)size } });
@@ -124,13 +143,18 @@ static void send_change(struct report *report, const struct walk_entry *entry, e
     }
 }
 
+static void send_unknown(const struct report *report)
+{
+    event_send(report->channel,
+               &(struct event){ .head = { .type = EVENT_CHANGE, .change.kind = CHANGE_UNKNOWN } });
+}
+
 static void descend(struct walk *walk, int parent, const char *name)
 {
-    const struct report *report = walk->context;
-    if (!walk_into(walk, parent, name))
-        event_send(
-            report->channel,
-            &(struct event){ .head = { .type = EVENT_CHANGE, .change.kind = CHANGE_UNKNOWN } });
+    size_t size = walk->path.size;
+    if (!walk_into(walk, parent, name) && in_time(walk->context))
+        send_unknown(walk->context);
+    walk->path.size = size;
 }
 
 static bool same_time(struct timespec a, struct timespec b)
@@ -160,7 +184,7 @@ static bool visit_copy(struct walk *walk, const struct walk_entry *entry)
         AUTO_CLOSE int folder = open_entry(entry);
         descend(walk, folder, ".");
     }
-    return true;
+    return in_time(report);
 }
 
 /* An overlay copies a file up as soon as it is opened for writing, changed or not. */
@@ -194,7 +218,7 @@ static bool visit_lost(struct walk *walk, const struct walk_entry *entry)
     send_deletion(loss->report, entry->path);
     if (S_ISDIR(entry->status.st_mode))
         walk_into(walk, entry->folder, entry->name);
-    return true;
+    return in_time(loss->report);
 }
 
 static void report_lost(struct report *report, const struct walk_entry *entry, int lower, int upper)
@@ -245,23 +269,32 @@ static bool visit_upper(struct walk *walk, const struct walk_entry *entry)
         enter_upper(walk, entry, was_folder);
     else if (was_folder)
         report_lost(report, entry, lower, -1);
-    return true;
+    return in_time(report);
 }
 
-size_t changes_report(struct workspace *workspace, const struct launch_settings *settings,
-                      int channel)
+static void report_workspace(struct report *report, struct workspace *workspace)
 {
-    if (workspace->changes < 0)
-        return 0;
-    int64_t mib = settings->keep_workspace ? settings->disk_mib : CONTENT_MIB_USUAL;
-    struct report report = { workspace, channel, mib * (int64_t)MIB, 0, workspace->lower, false };
+    report->workspace = workspace;
+    report->lower = workspace->lower;
     AUTO(walk_free)
-    struct walk walk = { .visit = workspace->copied ? visit_copy : visit_upper,
-                         .context = &report };
+    struct walk walk = start_walk(workspace, workspace->copied ? visit_copy : visit_upper, report);
     fchmod(workspace->changes, S_IRWXU);
     descend(&walk, workspace->changes, ".");
-    for (size_t i = 0; i < workspace->before_count; i++)
+    for (size_t i = 0; i < workspace->before_count && in_time(report); i++)
         if (!workspace->before[i].is_present)
-            send_deletion(&report, workspace->before[i].path);
+            send_deletion(report, workspace->before[i].path);
+}
+
+size_t changes_report(struct workspaces *all, const struct launch_settings *settings, int channel,
+                      int64_t deadline)
+{
+    int64_t mib = settings->keep_workspace ? settings->disk_mib : CONTENT_MIB_USUAL;
+    struct report report = { .channel = channel,
+                             .deadline = deadline,
+                             .content_left = mib * (int64_t)MIB };
+    for (size_t i = 0; i < all->count; i++)
+        report_workspace(&report, &all->items[i]);
+    if (!in_time(&report))
+        send_unknown(&report);
     return report.count;
 }

@@ -37,18 +37,18 @@ static bool copy_attributes(const struct copy *copy, const char *name, const str
         && utimensat(copy->into, name, times, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
-static bool copy_file(const struct copy *copy, const struct walk_entry *entry, bool empty)
+static bool copy_file(const struct copy *copy, const struct walk_entry *entry, const char *name,
+                      bool empty)
 {
     AUTO_CLOSE int from =
         openat(entry->folder, entry->name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (from < 0)
         return errno == EACCES || errno == ENOENT;
-    AUTO_CLOSE int to =
-        openat(copy->into, entry->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    AUTO_CLOSE int to = openat(copy->into, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     ssize_t count = to < 0 ? -1 : !empty;
     while (count > 0)
         count = sendfile(to, from, NULL, 1024 * MIB);
-    return count == 0 && copy_attributes(copy, entry->name, &entry->status);
+    return count == 0 && copy_attributes(copy, name, &entry->status);
 }
 
 static bool copy_link(const struct copy *copy, const struct walk_entry *entry)
@@ -85,7 +85,7 @@ static bool copy_entry(struct walk *walk, const struct walk_entry *entry)
         return copy_folder(walk, entry, entry->name, covered);
     if (S_ISLNK(entry->status.st_mode))
         return copy_link(copy, entry);
-    return !S_ISREG(entry->status.st_mode) || copy_file(copy, entry, covered);
+    return !S_ISREG(entry->status.st_mode) || copy_file(copy, entry, entry->name, covered);
 }
 
 bool copy_workspace(const struct launch *launch, const struct mount *workspace, int tree,
@@ -105,4 +105,13 @@ bool copy_workspace(const struct launch *launch, const struct mount *workspace, 
                             "diskMiB=N, or choose a smaller --workspace.",
                             launch->settings.disk_mib);
     return error_advise(err, "Leave it out with --hide PATH, or choose another --workspace.");
+}
+
+bool copy_single_file(const struct mount *mount, const char *name, struct error *err)
+{
+    AUTO_FREE char *place = path_join(COPY_FOLDER, path_name(mount->path));
+    struct walk_entry entry = { .folder = AT_FDCWD, .name = name };
+    return (stat(name, &entry.status) == 0 && mkdir(COPY_FOLDER, 0700) == 0
+            && copy_file(&(struct copy){ .into = AT_FDCWD }, &entry, place, false))
+        || error_errno(err, "cannot make a disposable copy of %s", mount->source);
 }

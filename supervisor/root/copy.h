@@ -13,3 +13,6 @@
  */
 bool copy_workspace(const struct launch *launch, const struct mount *workspace, int tree,
                     int scratch, const struct owner *owner, struct error *err);
+
+/* The same for a grant that is one file, which lies at `name`. It works in the current folder. */
+bool copy_single_file(const struct mount *mount, const char *name, struct error *err);

@@ -20,7 +20,7 @@
 struct build {
     const struct launch *launch;
     const struct sources *sources;
-    struct workspace *workspace;
+    struct workspaces *workspaces;
     int root;
     dev_t own_devices[2]; /* Of the root and the scratch: where entries may be made. */
 };
@@ -71,9 +71,8 @@ static bool attach_and_close(const struct build *build, int tree, const char *pa
 
 static bool place_scratch(const struct build *build, size_t index, const char *path)
 {
-    AUTO_FREE char *name = string_format("%zu", index);
-    return mkdir(name, 0700) == 0
-        && attach_and_close(build, mounts_clone_at(AT_FDCWD, name, MOUNT_PLAIN), path);
+    AUTO_CLOSE int folder = sources_place_for(build->sources, index, NULL);
+    return folder >= 0 && attach_and_close(build, mounts_clone(folder, MOUNT_PLAIN), path);
 }
 
 static bool place_entry(const struct build *build, const struct mount *mount)
@@ -156,8 +155,9 @@ static bool place(const struct build *build, size_t index, struct error *err)
 {
     const struct mount *mount = &build->launch->mounts[index];
     AUTO_CLOSE int copy = -1;
-    if (mount->kind == MOUNT_WORKSPACE
-        && (copy = workspace_open(build->workspace, build->launch, index, build->sources, err)) < 0)
+    if (mount_is_copy(build->launch, mount->kind)
+        && (copy = workspace_open(build->workspaces, build->launch, index, build->sources, err))
+            < 0)
         return false;
     if (copy >= 0 ? attach(build, copy, mount->path) : place_mount(build, index))
         return true;
@@ -196,9 +196,9 @@ static bool enter(int root)
 }
 
 bool root_build(const struct launch *launch, const struct sources *sources,
-                struct workspace *workspace, struct error *err)
+                struct workspaces *workspaces, struct error *err)
 {
-    struct build build = { launch, sources, workspace, .root = -1 };
+    struct build build = { launch, sources, workspaces, .root = -1 };
     mode_t users_mask = umask(0);
     bool built = stage(&build) || error_errno(err, "cannot make the sandbox's root")
         || obstacle_to_mounts(err);

@@ -4,4 +4,4 @@
 #include "supervisor/root/workspace.h"
 
 bool root_build(const struct launch *launch, const struct sources *sources,
-                struct workspace *workspace, struct error *err);
+                struct workspaces *workspaces, struct error *err);

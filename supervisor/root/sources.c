@@ -40,11 +40,20 @@ static bool open_scratch(struct sources *sources, const struct launch *launch,
         || obstacle_to_mounts(err);
 }
 
-static uint64_t attributes_of(enum mount_kind kind)
+int sources_place_for(const struct sources *sources, size_t index, const struct owner *owner)
+{
+    AUTO_FREE char *name = string_format("%zu", index);
+    if ((mkdirat(sources->scratch, name, 0700) < 0 && errno != EEXIST)
+        || (owner && fchownat(sources->scratch, name, owner->uid, owner->gid, 0) < 0))
+        return -1;
+    return mounts_reach(sources->scratch, name);
+}
+
+static uint64_t attributes_of(const struct launch *launch, enum mount_kind kind)
 {
     if (kind == MOUNT_DEVICE)
         return MOUNT_ATTR_NOSUID | MOUNT_ATTR_RDONLY;
-    return kind == MOUNT_WRITE ? MOUNT_PLAIN : MOUNT_FROZEN;
+    return kind == MOUNT_WRITE && !mount_is_copy(launch, kind) ? MOUNT_PLAIN : MOUNT_FROZEN;
 }
 
 /* What belongs to the owner of a grant's top becomes the server's, and the other way round. */
@@ -74,13 +83,14 @@ static bool lend(struct sources *sources, const struct launch *launch, size_t in
     if (fstat(tree, &top) < 0)
         return error_errno(err, "cannot grant %s", mount->source);
 
-    bool must_copy = mount->kind == MOUNT_WORKSPACE && launch->settings.copy_workspace;
+    bool can_copy = mount_is_copy(launch, mount->kind) && S_ISDIR(top.st_mode);
+    bool must_copy = can_copy && launch->settings.copy_workspace;
     if (!must_copy
         && (apply_idmap(tree, &top, idmap) || (mount->kind == MOUNT_READ && anyone_may_read(&top))))
         return true;
-    if (mount->kind == MOUNT_WORKSPACE) {
-        sources->workspace_copied = true;
-        return copy_workspace(launch, mount, tree, sources->scratch, &identity->outside, err);
+    if (can_copy) {
+        AUTO_CLOSE int place = sources_place_for(sources, index, &identity->outside);
+        return copy_workspace(launch, mount, tree, place, &identity->outside, err);
     }
     error_store_errno(err,
                       "cannot grant %s to a server that root starts, because it cannot be idmapped",
@@ -104,7 +114,8 @@ bool sources_open(struct sources *sources, const struct launch *launch,
         sources->trees[sources->count++] = -1;
         if (!mount_has_source(mount->kind))
             continue;
-        sources->trees[i] = mounts_clone_at(AT_FDCWD, mount->source, attributes_of(mount->kind));
+        sources->trees[i] =
+            mounts_clone_at(AT_FDCWD, mount->source, attributes_of(launch, mount->kind));
         if (sources->trees[i] < 0)
             return error_errno(err, "cannot grant %s", mount->source);
         bool is_public = mount->kind == MOUNT_SYSTEM || mount->kind == MOUNT_DEVICE;

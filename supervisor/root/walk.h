@@ -10,7 +10,7 @@
 struct walk_entry {
     int folder;
     const char *name;
-    const char *path; /* From the top, without a leading slash. Valid until walk_into. */
+    const char *path; /* The walk's own path, and then from the top. Valid until walk_into. */
     struct stat status;
 };
 

@@ -41,7 +41,8 @@ static bool mount_overlay(const struct launch *launch, const struct mount *works
         return false;
     for (size_t i = 0; i < launch->mount_count; i++) {
         const struct mount *mount = &launch->mounts[i];
-        if (mount->kind == MOUNT_OMIT && !white_out(mount->path + strlen(workspace->path) + 1))
+        if (mount->kind == MOUNT_OMIT && workspace->kind == MOUNT_WORKSPACE
+            && !white_out(mount->path + strlen(workspace->path) + 1))
             return false;
     }
     return mounts_classic("overlay", "merged", MS_NOSUID | MS_NODEV, OVERLAY_OPTIONS);
@@ -50,32 +51,58 @@ static bool mount_overlay(const struct launch *launch, const struct mount *works
 static bool provide(struct workspace *workspace, const struct launch *launch, size_t index,
                     const struct sources *sources, struct error *err)
 {
-    const struct mount *mount = &launch->mounts[index];
+    const struct mount *mount = workspace->mount;
     int tree = sources->trees[index];
     workspace->copied = true;
-    if (sources->workspace_copied)
-        return true;
+    if (access(COPY_FOLDER, F_OK) == 0)
+        return true; /* Root has made it, outside. */
 
-    AUTO_CLOSE int lower = mkdir("lower", 0700) < 0 ? -1 : mounts_reach(AT_FDCWD, "lower");
+    AUTO_CLOSE int lower =
+        (workspace->is_file ? mknod("lower", S_IFREG, 0) : mkdir("lower", 0700)) < 0
+        ? -1
+        : mounts_reach(AT_FDCWD, "lower");
     if (lower < 0 || !mounts_attach(tree, lower))
-        return error_errno(err, "cannot attach the workspace %s", mount->source);
+        return error_errno(err, "cannot attach %s", mount->source);
+    if (workspace->is_file)
+        return copy_single_file(mount, "lower", err);
     workspace->copied = launch->settings.copy_workspace || !mount_overlay(launch, mount);
-    return !workspace->copied || copy_workspace(launch, mount, tree, sources->scratch, NULL, err);
+    return !workspace->copied || copy_workspace(launch, mount, tree, AT_FDCWD, NULL, err);
 }
 
-int workspace_open(struct workspace *workspace, const struct launch *launch, size_t index,
-                   const struct sources *sources, struct error *err)
+static int open_in_place(struct workspace *workspace, const struct launch *launch, size_t index,
+                         const struct sources *sources, struct error *err)
 {
     if (!provide(workspace, launch, index, sources, err))
         return -1;
+    AUTO_FREE char *copy =
+        path_join(COPY_FOLDER, workspace->is_file ? path_name(workspace->mount->path) : ".");
     workspace->changes = open(workspace->copied ? COPY_FOLDER : "upper", O_RDONLY | O_CLOEXEC);
     workspace->lower = workspace->copied ? -1 : mounts_reach(AT_FDCWD, "lower");
-    int tree = mounts_clone_at(AT_FDCWD, workspace->copied ? COPY_FOLDER : "merged", MOUNT_PLAIN);
+    int tree = mounts_clone_at(AT_FDCWD, workspace->copied ? copy : "merged", MOUNT_PLAIN);
     if (workspace->changes < 0 || tree < 0) {
-        error_store_errno(err, "cannot mount the disposable workspace");
+        error_store_errno(err, "cannot mount the disposable copy of %s", workspace->mount->source);
         close_fd(&tree);
         return -1;
     }
     changes_prepare(workspace);
     return tree;
+}
+
+int workspace_open(struct workspaces *all, const struct launch *launch, size_t index,
+                   const struct sources *sources, struct error *err)
+{
+    struct stat status;
+    AUTO_CLOSE int place = sources_place_for(sources, index, NULL);
+    if (place < 0 || fstat(sources->trees[index], &status) < 0 || fchdir(place) < 0) {
+        error_store_errno(err, "cannot make room for a copy of %s", launch->mounts[index].source);
+        return -1;
+    }
+    struct workspace *workspace = ARRAY_PUSH(all->items, all->count);
+    *workspace =
+        (struct workspace){ .mount = &launch->mounts[index], .is_file = !S_ISDIR(status.st_mode) };
+    AUTO_CLOSE int tree = open_in_place(workspace, launch, index, sources, err);
+    all->any_copied |= workspace->copied && !workspace->is_file;
+    return fchdir(sources->scratch) == 0 || error_errno(err, "cannot return to the scratch")
+        ? take_fd(&tree)
+        : -1;
 }

@@ -3,14 +3,23 @@
 
 #include "supervisor/root/sources.h"
 
+/* The workspace itself, or a `write` grant of a disposable launch. */
 struct workspace {
-    int changes; /* The folder that takes the server's changes; -1 where there is no workspace. */
+    const struct mount *mount;
+    int changes; /* The folder that takes the server's changes. */
     bool copied;
-    int lower; /* The real folder, under an overlay. */
+    bool is_file; /* Then that folder holds its copy alone, under its own name. */
+    int lower;    /* The real folder, under an overlay. */
     struct snapshot_entry *before;
     size_t before_count;
 };
 
-/* Returns a detached mount of it, or -1. The current folder is the attached scratch. */
-int workspace_open(struct workspace *workspace, const struct launch *launch, size_t index,
+struct workspaces {
+    struct workspace *items;
+    size_t count;
+    bool any_copied;
+};
+
+/* Adds one, and returns a detached mount of it, or -1. The current folder is the scratch. */
+int workspace_open(struct workspaces *all, const struct launch *launch, size_t index,
                    const struct sources *sources, struct error *err);

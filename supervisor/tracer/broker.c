@@ -55,7 +55,7 @@ bool broker_open(struct broker *broker, const struct launch *launch, pid_t serve
     /* No socket of the host can lie in these: an overlay shows its name, but not its listener. */
     for (size_t i = 0; i < launch->mount_count; i++) {
         const struct mount *mount = &launch->mounts[i];
-        if (mount->kind != MOUNT_SCRATCH && mount->kind != MOUNT_WORKSPACE)
+        if (mount->kind != MOUNT_SCRATCH && !mount_is_copy(launch, mount->kind))
             continue;
         struct statx status;
         AUTO_CLOSE int fd = open_inside(broker, mount->path, &status);

@@ -43,18 +43,23 @@ for (const [where, zone, flags] of [
   ['an overlay', 'workspace', []],
   ['a full copy', 'workspace', ['--copy-workspace']],
   ['a write grant', 'grant', ['--write', '.']],
+  ['a disposable grant', 'workspace', ['--write', '.', '--disposable']],
 ]) {
   test(`what was created, changed and deleted in ${where} is recorded`, async (t) => {
     const { list, at } = await change(new World(t), flags);
     assert.deepEqual(list, expected);
     assert.deepEqual([at.new.zone, at.new.size, at.new.digest], [zone, 4, digestOf('new\n')]);
     assert.equal(at.edited.digest, digestOf('slymore\n'));
-    assert.deepEqual([at.link.entry, at.link.source, at.link.digest], ['link', '/etc/passwd', undefined]);
+    assert.deepEqual(
+      [at.link.entry, at.link.source, at.link.digest],
+      ['link', '/etc/passwd', undefined],
+    );
   });
 }
 
 test('closed folders and huge sparse files hide nothing and hold nothing up', async (t) => {
-  const commands = 'mkdir shut; echo x >shut/f; chmod 0 shut/f shut; truncate -s 1T huge; chmod 0 .';
+  const commands =
+    'mkdir shut; echo x >shut/f; chmod 0 shut/f shut; truncate -s 1T huge; chmod 0 .';
   const { list, at } = await change(new World(t), [], commands);
   assert.deepEqual(list, ['created huge', 'created shut', 'created shut/f']);
   assert.deepEqual([at['shut/f'].digest, at.huge.digest], [digestOf('x\n'), undefined]);
@@ -88,3 +93,33 @@ test('--keep-workspace saves the files, and overwrites nothing', async (t) => {
   const again = await expectExit(world, 125, ['exec', ...flags, '--', 'true']);
   assert.match(again.stderr, /no empty folder/);
 });
+
+for (const flags of [[], ['--copy-workspace']]) {
+  test(`--disposable ${flags} leaves granted folders, files and state as they were`, async (t) => {
+    const world = new World(t);
+    const names = ['../data/a', '../single', '../state/b'];
+    for (const name of names) world.write(name, 'old\n');
+    const grants = ['--write', '../data', '--write', '../single', '--state', '../state'];
+    const commands = 'for f in ../data/a ../single ~/b; do echo new >>$f; cat $f; done';
+    const run = (more) =>
+      expectExit(world, 0, ['exec', ...grants, ...more, '--', 'sh', '-ec', commands]);
+
+    assert.equal((await run(['--disposable', ...flags])).stdout, 'old\nnew\n'.repeat(3));
+    assert.deepEqual(
+      names.map((name) => world.read(name)),
+      Array(3).fill('old\n'),
+    );
+    const changed = world
+      .records()
+      .flatMap((record) => (record.type === 'change' ? record.target : []));
+    assert.deepEqual(changed.sort(), [
+      '/sandbox/home/b',
+      ...names.slice(0, 2).map((name) => world.path(name)),
+    ]);
+    await run([]);
+    assert.deepEqual(
+      names.map((name) => world.read(name)),
+      Array(3).fill('old\nnew\n'),
+    );
+  });
+}

@@ -39,7 +39,8 @@ test('an open belongs to its call, each time, and other calls stay clean', async
   for (const path of ['/etc/hosts', key, '/etc/hosts', key]) await run.call('read', { path });
   await run.finish();
   const lines = jsonLines((await expectExit(world, 0, ['show', 'latest', '--json'])).stdout);
-  const decoysOf = (line) => line.effects.filter((each) => each.kind === 'decoy').map((each) => each.target);
+  const decoysOf = (line) =>
+    line.effects.filter((each) => each.kind === 'decoy').map((each) => each.target);
   assert.deepEqual(lines.filter((line) => line.tool).map(decoysOf), [[], [key], [], [key]]);
   assert.deepEqual(lines.filter((line) => line.phase).flatMap(decoysOf), []);
 });
@@ -82,6 +83,13 @@ test('what the policy grants stays real, and no decoy is written to the host', a
   assert.equal(stdout, 'granted\ndummy-given\n');
   assert.deepEqual(opened(world), new Set());
 
-  const refused = await expectExit(world, 125, ['exec', '--decoys', '--state', 'home', '--', 'true']);
+  const refused = await expectExit(world, 125, [
+    'exec',
+    '--decoys',
+    '--state',
+    'home',
+    '--',
+    'true',
+  ]);
   assert.match(refused.stderr, /decoys need a fresh HOME/);
 });

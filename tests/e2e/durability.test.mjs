@@ -56,8 +56,14 @@ test('after 200 random kills, every message that was received is still shown', a
     ]);
     const outcomes = new Map(jsonLines(shown.stdout).map((call) => [call.id, call.outcome]));
     assert.ok(received.length > 0 && answered.length > 0);
-    assert.deepEqual(received.filter((id) => !outcomes.has(id)), []);
-    assert.deepEqual(answered.filter(({ id }) => outcomes.get(id) !== 'ok'), []);
+    assert.deepEqual(
+      received.filter((id) => !outcomes.has(id)),
+      [],
+    );
+    assert.deepEqual(
+      answered.filter(({ id }) => outcomes.get(id) !== 'ok'),
+      [],
+    );
     fs.rmSync(world.traceFolder, { recursive: true });
   }
 });
@@ -75,17 +81,25 @@ async function fill(world, run) {
   const held = run.call('hold');
   const answered = [];
   for (let call = 0; call < 400 && !run.replies().some(reasonOf); call++) {
-    const reply = await Promise.race([run.call('write', { path: 'last', value: `${call} ${noise(100000)}` }), run.finished]);
+    const reply = await Promise.race([
+      run.call('write', { path: 'last', value: `${call} ${noise(100000)}` }),
+      run.finished,
+    ]);
     if (reply.result) answered.push(call);
   }
   assert.equal(reasonOf(await held), 'trace-failed');
   const { status, stderr } = await run.finished;
   assert.equal(status, 125);
 
-  const calls = jsonLines((await world.bellglass(['show', world.traces().at(-1), '--json'])).stdout);
+  const calls = jsonLines(
+    (await world.bellglass(['show', world.traces().at(-1), '--json'])).stdout,
+  );
   const recorded = calls.filter((call) => call.tool === 'write' && call.outcome !== 'denied');
   assert.ok(answered.length > 0 && recorded.length >= answered.length);
-  assert.ok(parseInt(world.read('last') || '0') < recorded.length, 'the server got an unrecorded call');
+  assert.ok(
+    parseInt(world.read('last') || '0') < recorded.length,
+    'the server got an unrecorded call',
+  );
   return stderr;
 }
 
@@ -107,7 +121,9 @@ test('on a full disk nothing more is forwarded, and nothing received is lost', a
     status=$?; cp -r "$0" '${copy}'; exit $status`;
   const own = process.getuid() ? ['--user', '--map-current-user', '--keep-caps'] : [];
   const command = [bellglass, 'run', ...anyTool, '--write', '.', ...puppet];
-  const run = openRaw(world, [], { through: ['unshare', ...own, '--mount', 'sh', '-c', script, world.traceFolder, ...command] });
+  const run = openRaw(world, [], {
+    through: ['unshare', ...own, '--mount', 'sh', '-c', script, world.traceFolder, ...command],
+  });
   run.finished = run.finished.then((result) => {
     fs.cpSync(copy, world.traceFolder, { recursive: true });
     return result;
@@ -131,5 +147,8 @@ test('floods of syscalls and stderr cost neither messages nor memory', async (t)
   assert.ok(peakKib < 48 * 1024, `${peakKib} KiB`);
   await run.finish();
   const calls = jsonLines((await world.bellglass(['show', 'latest', '--json'])).stdout);
-  assert.deepEqual(calls.flatMap((call) => call.outcome ?? []), ['ok', 'ok']);
+  assert.deepEqual(
+    calls.flatMap((call) => call.outcome ?? []),
+    ['ok', 'ok'],
+  );
 });

@@ -135,7 +135,14 @@ test('resources, prompts and sampling are closed until the policy opens them', a
     capabilities: { sampling: {} },
     setup: (client) => client.setRequestHandler(CreateMessageRequestSchema, () => sampled),
   };
-  const flags = ['--allow-resource', '*', '--allow-prompt', 'simple*', '--allow-feature', 'sampling'];
+  const flags = [
+    '--allow-resource',
+    '*',
+    '--allow-prompt',
+    'simple*',
+    '--allow-feature',
+    'sampling',
+  ];
   const open = await connect(world, [...anyTool, ...flags, ...everything], options);
   const [{ uri }] = (await open.listResources()).resources;
   assert.equal((await open.readResource({ uri })).contents[0].uri, uri);
@@ -173,7 +180,14 @@ for (const [flaw, [text, message]] of Object.entries(badPolicies)) {
 
 test('the header says who ran what, and an existing trace is never overwritten', async (t) => {
   const world = new World(t);
-  const flags = ['--trace', '../t.jsonl.zst', '--label', 'team=a=b', '--env', 'TOKEN=not-for-traces'];
+  const flags = [
+    '--trace',
+    '../t.jsonl.zst',
+    '--label',
+    'team=a=b',
+    '--env',
+    'TOKEN=not-for-traces',
+  ];
   await expectExit(world, 0, ['exec', ...flags, '--', 'true']);
   await expectExit(world, 1, ['exec', ...flags, '--', 'false']);
 

@@ -21,11 +21,15 @@ const forms = [
 function stringsOf(value, key = '') {
   if (typeof value === 'string') return key.endsWith('Base64') ? atob(value) : value;
   const members = Object.entries(value instanceof Object ? value : {});
-  return members.map(([name, item]) => name + stringsOf(item, Array.isArray(value) ? key : name)).join('');
+  return members
+    .map(([name, item]) => name + stringsOf(item, Array.isArray(value) ? key : name))
+    .join('');
 }
 
 const leaksIn = (text) =>
-  ['k9XwVt4mR', ...forms.slice(4).map((form) => form.slice(8, 24))].filter((part) => text.includes(part));
+  ['k9XwVt4mR', ...forms.slice(4).map((form) => form.slice(8, 24))].filter((part) =>
+    text.includes(part),
+  );
 
 async function spill(world, flags) {
   const run = openRaw(world, [...anyTool, ...flags, ...puppet, secret], { env });

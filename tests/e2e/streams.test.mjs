@@ -11,7 +11,9 @@ test('a 16 MiB reply, a huge integer and a split character arrive intact', async
   const run = openRaw(new World(t));
   assert.ok((await run.text('big', { bytes: 16 * MIB })) === 'é'.repeat(8 * MIB));
 
-  const line = Buffer.from(request(1, 'received', { n: 0, s: '€' }).replace(':0', ':9007199254740993'));
+  const line = Buffer.from(
+    request(1, 'received', { n: 0, s: '€' }).replace(':0', ':9007199254740993'),
+  );
   const middle = line.indexOf('€') + 1;
   await new Promise((resolve) => run.stdin.write(line.subarray(0, middle), resolve));
   run.stdin.write(line.subarray(middle));
@@ -21,11 +23,14 @@ test('a 16 MiB reply, a huge integer and a split character arrive intact', async
 test('a message past messageMiB gets an error, and the next call works', async (t) => {
   const run = openRaw(new World(t), [...anyTool, '--limit', 'messageMiB=1']);
   assert.equal(reasonOf(await run.call('big', { bytes: 4 * MIB })), 'message-too-large');
-  assert.equal(reasonOf(await run.call('echo', { value: 'x'.repeat(4 * MIB) })), 'message-too-large');
+  assert.equal(
+    reasonOf(await run.call('echo', { value: 'x'.repeat(4 * MIB) })),
+    'message-too-large',
+  );
   assert.equal(await run.text('echo', { value: 'fine' }), 'fine');
 });
 
-test('a banner and a flood of stderr that nobody reads are recorded and break nothing', async (t) => {
+test('a banner and unread floods of stderr are recorded and break nothing', async (t) => {
   const world = new World(t);
   const run = openRaw(world);
   run.stderr.pause();
@@ -49,7 +54,9 @@ test("a server's stderr cannot act on a terminal", async (t) => {
 
 test('10,000 calls in flight are all answered, although stdin closes at once', async (t) => {
   const world = new World(t);
-  const input = Array.from({ length: 10000 }, (_, id) => request(id, 'sleep', { ms: 200 })).join('');
+  const input = Array.from({ length: 10000 }, (_, id) => request(id, 'sleep', { ms: 200 })).join(
+    '',
+  );
   const { stdout } = await expectExit(world, 0, ['run', ...anyTool, ...puppet], { input });
   const answered = jsonLines(stdout).filter((reply) => reply.result && !reasonOf(reply));
   assert.equal(new Set(answered.map((reply) => reply.id)).size, 10000);

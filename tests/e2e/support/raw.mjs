@@ -4,8 +4,10 @@ import { bellglass, eventually, fixture, jsonLines } from './world.mjs';
 export const puppet = ['--', 'node', fixture('puppet.mjs')];
 export const anyTool = ['--allow-tool', '*'];
 
-export const request = (id, name, values = {}) =>
-  `${JSON.stringify({ jsonrpc: '2.0', id, method: 'tools/call', params: { name, arguments: values } })}\n`;
+export function request(id, name, values = {}) {
+  const params = { name, arguments: values };
+  return `${JSON.stringify({ jsonrpc: '2.0', id, method: 'tools/call', params })}\n`;
+}
 
 export const reasonOf = (reply) =>
   reply.error?.data?.reason ?? reply.result?._meta?.['bellglass/reason'];
