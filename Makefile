@@ -1,4 +1,5 @@
 # make              builds build/bellglass and its two helpers; installs nothing
+# make BPF=no       the same without the bpf tracer, which needs clang and libbpf
 # make demo         drives the example server through the proxy
 # make test         unit tests, plain and under sanitizers, then end-to-end tests
 # make lint         formatters, linters, and both compilers with -Werror
@@ -10,6 +11,8 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 DEPS ?= yes
+BPF ?= yes
+CLANG ?= clang
 
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings \
 	-Wstrict-prototypes -Wmissing-prototypes -Wimplicit-fallthrough -Wpointer-arith -Wdate-time
@@ -20,8 +23,11 @@ FORTIFY := $(if $(findstring _FORTIFY_SOURCE,$(CPPFLAGS) $(CFLAGS)),, \
 LINK_HARDENING := -pie -Wl,-z,relro,-z,now,-z,noexecstack -Wl,--as-needed
 
 # pkg-config is asked only when a recipe runs, which is after any install.
-LIBRARIES := libseccomp libcap libzstd libsodium libpcre2-8
-LANGUAGE = -std=gnu17 -D_GNU_SOURCE -I. $(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null)
+LIBBPF := $(if $(filter no,$(BPF)),,libbpf)
+LIBRARIES := libseccomp libcap libzstd libsodium libpcre2-8 $(LIBBPF)
+BUILD_NEEDS := build $(if $(LIBBPF),bpf)
+LANGUAGE = -std=gnu17 -D_GNU_SOURCE -I. $(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null) \
+	$(if $(LIBBPF),-DBPF_PROGRAM='"$(BPF_OBJECT)"')
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(HARDENING) $(FORTIFY) $(CPPFLAGS) $(CFLAGS) -pthread
 link = $(CC) $(CFLAGS) $(LINK_HARDENING) $(LDFLAGS) -pthread -o $@ $^ \
 	$(shell $(PKG_CONFIG) --libs $(1)) $(LDLIBS)
@@ -48,7 +54,7 @@ $(BUILD)/bellglass: $(call objects,proxy) $(COMMON)
 
 $(BUILD)/bellglass-supervisor: $(call objects,supervisor) $(COMMON)
 	$(call say,LINK,$@)
-	$(Q)$(call link,libseccomp libcap)
+	$(Q)$(call link,libseccomp libcap $(LIBBPF))
 
 $(BUILD)/bellglass-replay: $(call objects,replay) $(COMMON)
 	$(call say,LINK,$@)
@@ -72,7 +78,7 @@ $(BUILD)/obj/shipped.o: common/policy/embed.sh common/policy/shipped.h policies 
 # Names what is missing before any compiler can, and rebuilds all when a flag has changed.
 $(BUILD)/flags: export FLAGS = $(COMPILE) $(LDFLAGS) $(LDLIBS)
 $(BUILD)/flags: FORCE
-	@CC='$(CC)' PKG_CONFIG='$(PKG_CONFIG)' contrib/install-deps --check build
+	@CC='$(CC)' CLANG='$(CLANG)' PKG_CONFIG='$(PKG_CONFIG)' contrib/install-deps --check $(BUILD_NEEDS)
 	@mkdir -p $(@D)
 	@echo "$$FLAGS" | cmp -s - $@ || echo "$$FLAGS" >$@
 
@@ -82,10 +88,13 @@ clean:
 # A goal that installs does so first, and then builds in a second make. That one starts with the
 # new tools in place, and under -j nothing is compiled before they are.
 JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
-install_for = $(if $(filter no,$(DEPS)),@:,@CC='$(CC)' contrib/install-deps $(1))
+install_for = $(if $(filter no,$(DEPS)),@:,@CC='$(CC)' contrib/install-deps $(1:build=$(BUILD_NEEDS)))
 then_make = $(MAKE) --no-print-directory $(JOBS)
 
 include contrib/examples/examples.mk
 include tests/tests.mk
+ifdef LIBBPF
+include supervisor/tracer/bpf/bpf.mk
+endif
 
 -include $(patsubst %.o,%.d,$(call objects,common proxy supervisor replay tests tests/unit))

@@ -29,7 +29,7 @@ static bool reset_process(const struct server_start *start, struct error *err)
 static bool filter_and_hand_over(const struct server_start *start, struct error *err)
 {
     struct filter_options options = {
-        .trace = start->launch->settings.trace_syscalls,
+        .tracing = tracing_of(&start->launch->settings),
         .socket_fence = start->protections & PROTECTION_SOCKET_FENCE,
     };
     struct channel_handover handover = { .diagnostics =

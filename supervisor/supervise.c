@@ -111,6 +111,9 @@ static bool confine(const struct supervisor *supervisor, struct error *err)
         SCMP_SYS(wait4),
         SCMP_SYS(kill),
         SCMP_SYS(rt_sigaction),
+        SCMP_SYS(getdents64),
+        SCMP_SYS(pread64),
+        SCMP_SYS(sched_yield),
         /* The broker's. */
         SCMP_SYS(openat2),
         SCMP_SYS(statx),
@@ -140,12 +143,12 @@ static bool take_over(struct supervisor *supervisor, struct error *err)
     ready->detail.size = 0;
     ready->head.ready.pid = server;
 
-    tracer->trace = supervisor->launch->settings.trace_syscalls;
     tracer->brokers = ready->head.ready.protections & PROTECTION_SOCKET_BROKER;
     tracer->listener = tracee_descriptor(server, handover.listener);
     if (tracer->listener < 0)
         return error_errno(err, "cannot watch the server's syscalls") || obstacle_to_tracing(err);
-    tracer_tune(tracer);
+    if (!tracer_start(tracer, server, err))
+        return false;
     return !tracer->brokers
         || broker_open(&tracer->broker, supervisor->launch, server, handover.diagnostics, err);
 }
@@ -159,17 +162,21 @@ static bool hear_inside(struct supervisor *supervisor, struct error *err)
         return event_error(event, err);
     if (event->head.type == EVENT_READY && !take_over(supervisor, err))
         return false;
+    if (!tracer_flush(&supervisor->tracer, err))
+        return false;
     supervisor->finished = event->head.type == EVENT_EXIT;
     if (supervisor->finished)
         gateway_stop(&supervisor->gateway); /* So that the exit is the last event of all. */
     return event_send(LAUNCH_FD_EVENTS, event) || error_errno(err, "cannot reach the proxy");
 }
 
-static bool pass_order(const struct supervisor *supervisor, struct error *err)
+static bool pass_order(struct supervisor *supervisor, struct error *err)
 {
     char order;
     if (!io_read_all(LAUNCH_FD_CONTROL, &order, 1))
         return error_set(err, ERROR_HOST, "the proxy has gone");
+    if (order == LAUNCH_SYNC)
+        return tracer_sync(&supervisor->tracer, err);
     io_write_all(supervisor->channel, &order, 1); /* If init has ended, the channel says so. */
     return true;
 }
@@ -183,8 +190,9 @@ static bool serve(struct supervisor *supervisor, struct error *err)
             { supervisor->channel, POLLIN, 0 },
             { LAUNCH_FD_CONTROL, POLLIN, 0 },
             { supervisor->tracer.listener >= 0 ? supervisor->gateway.ended : -1, POLLIN, 0 },
+            { tracer_descriptor(&supervisor->tracer), POLLIN, 0 },
         };
-        if (poll(ready, COUNT(ready), -1) < 0 && errno != EINTR)
+        if (poll(ready, COUNT(ready), tracer_timeout(&supervisor->tracer)) < 0 && errno != EINTR)
             return error_errno(err, "cannot wait for the sandbox");
         if (ready[3].revents)
             return error_set(err, ERROR_HOST, "the gateway ended, so the network has no record");
@@ -192,7 +200,8 @@ static bool serve(struct supervisor *supervisor, struct error *err)
             filter_in_use = false;
         if (((ready[0].revents & POLLIN) && !tracer_step(&supervisor->tracer, err))
             || (ready[1].revents && !hear_inside(supervisor, err))
-            || (ready[2].revents && !pass_order(supervisor, err)))
+            || (ready[2].revents && !pass_order(supervisor, err))
+            || !tracer_collect(&supervisor->tracer, err))
             return false;
     }
     return true;
@@ -205,7 +214,9 @@ bool supervise(const struct launch *launch, struct error *err)
         (struct supervisor){ launch, .gateway.socket = -1, .tracer.listener = -1, .channel = -1 };
     bool served = identity_choose(&supervisor.identity, err)
         && gateway_start(&supervisor.gateway, launch, &supervisor.identity, err)
-        && make_sandbox(&supervisor, err) && confine(&supervisor, err) && serve(&supervisor, err);
+        && make_sandbox(&supervisor, err)
+        && tracer_prepare(&supervisor.tracer, &launch->settings, err) /* No child inherits it. */
+        && confine(&supervisor, err) && serve(&supervisor, err);
 
     /* Init is reaped only after every other process of its namespace has gone. */
     if (supervisor.init > 0) {

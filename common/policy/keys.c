@@ -230,11 +230,7 @@ static bool set_limit(const struct setting *setting, struct error *err)
 
 static bool set_tracer(const struct setting *setting, struct error *err)
 {
-    if (strcmp(setting->text, "bpf") == 0) {
-        error_store(err, ERROR_USAGE, "this version of bellglass has no bpf tracer");
-        return error_advise(err, "Choose seccomp.");
-    }
-    return check_choice(setting, "seccomp, none", err) && set_text(setting, err);
+    return check_choice(setting, "seccomp, bpf, none", err) && set_text(setting, err);
 }
 
 #define FIELD(name) offsetof(struct policy, name)
@@ -291,7 +287,7 @@ const struct policy_key policy_keys[] = {
     { "limits", KEY_LIMITS, 0, set_limit,
       { "limit", "NAME=N", "memoryMiB, processes, diskMiB, messageMiB, traceMiB, hideEntries", 0 } },
     { "tracer", KEY_TEXT, FIELD(tracer), set_tracer,
-      { "tracer", "seccomp|none", "How syscalls are recorded (seccomp)", 0 } },
+      { "tracer", "seccomp|bpf|none", "How syscalls are recorded (seccomp)", 0 } },
     { "decoys", KEY_SWITCH, FIELD(decoys), set_switch,
       { "decoys", NULL, "Plant fake credentials, and record who looks for them", 0 } },
     { 0 },

@@ -3,7 +3,7 @@
 #include "common/clock.h"
 #include "common/io.h"
 
-bool event_send(int fd, const struct event *event)
+void event_append(struct buffer *bytes, const struct event *event)
 {
     const struct span texts[] = { event->name, event->target, event->detail };
     struct event_head head = event->head;
@@ -12,10 +12,15 @@ bool event_send(int fd, const struct event *event)
     for (size_t i = 0; i < COUNT(texts); i++)
         head.sizes[i] = size_min(texts[i].size, EVENT_TEXT_MAX);
 
-    AUTO(buffer_free) struct buffer bytes = { 0 };
-    buffer_append(&bytes, (struct span){ (const char *)&head, sizeof(head) });
+    buffer_append(bytes, (struct span){ (const char *)&head, sizeof(head) });
     for (size_t i = 0; i < COUNT(texts); i++)
-        buffer_append(&bytes, span_head(texts[i], EVENT_TEXT_MAX));
+        buffer_append(bytes, span_head(texts[i], EVENT_TEXT_MAX));
+}
+
+bool event_send(int fd, const struct event *event)
+{
+    AUTO(buffer_free) struct buffer bytes = { 0 };
+    event_append(&bytes, event);
     return io_write_all(fd, bytes.data, bytes.size);
 }
 

@@ -11,6 +11,8 @@ enum event_type {
     EVENT_READY,   /* The sandbox stands, and the server waits for LAUNCH_GO. */
     EVENT_FAILED,  /* `target` is the message, and `detail` the remedy. */
     EVENT_SYSCALL, /* `name` is the call's. `detail` is a source path, or argv joined by NULs. */
+    EVENT_GAP,     /* Syscalls went unreported. `name` is why. */
+    EVENT_SYNCED,  /* Every syscall that began before LAUNCH_SYNC has been reported. */
     EVENT_NET,     /* `name` is why it was refused or failed. `detail` is the address dialled. */
     EVENT_LIMIT,   /* `name` is the limit's. The sandbox is being killed for it. */
     EVENT_CHANGE,  /* `target` is a path in a disposable copy, and `detail` what a link says. */
@@ -24,6 +26,7 @@ enum effect {
     EFFECT_WRITE,
     EFFECT_RENAME,
     EFFECT_DELETE,
+    EFFECT_PROBE,
     EFFECT_EXEC,
     EFFECT_CONNECT,
     EFFECT_RESOLVE,
@@ -65,7 +68,12 @@ struct event_head {
             int64_t pid;
             int64_t refusal; /* The errno that the call got in place of running, or 0. */
             int64_t truncated;
+            int64_t returned; /* `result` is known: what it returned, or minus an errno. */
+            int64_t result;
         } syscall;
+        struct {
+            int64_t lost;
+        } gap;
         struct {
             int64_t effect;
             int64_t allowed;
@@ -100,6 +108,9 @@ struct event {
 /* Blocks until it is written, so no event is ever lost. Stamps it where `at` is 0. */
 bool event_send(int fd, const struct event *event);
 bool event_send_failure(int fd, const struct error *err);
+
+/* Appends the bytes that event_send would write. */
+void event_append(struct buffer *bytes, const struct event *event);
 
 enum event_status {
     EVENT_TAKEN,

@@ -18,6 +18,9 @@ enum {
 /* The control byte that lets the server start. Any other is a signal for it. */
 #define LAUNCH_GO 0
 
+/* But for this one, which asks for the events that the tracer holds back, and EVENT_SYNCED. */
+#define LAUNCH_SYNC 127
+
 #define LAUNCH_HOSTNAME "bellglass"
 
 enum mount_kind {
@@ -55,8 +58,9 @@ struct launch_settings {
     int64_t memory_mib;
     int64_t processes;
     int64_t disk_mib;
-    int64_t trace_syscalls; /* This and the next four are 0 or 1. */
-    int64_t decoys;         /* Probes are traced too. */
+    int64_t trace_syscalls; /* This and the rest are 0 or 1. */
+    int64_t trace_by_bpf;
+    int64_t decoys; /* Probes are traced too. */
     int64_t copy_workspace;
     int64_t disposable;     /* Each MOUNT_WRITE is a copy too. */
     int64_t keep_workspace; /* Every changed file's content is wanted. */

@@ -36,6 +36,8 @@ static const struct check protections[] = {
     { "landlock", "a second fence around files",
       "It needs Linux 5.19 or later, with landlock in the lsm= boot option.",
       .required = false },
+    { "bpf-tracer", "the faster tracer, which also records results",
+      "It loaded, but saw nothing: please report that.", .required = false },
 };
 /* clang-format on */
 
@@ -47,6 +49,8 @@ static size_t list_checks(const struct trial *trial, struct check *checks)
         if (strcmp(checks[i].name, "unix-sockets") == 0
             && (trial->protections & PROTECTION_SOCKET_BROKER))
             checks[i].detail = "the host's are closed by the supervisor";
+        if (strcmp(checks[i].name, "bpf-tracer") == 0 && trial->bpf_failure.recovery[0])
+            checks[i].remedy = trial->bpf_failure.recovery;
     }
     return COUNT(protections);
 }

@@ -133,7 +133,7 @@ static bool take_event(struct trial *trial, const struct event *event, struct er
     if (event->head.type == EVENT_LIMIT)
         list_take(&trial->held, span_copy(event->name));
     if (event->head.type == EVENT_SYSCALL && span_ends_with(event->target, "/" WORKSPACE "/file"))
-        list_unite(&trial->held, "tracing");
+        list_unite(&trial->held, event->head.syscall.returned ? "bpf-tracer" : "tracing");
     if (event->head.type == EVENT_SYSCALL && span_is(event->name, "unshare")
         && event->head.syscall.refusal == EPERM)
         list_unite(&trial->held, "seccomp");
@@ -165,7 +165,7 @@ static bool follow(struct trial *trial, struct sandbox *sandbox, struct error *e
 
 /* `limit` is NULL for the stage that tries the fences. */
 static bool run_stage(struct trial *trial, const char *folder, const enum limit *limit,
-                      struct error *err)
+                      const char *tracer, struct error *err)
 {
     AUTO(policy_free) struct policy policy;
     policy_init(&policy);
@@ -175,6 +175,7 @@ static bool run_stage(struct trial *trial, const char *folder, const enum limit 
     list_add(&policy.target_args, "doctor");
     list_add(&policy.target_args, "--inside");
     list_add(&policy.target_args, limit ? policy_limit_name(*limit) : STAGE_FENCES);
+    string_replace(&policy.tracer, string_copy(tracer));
     policy.workspace = path_join(folder, WORKSPACE);
     list_take(&policy.read, path_join(folder, SHOWN));
     if (limit)
@@ -197,9 +198,11 @@ static bool run_stages(struct trial *trial, const char *folder, int place, struc
     if (abstract < 0 || fchmodat(place, SOCKET, 0777, 0) < 0)
         return error_errno(err, "cannot prepare the trial in %s", folder);
 
-    bool ran = run_stage(trial, folder, NULL, err);
+    bool ran = run_stage(trial, folder, NULL, "seccomp", err);
     for (size_t i = 0; ran && i < COUNT(tried_limits); i++)
-        ran = run_stage(trial, folder, &tried_limits[i], err);
+        ran = run_stage(trial, folder, &tried_limits[i], "seccomp", err);
+    if (ran)
+        run_stage(trial, folder, NULL, "bpf", &trial->bpf_failure);
     return ran;
 }
 

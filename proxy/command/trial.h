@@ -7,6 +7,7 @@
 struct trial {
     struct list held; /* The names of the protections that were seen at work. */
     int64_t protections;
+    struct error bpf_failure; /* Why the bpf tracer did not load. */
 };
 
 /* False if no sandbox could be made. The error is the one that `run` would give. */

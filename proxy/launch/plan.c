@@ -149,6 +149,7 @@ static void copy_settings(struct plan *plan)
         .disk_mib = policy->limits[LIMIT_DISK_MIB],
         .trace_syscalls = strcmp(policy->tracer, "none") != 0,
         .disposable = policy->disposable,
+        .trace_by_bpf = strcmp(policy->tracer, "bpf") == 0,
         .decoys = policy->decoys,
         .copy_workspace = policy->copy_workspace,
     };

@@ -17,6 +17,14 @@ const char *zone_name(enum zone zone)
     return names[zone];
 }
 
+static bool matches_any(struct span path, const char *const *patterns, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (span_matches(path, patterns[i]))
+            return true;
+    return false;
+}
+
 /* C libraries and runtimes try these by habit, and do without them. */
 static bool is_customary_probe(struct span path)
 {
@@ -39,11 +47,7 @@ static bool is_customary_probe(struct span path)
         "/var/run/nscd/socket",
         "/dev/tty",
     };
-
-    for (size_t i = 0; i < COUNT(patterns); i++)
-        if (span_matches(path, patterns[i]))
-            return true;
-    return false;
+    return matches_any(path, patterns, COUNT(patterns));
 }
 
 static bool is_inferred(const struct plan *plan, const char *path)
@@ -126,6 +130,40 @@ struct place zone_of(const struct plan *plan, struct span path)
     if (place.zone == ZONE_OUTSIDE && is_customary_probe(path))
         return (struct place){ ZONE_SYSTEM, true, false };
     return place;
+}
+
+/* Resolving a granted path looks at each folder on the way. */
+static bool leads_to_mount(const struct plan *plan, struct span path)
+{
+    for (size_t i = 0; i < plan->launch.mount_count; i++) {
+        struct span mounted = span_of(plan->launch.mounts[i].path);
+        if (span_equals(span_head(mounted, path.size), path)
+            && span_starts_with(span_skip(mounted, path.size), "/"))
+            return true;
+    }
+    return false;
+}
+
+/* Where runtimes look for their own settings and modules. Opening one is still ruled on. */
+static bool is_runtime_search(struct span path)
+{
+    static const char *const patterns[] = {
+        "/selinux",       "/sys/fs/selinux",    "/etc/selinux/config",
+        "*/pyvenv.cfg",   "*/lib/python3*.zip", "*/.local/lib/python3*/site-packages",
+        "*/node_modules", "*/.node_modules",    "*/.node_libraries",
+    };
+    return matches_any(path, patterns, COUNT(patterns));
+}
+
+bool zone_probe_tells(const struct plan *plan, struct span path)
+{
+    enum zone zone = zone_of(plan, path).zone;
+    if (zone == ZONE_HIDDEN)
+        return true;
+    bool is_telling = path_within(path, PLAN_HOME)
+        ? span_contains(path, span_of("/."))
+        : zone == ZONE_OUTSIDE && !leads_to_mount(plan, path);
+    return is_telling && !is_runtime_search(path);
 }
 
 static bool read_endpoint(struct span text, struct in6_addr *address, uint16_t *port)

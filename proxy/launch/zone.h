@@ -22,6 +22,9 @@ struct place {
 /* The path is tidy. Of links, only those that the plan itself made are followed. */
 struct place zone_of(const struct plan *plan, struct span path);
 
+/* Whether a look at this tidy path is worth a record: programs look at countless others. */
+bool zone_probe_tells(const struct plan *plan, struct span path);
+
 const char *zone_name(enum zone zone);
 
 /* What the server has bound. Only there can a connection on loopback find its own listener. */

@@ -111,6 +111,7 @@ static void put_assurance(struct json_writer *json, const struct header *header)
     AUTO(list_free) struct list protections = { 0 };
     header_list_protections(header->protections, &protections);
     json_put_list(json, "protections", &protections);
+    json_put_string(json, "tracer", header->policy->tracer);
 
     json_open_array(json, "evidence");
     if (header->speaks_mcp)
@@ -121,6 +122,11 @@ static void put_assurance(struct json_writer *json, const struct header *header)
         json_put_string(json, NULL, always[i]);
     for (size_t i = 0; header->plan->launch.settings.trace_syscalls && i < COUNT(traced); i++)
         json_put_string(json, NULL, traced[i]);
+    const struct launch_settings *settings = &header->plan->launch.settings;
+    if (settings->trace_syscalls)
+        json_put_string(json, NULL, "sends");
+    if (settings->trace_syscalls && settings->decoys)
+        json_put_string(json, NULL, "probes");
     json_close_array(json);
 }
 

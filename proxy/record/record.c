@@ -12,6 +12,7 @@ static const char *const effect_names[EFFECT_KINDS] = {
     [EFFECT_READ] = "read",       [EFFECT_WRITE] = "write", [EFFECT_RENAME] = "rename",
     [EFFECT_DELETE] = "delete",   [EFFECT_EXEC] = "exec",   [EFFECT_CONNECT] = "connect",
     [EFFECT_RESOLVE] = "resolve", [EFFECT_CLOSE] = "close", [EFFECT_SYSCALL] = "syscall",
+    [EFFECT_PROBE] = "probe",
 };
 
 static int64_t record_noise(struct recorder *recorder, const struct passage *passage)
@@ -105,7 +106,7 @@ static struct syscall_ruling rule_on(struct recorder *recorder, const struct eve
     } else if (span_is(event->name, "bind")) {
         zone_note_bind(&recorder->listeners, target);
         ruling.allowed = !ruling.is_path || place.writable;
-    } else if (effect == EFFECT_READ || effect == EFFECT_EXEC) {
+    } else if (effect == EFFECT_READ || effect == EFFECT_EXEC || effect == EFFECT_PROBE) {
         ruling.allowed = place.readable;
     } else {
         ruling.allowed = place.writable
@@ -128,11 +129,23 @@ static void put_argv(struct json_writer *json, struct span joined)
     json_close_array(json);
 }
 
+static void put_result(struct json_writer *json, const struct event_head *head)
+{
+    int64_t result = head->syscall.refusal ? -head->syscall.refusal : head->syscall.result;
+    const char *failure = result < 0 ? strerrorname_np((int)-result) : NULL;
+    if (failure)
+        json_put_string(json, "result", failure);
+    else if (head->syscall.returned && result >= 0)
+        json_put_integer(json, "result", result);
+}
+
 struct syscall_ruling record_syscall(struct recorder *recorder, const struct event *event)
 {
     const struct event_head *head = &event->head;
     bool is_exec = head->syscall.effect == EFFECT_EXEC;
     struct span target = tidy(event->target, &recorder->target);
+    if (head->syscall.effect == EFFECT_PROBE && !zone_probe_tells(recorder->plan, target))
+        return (struct syscall_ruling){ .allowed = true };
     struct span source =
         is_exec || is_symlink_call(event) ? event->detail : tidy(event->detail, &recorder->source);
     struct syscall_ruling ruling = rule_on(recorder, event, target, source);
@@ -154,8 +167,7 @@ struct syscall_ruling record_syscall(struct recorder *recorder, const struct eve
     json_put_boolean(json, "allowed", ruling.allowed);
     if (ruling.is_path)
         json_put_string(json, "zone", zone_name(ruling.zone));
-    if (head->syscall.refusal)
-        json_put_string(json, "result", head->syscall.refusal == ENOSYS ? "ENOSYS" : "EPERM");
+    put_result(json, head);
     trace_commit(recorder->trace);
     return ruling;
 }

@@ -2,6 +2,7 @@
 #include "common/memory.h"
 #include "proxy/session/state.h"
 
+#include <poll.h>
 #include <signal.h>
 
 static void take_syscall(struct session *session, const struct event *event)
@@ -13,10 +14,16 @@ static void take_syscall(struct session *session, const struct event *event)
         written_note(&recorder->written, buffer_span(&recorder->target));
     if (effect == EFFECT_RENAME)
         written_note(&recorder->written, buffer_span(&recorder->source));
-    if (!ruling.allowed)
+    if (!ruling.allowed && effect != EFFECT_PROBE)
         report_refusal(session,
                        diagnosis_note_syscall(&session->diagnosis, effect,
                                               buffer_span(&recorder->target), ruling));
+}
+
+static void take_gap(struct session *session, const struct event *event)
+{
+    AUTO_FREE char *reason = span_copy(event->name);
+    record_gap(session->recorder.trace, event->head.gap.lost, reason);
 }
 
 static void take_event(struct session *session, const struct event *event)
@@ -25,6 +32,12 @@ static void take_event(struct session *session, const struct event *event)
     switch (event->head.type) {
     case EVENT_SYSCALL:
         take_syscall(session, event);
+        break;
+    case EVENT_GAP:
+        take_gap(session, event);
+        break;
+    case EVENT_SYNCED:
+        session->syncing = false;
         break;
     case EVENT_LIMIT:
         string_replace(&session->limit, span_copy(event->name));
@@ -65,5 +78,21 @@ void session_take_events(struct session *session)
         struct error err;
         error_store(&err, ERROR_HOST, "the supervisor ended before the server did");
         session_fail(session, ENDING_FAILED, &err);
+    }
+}
+
+void session_catch_up(struct session *session)
+{
+    struct sandbox *sandbox = &session->sandbox;
+    if (!session->plan.launch.settings.trace_by_bpf) {
+        session_take_events(session);
+        return;
+    }
+    sandbox_order(sandbox, LAUNCH_SYNC);
+    for (session->syncing = true; session->syncing && sandbox->events.fd >= 0;) {
+        struct pollfd pipes[] = { { sandbox->events.fd, POLLIN, 0 },
+                                  { sandbox->net_events.fd, POLLIN, 0 } };
+        poll(pipes, COUNT(pipes), -1);
+        session_take_events(session);
     }
 }

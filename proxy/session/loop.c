@@ -115,9 +115,9 @@ static void relay(struct session *session, enum side from)
         relay_bytes(session, from);
         return;
     }
-    /* Whatever the server did for these replies was reported before it wrote them. */
-    if (from == SIDE_SERVER)
-        session_take_events(session);
+    /* What the server has done so far is the cause of a reply, and no effect of a request. */
+    if (from == SIDE_SERVER || session->plan.launch.settings.trace_by_bpf)
+        session_catch_up(session);
     int64_t now = clock_monotonic();
     for (struct line line; lines_next(&inlet->lines, &line);) {
         if (!trace_is_sound(session))
@@ -217,6 +217,9 @@ static void flush(struct session *session)
 static int64_t settle(struct session *session)
 {
     int64_t now = clock_monotonic();
+    /* A request that times out may be waiting for a syscall, which belongs before its reply. */
+    if (now >= clock_earlier(session->exchange.next_deadline, session->session_ends))
+        session_catch_up(session);
     session_keep_time(session, now);
     flush(session);
     trace_is_sound(session);

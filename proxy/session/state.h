@@ -46,6 +46,7 @@ struct session {
     int64_t kill_at;
     bool signalled;
 
+    bool syncing; /* LAUNCH_SYNC has not been answered yet. */
     bool exited;
     struct event_head exit;
     char *limit;
@@ -68,6 +69,8 @@ bool session_close_trace(struct session *session, struct error *err);
 
 /* events.c: records whatever the supervisor and the gateway have reported so far. */
 void session_take_events(struct session *session);
+/* The same for all that the server has done so far, which the bpf tracer must be asked for. */
+void session_catch_up(struct session *session);
 
 /* report.c: what bellglass itself says on stderr. */
 void report_start(struct session *session);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "common/sandbox/event.h"
+#include "common/sandbox/launch.h"
 
 #include <linux/seccomp.h>
 
@@ -17,8 +18,8 @@ struct path_argument {
 
 /* A call that the supervisor sees and may let run. */
 struct judged_call {
-    int number;
     const char *name;
+    int number;
     enum effect effect;
 
     /* What it does. A call with none of these is not traced. */
@@ -28,6 +29,9 @@ struct judged_call {
     unsigned char open_flags;
     unsigned char argv;
     unsigned char address; /* Followed by its size. */
+    unsigned char message; /* A msghdr, which holds the address. */
+    unsigned char message_count;
+    bool sends; /* It may have no address, and is then not recorded. */
 
     /* What would make it refused. */
     unsigned char mode;  /* With a setuid or setgid bit. */
@@ -64,10 +68,53 @@ static inline uint64_t call_argument(const struct seccomp_data *call, unsigned c
     return call->args[position - 1];
 }
 
+static inline bool call_has_address(const struct judged_call *row)
+{
+    return row->address || row->message;
+}
+
+static inline bool call_has_list(const struct judged_call *row)
+{
+    return row->argv || row->message_count;
+}
+
+static inline bool call_is_connect(const struct judged_call *row)
+{
+    return row->effect == EFFECT_CONNECT && !row->sends;
+}
+
 static inline bool call_is_traced(const struct judged_call *row)
 {
-    return row->target.folder || row->target.path || row->address;
+    return row->target.folder || row->target.path || call_has_address(row);
 }
+
+struct tracing {
+    bool on; /* Without it, only refusals are reported. */
+    bool probes;
+    bool by_bpf;
+};
+
+static inline struct tracing tracing_of(const struct launch_settings *settings)
+{
+    return (struct tracing){ settings->trace_syscalls, settings->decoys, settings->trace_by_bpf };
+}
+
+static inline bool call_is_watched(const struct judged_call *row, struct tracing tracing)
+{
+    return tracing.on && call_is_traced(row) && (tracing.probes || row->effect != EFFECT_PROBE);
+}
+
+/*
+ * Whether it waits for the supervisor to read its arguments. A list does under either tracer: a BPF
+ * program cannot bring its pages in, and after an exec they are gone.
+ */
+static inline bool call_waits(const struct judged_call *row, struct tracing tracing)
+{
+    return call_is_watched(row, tracing) && (!tracing.by_bpf || call_has_list(row));
+}
+
+/* The row for a native syscall number, or NULL. */
+const struct judged_call *call_row(int number);
 
 struct call_ruling {
     const struct judged_call *row; /* NULL unless it is in calls_judged. */

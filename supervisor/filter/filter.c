@@ -37,13 +37,29 @@ static bool allow_conditional(scmp_filter_ctx filter, const struct conditional_c
     return allow(filter, row->number, tests, count);
 }
 
+/*
+ * A send without an address and a probe without a path are not recorded. AT_EMPTY_PATH proves
+ * nothing: the kernel still looks up a path that is not empty.
+ */
+static bool allow_untargeted(scmp_filter_ctx filter, const struct judged_call *row)
+{
+    unsigned char pointer = row->sends ? row->address : 0;
+    if (row->effect == EFFECT_PROBE && row->target.folder)
+        pointer = row->target.path;
+    if (!pointer)
+        return true;
+    struct scmp_arg_cmp is_null = masked(pointer, UINT64_MAX, 0);
+    return allow(filter, row->number, &is_null, 1);
+}
+
 /* Spares the supervisor the cases that it would neither record nor refuse. */
 static bool allow_harmless(scmp_filter_ctx filter, const struct judged_call *row,
                            struct filter_options options)
 {
-    if ((options.trace && call_is_traced(row))
-        || (!options.socket_fence && row->effect == EFFECT_CONNECT))
+    if (!options.socket_fence && call_is_connect(row))
         return true;
+    if (call_waits(row, options.tracing))
+        return allow_untargeted(filter, row);
     struct scmp_arg_cmp tests[3];
     unsigned count = 0;
     if (row->mode)

@@ -1,10 +1,10 @@
 /* Compiles the tables of calls into the server's seccomp filter, and installs it. */
 #pragma once
 
-#include "common/error.h"
+#include "supervisor/filter/calls.h"
 
 struct filter_options {
-    bool trace;        /* Traced calls go to the supervisor even when nothing could refuse them. */
+    struct tracing tracing;
     bool socket_fence; /* Landlock guards Unix sockets. Otherwise the supervisor makes each connect.
                         */
 };

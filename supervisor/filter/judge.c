@@ -28,15 +28,23 @@ static bool aims_at_init(const struct judged_call *row, const struct seccomp_dat
         || (row->which && (uint32_t)call_argument(call, row->which) != PRIO_PROCESS);
 }
 
+const struct judged_call *call_row(int number)
+{
+    for (const struct judged_call *row = calls_judged; row->name; row++)
+        if (row->number == number)
+            return row;
+    return NULL;
+}
+
 struct call_ruling call_judge(const struct seccomp_data *call)
 {
     if (!is_native(call))
         return (struct call_ruling){ NULL, ENOSYS };
-    for (const struct judged_call *row = calls_judged; row->name; row++)
-        if (row->number == call->nr)
-            return (struct call_ruling){ row,
-                                         makes_setuid(row, call) || aims_at_init(row, call) ? EPERM
-                                                                                            : 0 };
+    const struct judged_call *row = call_row(call->nr);
+    if (row) {
+        bool refused = makes_setuid(row, call) || aims_at_init(row, call);
+        return (struct call_ruling){ row, refused ? EPERM : 0 };
+    }
     for (size_t i = 0; i < calls_forbidden.count; i++)
         if (calls_forbidden.items[i] == call->nr)
             return (struct call_ruling){ NULL, EPERM };

@@ -1,0 +1,66 @@
+#include "supervisor/tracer/loader.h"
+
+#ifndef BPF_PROGRAM
+
+bool loader_attach(struct loaded *loaded, struct error *err)
+{
+    (void)loaded;
+    error_store(err, ERROR_HOST, "cannot load the bpf tracer: this bellglass was built without it");
+    return error_advise(err, "Build it again without BPF=no, or choose --tracer seccomp.");
+}
+
+#else
+
+#include "common/sandbox/confine.h"
+
+#include <bpf/libbpf.h>
+
+#define KERNEL_TYPES "/sys/kernel/btf/vmlinux"
+
+__asm__(".pushsection .rodata\n"
+        ".balign 8\n"
+        "loader_program: .incbin \"" BPF_PROGRAM "\"\n"
+                                                         "loader_program_end:\n"
+                                                         ".popsection");
+__attribute__((visibility("hidden"))) extern const char loader_program[], loader_program_end[];
+
+static bool explain(struct error *err)
+{
+    error_store_errno(err, "cannot load the bpf tracer");
+    if (!confine_holds(CAP_SYS_ADMIN) && !(confine_holds(CAP_BPF) && confine_holds(CAP_PERFMON)))
+        return error_advise(err,
+                            "It needs CAP_BPF and CAP_PERFMON. Run as root or with both as "
+                            "ambient capabilities, or choose --tracer seccomp.");
+    if (access(KERNEL_TYPES, R_OK) < 0)
+        return error_advise(err,
+                            "It needs " KERNEL_TYPES ", from a kernel with CONFIG_DEBUG_INFO_BTF. "
+                            "Choose --tracer seccomp.");
+    if (err->number == EPERM || err->number == ENOSYS)
+        return error_advise(err,
+                            "This kernel, or a container around bellglass, does not allow it. "
+                            "Choose --tracer seccomp.");
+    return error_advise(err,
+                        "The kernel rejected its program. Unless it is in lockdown, please report "
+                        "that. Choose --tracer seccomp.");
+}
+
+bool loader_attach(struct loaded *loaded, struct error *err)
+{
+    libbpf_set_print(NULL);
+    struct bpf_object *object = bpf_object__open_mem(
+        loader_program, (uintptr_t)loader_program_end - (uintptr_t)loader_program, NULL);
+    if (libbpf_get_error(object) != 0 || bpf_object__load(object) != 0)
+        return explain(err);
+
+    struct bpf_program *entry = bpf_object__find_program_by_name(object, "on_entry");
+    struct bpf_program *exit = bpf_object__find_program_by_name(object, "on_exit");
+    if (libbpf_get_error(bpf_program__attach(entry)) != 0
+        || libbpf_get_error(bpf_program__attach(exit)) != 0)
+        return explain(err);
+    *loaded = (struct loaded){ bpf_object__find_map_fd_by_name(object, "orders"),
+                               bpf_object__find_map_fd_by_name(object, "reports"),
+                               bpf_program__fd(entry) };
+    return true;
+}
+
+#endif
