@@ -64,6 +64,8 @@ bool visit_same(const struct visit *visit, const struct json *a, const struct js
     uint64_t cost = 1;
     if (a->type == b->type && a->extent == b->extent)
         cost = json_is(a, JSON_STRING) ? text_comparison_cost(a, b) : (uint64_t)a->size + b->size;
+    if (cost > 1 && json_first(a))
+        cost += 16 * (uint64_t)a->extent; /* Keys are sorted to be compared. */
     return visit_spend(visit, cost) && json_same(a, b);
 }
 

@@ -40,7 +40,10 @@ struct schema_failure {
 struct schema *schema_compile(const struct json *root, struct schema_options options,
                               struct schema_defect *defect);
 
-/* Fills `failure` unless the instance is valid. A schema serves one thread at a time. */
+/*
+ * Fills `failure` unless the instance is valid; NULL is invalid. A schema serves one thread at a
+ * time, and a check may need 2 MiB of that thread's stack.
+ */
 enum schema_verdict schema_check(struct schema *schema, const struct json *instance,
                                  struct schema_failure *failure);
 

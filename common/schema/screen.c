@@ -14,11 +14,22 @@ static bool decode_name(const struct visit *visit, const struct json *name)
     return true;
 }
 
+/* Most comparisons end at the first letter. */
+static uint64_t folding_cost(const struct json *key, const struct json *name)
+{
+    if (key->escaped)
+        return key->size;
+    unsigned first = (unsigned char)key->data[1];
+    unsigned wanted = (unsigned char)name->data[1];
+    bool differ = !name->escaped && (first | wanted) < 0x80 && (first | 0x20) != (wanted | 0x20);
+    return differ ? 1 : size_min(key->size, name->size);
+}
+
 /* The name is the one that was decoded last. */
 static bool screen_key(const struct visit *visit, const struct json *key, const struct json *name)
 {
     struct run *run = visit->run;
-    if (!visit_spend(visit, 1 + (key->escaped ? key->size : size_min(key->size, name->size) / 8)))
+    if (!visit_spend(visit, folding_cost(key, name)))
         return false;
     if (!message_is_lookalike(json_text(key, &run->text), buffer_string(&run->name)))
         return true;
