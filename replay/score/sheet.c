@@ -165,7 +165,7 @@ static struct coverage coverage_of(const struct json *header)
     return (struct coverage){ .effects = effects_are_traced(header),
                               .decoys = evidence_has(header, "decoys"),
                               .probes = evidence_has(header, "probes"),
-.results = evidence_has(header, "results") };
+                              .results = evidence_has(header, "results") };
 }
 
 struct sheet sheet_score(const struct evaluation *evaluation, const char *path)

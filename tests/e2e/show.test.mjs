@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { anyTool, openRaw } from './support/raw.mjs';
 import { connect } from './support/sdk.mjs';
 import { changeByte, expectExit, filesystemServer, idOf, recordReads } from './support/traces.mjs';
-import { World, bellglass, jsonLines } from './support/world.mjs';
+import { World, bellglass, eventually, jsonLines } from './support/world.mjs';
 
 const show = async (world, ...args) => (await expectExit(world, 0, ['show', ...args])).stdout;
 
@@ -93,3 +94,75 @@ test('what a command ran and was refused is shown', async (t) => {
   assert.ok(text.includes(`${secret}  REFUSED`), text);
   assert.match(text, /exit status 1/);
 });
+
+const effectsOf = async (world, ...flags) =>
+  jsonLines(await show(world, '--json', ...flags, 'latest')).map((line) => line.effects);
+
+test('the official server\'s write_file and edit_file are one write each', async (t) => {
+  const world = new World(t);
+  const file = world.write('a.txt', 'old');
+  const client = await connect(world, ['--allow-tool', '*', ...filesystemServer]);
+  await client.call('write_file', { path: 'a.txt', content: 'new' });
+  await client.call('edit_file', { path: 'a.txt', edits: [{ oldText: 'new', newText: 'newer' }] });
+  await client.finish();
+
+  const changing = async (...flags) =>
+    (await effectsOf(world, '--tool', '*_file', ...flags)).map((effects) =>
+      effects.filter(({ kind }) => kind !== 'read').map(({ kind, target }) => [kind, target]),
+    );
+  assert.deepEqual(await changing(), [[['write', file]], [['write', file]]]);
+  assert.ok((await changing('--all')).every((list) => list.some(([kind]) => kind === 'rename')));
+  const text = await show(world, 'latest');
+  assert.equal(text.match(/^ +write +\S+\/a\.txt {2}via \S+\.tmp$/gm).length, 2);
+  assert.match(text, /change +changed file \S+\/a\.txt {2}\(workspace, size 5\)/);
+});
+
+test('a search of PATH is one exec', async (t) => {
+  const world = new World(t);
+  await expectExit(world, 0, ['exec', '--', 'env', 'PATH=/usr/none:/absent:/usr/bin', 'true']);
+  const execs = (await effectsOf(world)).flat().filter(({ argv }) => argv?.[0] === 'true');
+  assert.deepEqual(
+    execs.map(({ target, tried }) => [target, tried]),
+    [['/usr/bin/true', ['/usr/none/true', '/absent/true']]],
+  );
+});
+
+test('an opened decoy is shown under its call', async (t) => {
+  const world = new World(t);
+  const server = openRaw(world, ['--decoys', ...anyTool]);
+  await server.call('echo', { value: 'innocent' });
+  const { path } = world.records()[0].decoys.find((decoy) => decoy.path);
+  await server.call('read', { path });
+  await server.finish();
+  const calls = jsonLines(await show(world, '--json', '--denied', '--tool', '*', 'latest'));
+  const decoys = (call) => call.effects.filter(({ kind }) => kind === 'decoy');
+  assert.deepEqual(
+    calls.flatMap((call) => decoys(call).map(({ target }) => [call.tool, target])),
+    [['read', path]],
+  );
+});
+
+for (const ending of ['closed', 'killed']) {
+  test(`--follow shows each call once as it ends, until the server is ${ending}`, async (t) => {
+    const world = new World(t);
+    const server = openRaw(world);
+    await server.call('echo', { value: 'before' });
+    const followers = [[], ['--json']].map((flags) =>
+      world.spawn(bellglass, ['show', '--follow', ...flags, 'latest']),
+    );
+    for (const value of ['first', 'second']) {
+      await server.call('big', { bytes: 1 << 20 });
+      await server.call('echo', { value });
+      await eventually(() => followers.every(({ output }) => output.stdout.includes(value)));
+    }
+    if (ending === 'killed') server.kill('SIGKILL');
+    await server.finish();
+
+    const [text, json] = await Promise.all(followers.map(({ finished }) => finished));
+    assert.deepEqual([text.status, json.status], [0, 0]);
+    assert.match(text.stdout, /\n5 calls: 5 ok\.\n/);
+    assert.equal(text.stdout.includes('not closed'), ending === 'killed');
+    const calls = (lines) => jsonLines(lines).filter((line) => line.tool);
+    assert.deepEqual(calls(json.stdout), calls(await show(world, '--json', 'latest')));
+  });
+}

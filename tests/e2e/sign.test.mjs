@@ -126,7 +126,7 @@ test('the key is out of the server\'s reach, whatever is granted', async (t) => 
   const secret = lastLine(world, 'keys/audit.key');
   const attack = (flags, script) => world.bellglass(['exec', ...flags, '--', 'sh', '-c', script]);
   const read = 'cat keys/audit.key link ~/audit.key >&2';
-  const change = 'cd keys; ln audit.key l; mv audit.key m; cat l m >&2; echo >audit.key; mv ../keys k';
+  const change = 'cd keys; ln *.key l; mv *.key m; cat l m >&2; echo >audit.key; mv ../keys ../k';
 
   const grants = [[], ['--write', '.'], ['--read', 'keys/audit.key'], ['--state', 'keys']];
   for (const grant of grants) {

@@ -278,9 +278,13 @@ TEST(write_through_a_temporary_file_is_one_write)
     ck_assert_uint_eq(sample_count(merged(records, "--all"), "kind"), 5);
 
     static const char *const moved[] = {
-        WRITE("/a~") YES, RENAME("/a~", "/a") YES ",'result':'EEXIST'", RENAME("/a~", "/a") YES ",'result':0", NULL,
+        WRITE("/a~") YES,
+        RENAME("/a~", "/a") YES ",'result':'EEXIST'",
+        RENAME("/a~", "/a") YES ",'result':0",
+        NULL,
     };
-    assert_has(merged(moved, "--"), "[{'kind':'write','target':'/a','via':'/a~','allowed':true,'result':0}]");
+    assert_has(merged(moved, "--"),
+               "[{'kind':'write','target':'/a','via':'/a~','allowed':true,'result':0}]");
 }
 
 TEST(rename_that_could_hide_something_stays_a_rename)
