@@ -60,3 +60,10 @@ struct digest_text digest_format(const struct digest *digest)
     snprintf(text.named, sizeof(text.named), DIGEST_PREFIX "%s", text.hex);
     return text;
 }
+
+bool digest_parse(struct span text, struct digest *digest)
+{
+    struct span hex = span_skip(text, strlen(DIGEST_PREFIX));
+    return span_starts_with(text, DIGEST_PREFIX) && hex.size == 2 * sizeof(digest->bytes)
+        && sodium_hex2bin(digest->bytes, DIGEST_SIZE, hex.data, hex.size, NULL, NULL, NULL) == 0;
+}

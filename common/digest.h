@@ -27,3 +27,6 @@ struct digest digest_chain(const struct digest *previous, struct span bytes);
 bool digest_file(const char *path, struct digest *digest, struct error *err);
 
 struct digest_text digest_format(const struct digest *digest);
+
+/* Reads what digest_format gives as `named`. */
+bool digest_parse(struct span text, struct digest *digest);

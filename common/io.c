@@ -3,6 +3,7 @@
 #include "common/memory.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
 bool io_write_all(int fd, const void *data, size_t size)
@@ -65,6 +66,26 @@ bool io_write_setting(const char *path, const char *text, struct error *err)
     if (fd < 0 || !io_write_all(fd, text, strlen(text)))
         return error_errno(err, "cannot write %s", path);
     return true;
+}
+
+bool io_replace_file(const char *path, struct span content, struct error *err)
+{
+    AUTO_FREE char *real = realpath(path, NULL);
+    AUTO_FREE char *draft = string_format("%s.XXXXXX", real ? real : path);
+    struct stat old = { .st_uid = (uid_t)-1, .st_gid = (gid_t)-1 };
+    mode_t mask = umask(0);
+    umask(mask);
+    if (!real || stat(real, &old) < 0)
+        old.st_mode = 0666 & ~mask;
+    AUTO_CLOSE int fd = mkostemp(draft, O_CLOEXEC);
+    if (fd >= 0 && (fchown(fd, old.st_uid, old.st_gid) == 0 || errno == EPERM)
+        && fchmod(fd, old.st_mode & 0777) == 0 && io_write_all(fd, content.data, content.size)
+        && fsync(fd) == 0 && rename(draft, real ? real : path) == 0)
+        return true;
+    error_store_errno(err, "cannot write %s", path);
+    if (fd >= 0)
+        unlink(draft);
+    return false;
 }
 
 bool io_make_folders(const char *path, struct error *err)

@@ -19,6 +19,9 @@ bool io_read_file(const char *path, size_t limit, struct buffer *into, struct er
 /* Writes to a file that exists, such as one in /proc. */
 bool io_write_setting(const char *path, const char *text, struct error *err);
 
+/* Readers see the old file or the new, never a part. A link and the old mode are kept. */
+bool io_replace_file(const char *path, struct span content, struct error *err);
+
 /* Like `mkdir -p`; new folders are private to the user. */
 bool io_make_folders(const char *path, struct error *err);
 

@@ -15,6 +15,7 @@ static const struct {
     { "exec", "Run any command in the same sandbox, with the same trace", NULL },
     { "call", "Call a server's tools through `run`, and print the answers", &call_command },
     { "doctor", "Say which protections this host gives", NULL },
+    { "policy", "Check a policy, or pin its tools' definitions", &policy_command },
     { "list", "List traces", &list_command },
     { "show", "Show each call in a trace, and what the server did", &show_command },
     { "verify", "Check that traces are whole and unaltered", &verify_command },

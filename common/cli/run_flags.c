@@ -1,5 +1,8 @@
 #include "common/cli/run_flags.h"
 
+#include "common/memory.h"
+#include "common/policy/policy.h"
+
 const struct flag run_flags[] = {
     { "trace", "FILE", "Write the trace to FILE, or to a numbered name if it exists", 0 },
     { "trace-dir", "DIR", "Write the trace in DIR (~/.local/state/bellglass/traces)", 0 },
@@ -10,3 +13,37 @@ const struct flag run_flags[] = {
     { "quiet", NULL, "Do not name the trace at exit", 0 },
     { 0 },
 };
+
+const struct flag *run_any_flag(size_t index)
+{
+    size_t policy_count = 0;
+    while (policy_flag(policy_count))
+        policy_count++;
+    if (index < policy_count)
+        return policy_flag(index);
+    const struct flag *flag = &run_flags[index - policy_count];
+    return flag->name ? flag : NULL;
+}
+
+static bool is_of_run(const struct flag *flag)
+{
+    const struct flag *each;
+    for (size_t i = 0; (each = run_any_flag(i)) && each != flag; i++)
+        continue;
+    return each;
+}
+
+void run_pass_on(const struct invocation *invocation, struct list *arguments)
+{
+    for (size_t i = 0; i < invocation->flag_count; i++) {
+        struct given_flag given = invocation->flags[i];
+        if (is_of_run(given.flag))
+            list_take(arguments,
+                      string_format("--%s%s%s", given.flag->name, given.value ? "=" : "",
+                                    given.value ? given.value : ""));
+    }
+    if (invocation->command.count > 0)
+        list_add(arguments, "--");
+    for (size_t i = 0; i < invocation->command.count; i++)
+        list_add(arguments, invocation->command.items[i]);
+}

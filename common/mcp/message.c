@@ -138,3 +138,9 @@ void message_open(struct json_writer *writer)
     json_open_object(writer, NULL);
     json_put_source(writer, "jsonrpc", span_of("\"2.0\""));
 }
+
+const struct json *message_task_of(const struct json *result)
+{
+    const struct json *nested = json_member(result, "task");
+    return nested || !json_text_is(json_member(result, "resultType"), "task") ? nested : result;
+}

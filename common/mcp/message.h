@@ -69,5 +69,8 @@ bool message_has_lookalike(const struct json *object, const char *name);
 /* The same for one decoded key. */
 bool message_is_lookalike(struct span key, const char *name);
 
+/* The task that a result stands for, in either revision's shape; or NULL. */
+const struct json *message_task_of(const struct json *result);
+
 /* Opens an object and writes "jsonrpc". The caller writes the rest and closes it. */
 void message_open(struct json_writer *writer);

@@ -4,6 +4,7 @@
 #include "common/path.h"
 #include "common/policy/keys.h"
 #include "common/policy/shipped.h"
+#include "common/schema/schema.h"
 #include "common/text.h"
 
 #include <inttypes.h>
@@ -64,30 +65,48 @@ static int64_t read_bound(const struct source *source, const struct json *rule, 
     return bound;
 }
 
-static void read_tool_rule(const struct source *source, const struct json *rule)
+static struct schema *read_schema(const struct source *source, const struct json *value)
+{
+    struct schema_options options = { .strict = true, .refuse_lookalikes = true };
+    struct schema_defect defect;
+    struct schema *schema = value ? schema_compile(value, options, &defect) : NULL;
+    if (value && !schema)
+        config_defect(source->config, defect.at ? defect.at : value, defect.recovery, "%s",
+                      defect.message);
+    return schema;
+}
+
+static void read_pin(const struct source *source, const struct json *value, struct tool_rule *rule)
+{
+    AUTO_FREE char *text = value ? config_string(source->config, value, "\"pin\"") : NULL;
+    rule->is_pinned = value != NULL;
+    if (text && !digest_parse(span_of(text), &rule->pin))
+        config_defect(source->config, value, "Remove it, and run `bellglass policy pin`.",
+                      "a pin is " DIGEST_PREFIX " and 64 hexadecimal digits");
+    if (text && strchr(rule->pattern, '*'))
+        config_defect(source->config, value, "Give each tool an entry of its own.",
+                      "a pin is for one tool, and not for a pattern");
+}
+
+static void read_tool_rule(const struct source *source, const struct json *entry)
 {
     static const char *const known[] = { "name",      "maxElapsedMs", "maxCalls",
                                          "arguments", "pin",          NULL };
-    static const char *const reserved[] = { "arguments", "pin" };
 
-    config_check_keys(source->config, rule, known);
-    for (size_t i = 0; i < COUNT(reserved); i++) {
-        struct error err;
-        const struct json *value = json_member(rule, reserved[i]);
-        if (value && !policy_refuse_reserved(reserved[i], &err))
-            note(source, value, &err);
-    }
-    int64_t max_elapsed_ms = read_bound(source, rule, "maxElapsedMs", 1);
-    int64_t max_calls = read_bound(source, rule, "maxCalls", 0);
-
-    const struct json *name = json_member(rule, "name");
+    config_check_keys(source->config, entry, known);
+    struct tool_rule rule = { .max_elapsed_ms = read_bound(source, entry, "maxElapsedMs", 1) };
+    rule.max_calls = read_bound(source, entry, "maxCalls", 0);
+    const struct json *name = json_member(entry, "name");
     if (!name || json_text_is(name, "")) {
-        config_defect(source->config, rule, "Add \"name\": \"TOOL\".", "a tool rule has no name");
+        config_defect(source->config, entry, "Add \"name\": \"TOOL\".", "a tool rule has no name");
         return;
     }
-    AUTO_FREE char *pattern = config_string(source->config, name, "a tool's \"name\"");
-    if (pattern)
-        policy_add_tool(source->policy, pattern, max_elapsed_ms, max_calls);
+    rule.pattern = config_string(source->config, name, "a tool's \"name\"");
+    if (!rule.pattern)
+        return;
+    rule.arguments = read_schema(source, json_member(entry, "arguments"));
+    read_pin(source, json_member(entry, "pin"), &rule);
+    policy_add_tool(source->policy, rule);
 }
 
 static bool expect_container(const struct source *source, const struct policy_key *key,

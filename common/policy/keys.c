@@ -11,12 +11,6 @@ static void *field(const struct setting *setting)
     return policy_field(setting->policy, setting->key);
 }
 
-bool policy_refuse_reserved(const char *what, struct error *err)
-{
-    error_store(err, ERROR_USAGE, "this version of bellglass cannot enforce %s", what);
-    return error_advise(err, "Remove it, if the server is safe to run without it.");
-}
-
 static bool check_filled(const struct setting *setting, struct error *err)
 {
     if (setting->text[0])
@@ -89,7 +83,10 @@ static bool add_name(const struct setting *setting, struct error *err)
 
 static bool add_tool(const struct setting *setting, struct error *err)
 {
-    policy_add_tool(setting->policy, setting->text, POLICY_UNSET, POLICY_UNSET);
+    policy_add_tool(setting->policy,
+                    (struct tool_rule){ .pattern = string_copy(setting->text),
+                                        .max_elapsed_ms = POLICY_UNSET,
+                                        .max_calls = POLICY_UNSET });
     return check_filled(setting, err);
 }
 
@@ -246,6 +243,8 @@ const struct policy_key policy_keys[] = {
     { "targetArgs", KEY_LIST, FIELD(target_args), add_argument, { 0 } },
     { "tools", KEY_TOOLS, 0, add_tool,
       { "allow-tool", "NAME", "Allow a tool; * matches any text", 0 } },
+    { "listOnly", KEY_SWITCH, FIELD(list_only), set_switch,
+      { "list-only", NULL, "List tools whatever their pins, and refuse every call", 0 } },
     { "resources", KEY_LIST, FIELD(resources), add_name,
       { "allow-resource", "URI", "Allow resources; * matches any text", 0 } },
     { "prompts", KEY_LIST, FIELD(prompts), add_name,

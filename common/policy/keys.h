@@ -46,7 +46,7 @@ bool policy_number(const char *text, const char *what, int64_t min, int64_t max,
 /* A year: the longest time bound. */
 #define POLICY_MS_MAX INT64_C(31536000000)
 
-void policy_add_tool(struct policy *policy, const char *pattern, int64_t max_elapsed_ms,
-                     int64_t max_calls);
+/* Takes over what the rule owns. */
+void policy_add_tool(struct policy *policy, struct tool_rule rule);
+bool tool_rule_is_plain(const struct tool_rule *rule);
 bool policy_set_limit(struct policy *policy, struct span name, const char *text, struct error *err);
-bool policy_refuse_reserved(const char *what, struct error *err);

@@ -1,6 +1,7 @@
 #include "common/policy/keys.h"
 
 #include "common/memory.h"
+#include "common/schema/schema.h"
 #include "common/text.h"
 
 static const struct {
@@ -40,17 +41,34 @@ bool policy_set_limit(struct policy *policy, struct span name, const char *text,
     return error_advise(err, "Choose from: %s.", buffer_string(&known));
 }
 
-void policy_add_tool(struct policy *policy, const char *pattern, int64_t max_elapsed_ms,
-                     int64_t max_calls)
+bool tool_rule_is_plain(const struct tool_rule *rule)
+{
+    return rule->max_elapsed_ms == POLICY_UNSET && rule->max_calls == POLICY_UNSET
+        && !rule->arguments && !rule->is_pinned;
+}
+
+static void free_rule(struct tool_rule *rule)
+{
+    free(rule->pattern);
+    schema_free(rule->arguments);
+}
+
+static bool same_rule(const struct tool_rule *a, const struct tool_rule *b)
+{
+    return strcmp(a->pattern, b->pattern) == 0 && a->max_elapsed_ms == b->max_elapsed_ms
+        && a->max_calls == b->max_calls && !a->arguments && !b->arguments
+        && a->is_pinned == b->is_pinned && memcmp(&a->pin, &b->pin, sizeof(a->pin)) == 0;
+}
+
+void policy_add_tool(struct policy *policy, struct tool_rule rule)
 {
     for (size_t i = 0; i < policy->tool_count; i++) {
-        const struct tool_rule *rule = &policy->tools[i];
-        if (strcmp(rule->pattern, pattern) == 0 && rule->max_elapsed_ms == max_elapsed_ms
-            && rule->max_calls == max_calls)
+        if (same_rule(&policy->tools[i], &rule)) {
+            free_rule(&rule);
             return;
+        }
     }
-    *ARRAY_PUSH(policy->tools, policy->tool_count) =
-        (struct tool_rule){ string_copy(pattern), max_elapsed_ms, max_calls };
+    *ARRAY_PUSH(policy->tools, policy->tool_count) = rule;
 }
 
 void policy_init(struct policy *policy)
@@ -83,7 +101,7 @@ void policy_free(struct policy *policy)
             list_free(policy_field(policy, key));
     }
     for (size_t i = 0; i < policy->tool_count; i++)
-        free(policy->tools[i].pattern);
+        free_rule(&policy->tools[i]);
     free(policy->tools);
     list_free(&policy->spellings);
     list_free(&policy->files);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/cli/command.h"
+#include "common/digest.h"
 #include "common/json/writer.h"
 
 #define POLICY_UNSET INT64_C(-1)
@@ -20,6 +21,9 @@ struct tool_rule {
     char *pattern;
     int64_t max_elapsed_ms; /* Both may be POLICY_UNSET. */
     int64_t max_calls;
+    struct schema *arguments; /* May be NULL. */
+    bool is_pinned;
+    struct digest pin;
 };
 
 /* Paths are absolute and, where they exist, free of links. */
@@ -30,6 +34,7 @@ struct policy {
 
     struct tool_rule *tools;
     size_t tool_count;
+    bool list_only; /* Pins are not applied, and no tool can be called. */
     struct list resources;
     struct list prompts;
     struct list client_features;

@@ -1,5 +1,6 @@
 /* Writes a resolved policy in the shape of a policy file. */
 #include "common/policy/keys.h"
+#include "common/schema/schema.h"
 
 static void put_if_set(struct json_writer *writer, const char *key, int64_t number)
 {
@@ -12,7 +13,7 @@ static void put_tools(const struct policy *policy, struct json_writer *writer, c
     json_open_array(writer, key);
     for (size_t i = 0; i < policy->tool_count; i++) {
         const struct tool_rule *rule = &policy->tools[i];
-        if (rule->max_elapsed_ms == POLICY_UNSET && rule->max_calls == POLICY_UNSET) {
+        if (tool_rule_is_plain(rule)) {
             json_put_string(writer, NULL, rule->pattern);
             continue;
         }
@@ -20,6 +21,10 @@ static void put_tools(const struct policy *policy, struct json_writer *writer, c
         json_put_string(writer, "name", rule->pattern);
         put_if_set(writer, "maxElapsedMs", rule->max_elapsed_ms);
         put_if_set(writer, "maxCalls", rule->max_calls);
+        if (rule->arguments)
+            json_put_source(writer, "arguments", schema_source(rule->arguments));
+        if (rule->is_pinned)
+            json_put_string(writer, "pin", digest_format(&rule->pin).named);
         json_close_object(writer);
     }
     json_close_array(writer);

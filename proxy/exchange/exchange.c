@@ -1,9 +1,7 @@
-#include "proxy/exchange/exchange.h"
+#include "proxy/exchange/moves.h"
 
 #include "common/clock.h"
 #include "common/trace/format.h"
-#include "proxy/exchange/reply.h"
-#include "proxy/gate/rewrite.h"
 
 #define HIDDEN_NAMES_MAX ((size_t)200)
 #define HIDDEN_NAME_BYTES ((size_t)128)
@@ -16,6 +14,8 @@ void exchange_init(struct exchange *exchange, const struct policy *policy,
     gate_init(&exchange->gate, policy);
     for (size_t i = 0; i < PEERS; i++)
         pending_init(&exchange->pending[i]);
+    pending_init(&exchange->tasks);
+    exchange->tasks.keeps_ids = true;
 }
 
 void exchange_free(struct exchange *exchange)
@@ -23,108 +23,20 @@ void exchange_free(struct exchange *exchange)
     gate_free(&exchange->gate);
     for (size_t i = 0; i < PEERS; i++)
         pending_free(&exchange->pending[i]);
+    pending_free(&exchange->tasks);
+    buffer_free(&exchange->check.held);
+    buffer_free(&exchange->check.version);
+    buffer_free(&exchange->check.capabilities);
     json_reader_free(&exchange->reader);
-}
-
-static int64_t stop(struct exchange *exchange, struct passage *passage, enum action action,
-                    enum reason reason)
-{
-    passage->action = action;
-    passage->reason = reason;
-    return exchange->sink.record(exchange->sink.context, passage);
-}
-
-/* Write-ahead: what is not in the trace is not sent. */
-static int64_t forward(struct exchange *exchange, struct passage *passage, struct rewrite *rewrite)
-{
-    passage->sent = rewrite_apply(rewrite, passage->bytes);
-    passage->action = rewrite->reason ? ACTION_REWRITTEN : ACTION_FORWARDED;
-    passage->reason = rewrite->reason;
-    int64_t seq = exchange->sink.record(exchange->sink.context, passage);
-    if (seq != NO_SEQ)
-        exchange->sink.send(exchange->sink.context, passage->to, passage->sent);
-    return seq;
-}
-
-/* The proxy's own word goes out even if the trace has failed: that is how the client learns. */
-static void speak(struct exchange *exchange, enum side to, int64_t request, enum reason reason,
-                  const struct buffer *message)
-{
-    if (to == SIDE_SERVER && (exchange->gone[to] || exchange->intake != INTAKE_FLOWING))
-        return;
-    struct span bytes = buffer_span(message);
-    struct passage passage = {
-        .from = SIDE_PROXY,
-        .to = to,
-        .reason = reason,
-        .request = request,
-        .bytes = bytes,
-        /* Only the id is a stranger's, and only an escape can make it unfit. */
-        .embeddable = !span_contains(bytes, span_of("\\u")),
-    };
-    exchange->sink.record(exchange->sink.context, &passage);
-    exchange->sink.send(exchange->sink.context, to, bytes);
-}
-
-/* An id that is in flight stays out of the refusal, which would seem to answer the other request.
- */
-static void deny(struct exchange *exchange, struct passage *passage, const struct json *id,
-                 const struct method *method, enum reason reason)
-{
-    if (!message_id_is_valid(id) || pending_find_own(&exchange->pending[passage->from], id))
-        id = NULL;
-    AUTO(buffer_free) struct buffer refusal = { 0 };
-    reply_refusal(&refusal, json_source(id), method, reason);
-    speak(exchange, passage->from, stop(exchange, passage, ACTION_DENIED, reason), reason,
-          &refusal);
-}
-
-static void end_request(struct exchange *exchange, enum side asker, struct request *request,
-                        bool replied)
-{
-    bounds_stop(&exchange->bounds, request, exchange->now);
-    if (request->method->traits & METHOD_ASKS_USER)
-        exchange->next_deadline = exchange->now;
-    if (replied)
-        pending_remove(&exchange->pending[asker], request);
-    else
-        pending_abandon(&exchange->pending[asker], request);
-}
-
-static void fail_request(struct exchange *exchange, enum side asker, struct request *request,
-                         enum reason reason)
-{
-    AUTO(buffer_free) struct buffer message = { 0 };
-    reply_refusal(&message, span_of(request->own_id), request->method, reason);
-    speak(exchange, asker, request->seq, reason, &message);
-
-    enum side other = side_opposite(asker);
-    if (!exchange->gone[other] && !(request->method->traits & METHOD_HANDSHAKE)) {
-        message.size = 0;
-        reply_cancellation(&message, request_wire_id(request), reason);
-        speak(exchange, other, request->seq, reason, &message);
-    }
-    end_request(exchange, asker, request, false);
-}
-
-/* The request is abandoned, because the peer may yet send a sound reply to it. */
-static void refuse_reply(struct exchange *exchange, struct passage *passage,
-                         struct request *request, enum reason reason)
-{
-    passage->request = request->seq;
-    stop(exchange, passage, ACTION_DROPPED, reason);
-    AUTO(buffer_free) struct buffer message = { 0 };
-    reply_in_place(&message, span_of(request->own_id), reason);
-    speak(exchange, passage->to, request->seq, reason, &message);
-    end_request(exchange, passage->to, request, false);
 }
 
 static enum reason check_route(const struct exchange *exchange, enum side to)
 {
-    if (exchange->gone[to] && to == SIDE_SERVER)
+    if (to != SIDE_SERVER)
+        return REASON_NONE;
+    if (exchange->gone[to])
         return exchange->gone[to];
-    return to == SIDE_SERVER && exchange->intake == INTAKE_STALLED ? REASON_SERVER_NOT_READING
-                                                                   : REASON_NONE;
+    return exchange->intake == INTAKE_STALLED ? REASON_SERVER_NOT_READING : REASON_NONE;
 }
 
 static enum reason check_request(const struct exchange *exchange, const struct passage *passage,
@@ -135,32 +47,42 @@ static enum reason check_request(const struct exchange *exchange, const struct p
         return REASON_INVALID_ID;
     if (pending_find_own(pending, id))
         return REASON_ID_IN_USE;
-    if (pending->count >= PENDING_MAX)
+    if (pending->count + (passage->from == SIDE_CLIENT ? exchange->tasks.count : 0) >= PENDING_MAX)
         return REASON_TOO_MANY_REQUESTS;
-    return exchange->gone[passage->to] ? exchange->gone[passage->to]
-                                       : check_route(exchange, passage->to);
+    return exchange->gone[passage->to];
 }
 
-static void take_request(struct exchange *exchange, struct passage *passage,
-                         const struct message *message, struct ruling ruling,
-                         struct rewrite *rewrite)
+/* What stands against a message that the gate has passed. */
+static enum reason check_call(const struct exchange *exchange, const struct passage *passage,
+                              const struct message *message, const struct ruling *ruling)
 {
     enum reason refusal =
-        ruling.refusal ? ruling.refusal : check_request(exchange, passage, message->id);
-    if (refusal) {
-        deny(exchange, passage, message->id, ruling.method, refusal);
-        return;
-    }
+        message->kind == MESSAGE_REQUEST ? check_request(exchange, passage, message->id) : 0;
+    if (refusal || (refusal = check_route(exchange, passage->to)))
+        return refusal;
+    if (ruling->tool.pin_unseen && exchange->check.stage == CHECK_ENDED)
+        return exchange->check.refusal;
+    bool is_about_task = passage->from == SIDE_CLIENT ? ruling->method->guard == GUARD_TASK
+                                                      : ruling->method->traits & METHOD_TASK_STATUS;
+    return is_about_task && tasks_has_expired(exchange, message->params) ? REASON_TIMEOUT
+                                                                         : REASON_NONE;
+}
+
+static void track(struct exchange *exchange, struct passage *passage, const struct message *message,
+                  const struct ruling *ruling, struct rewrite *rewrite)
+{
     struct request *request = pending_add(&exchange->pending[passage->from], message->id);
-    request->method = ruling.method;
+    const struct method *method = request->method = ruling->method;
+    const struct json *subject = method->guard == GUARD_TOOL || method->guard == GUARD_TASK
+        ? json_member(message->params, method->key)
+        : NULL;
+    if (subject && subject->size <= MESSAGE_ID_MAX)
+        request->subject =
+            method_calls_tool(method) ? json_copy_text(subject) : span_copy(json_source(subject));
     if (request->fresh_id)
         rewrite_id(rewrite, message->id, request_wire_id(request));
-    bounds_start(&exchange->bounds, request, ruling.bound_ms, exchange->now);
-    exchange->next_deadline =
-        clock_earlier(exchange->next_deadline,
-                      bounds_deadline(&exchange->bounds, passage->from, request, exchange->now));
-    gate_note_call(&exchange->gate, ruling.method, message);
-    request->seq = forward(exchange, passage, rewrite);
+    move_start_clock(exchange, passage->from, request, ruling->bound_ms, passage->since);
+    request->seq = move_forward(exchange, passage, rewrite);
 }
 
 /* A side cancels its own requests. A server also closes the client's subscriptions this way. */
@@ -177,57 +99,124 @@ static void take_cancellation(struct exchange *exchange, struct passage *passage
             request = NULL;
     }
     if (!request || message_has_lookalike(message->params, "requestId")) {
-        stop(exchange, passage, ACTION_DROPPED,
-             request ? REASON_LOOKALIKE_KEY : REASON_UNMATCHED_CANCELLATION);
+        move_stop(exchange, passage, ACTION_DROPPED,
+                  request ? REASON_LOOKALIKE_KEY : REASON_UNMATCHED_CANCELLATION);
         return;
     }
     if (request->fresh_id)
         rewrite_id(rewrite, id,
                    span_of(asker == passage->from ? request->fresh_id : request->own_id));
     passage->request = request->seq;
-    forward(exchange, passage, rewrite);
-    end_request(exchange, asker, request, false);
+    move_forward(exchange, passage, rewrite);
+    move_end(exchange, asker, request, false);
+}
+
+static void note_news(struct exchange *exchange, const struct method *method,
+                      const struct message *message)
+{
+    if (method->traits & METHOD_TASK_STATUS)
+        tasks_take_status(exchange, message->params);
+    /* In the middle of a check, this would make the pages already seen count as missing. */
+    if ((method->traits & METHOD_TOOLS_CHANGED) && exchange->check.stage == CHECK_LISTING)
+        exchange->check.list_changed = true;
+    else if (method->traits & METHOD_TOOLS_CHANGED)
+        tools_note_list_changed(&exchange->gate.tools);
+}
+
+static void pass_call(struct exchange *exchange, struct passage *passage,
+                      const struct message *message, const struct ruling *ruling)
+{
+    AUTO(rewrite_free) struct rewrite rewrite = { 0 };
+    if (passage->from == SIDE_CLIENT)
+        rewrite_capabilities(&rewrite, &exchange->gate, ruling->method, message);
+    else
+        note_news(exchange, ruling->method, message);
+    if (method_calls_tool(ruling->method))
+        tools_note_call(&exchange->gate.tools, message->params);
+
+    if (message->kind == MESSAGE_REQUEST)
+        track(exchange, passage, message, ruling, &rewrite);
+    else if (ruling->method->traits & METHOD_CANCELS)
+        take_cancellation(exchange, passage, message, &rewrite);
+    else
+        move_forward(exchange, passage, &rewrite);
 }
 
 static void take_call(struct exchange *exchange, struct passage *passage,
                       const struct message *message)
 {
     struct ruling ruling = gate_judge(&exchange->gate, passage->from, message);
-    AUTO(rewrite_free) struct rewrite rewrite = { 0 };
-    if (passage->from == SIDE_CLIENT)
-        rewrite_capabilities(&rewrite, &exchange->gate, ruling.method, message);
-
-    enum reason refusal = ruling.refusal ? ruling.refusal : check_route(exchange, passage->to);
-    if (message->kind == MESSAGE_REQUEST) {
-        take_request(exchange, passage, message, ruling, &rewrite);
-    } else if (refusal) {
-        stop(exchange, passage, ACTION_DROPPED, refusal);
-    } else if (ruling.method->traits & METHOD_CANCELS) {
-        take_cancellation(exchange, passage, message, &rewrite);
-    } else {
-        gate_note_call(&exchange->gate, ruling.method, message);
-        forward(exchange, passage, &rewrite);
+    if (!ruling.refusal)
+        ruling.refusal = check_call(exchange, passage, message, &ruling);
+    if (!ruling.refusal && ruling.tool.pin_unseen && exchange->check.stage == CHECK_IDLE)
+        pins_start(exchange, message, ruling.bound_ms);
+    if (passage->from == SIDE_CLIENT && exchange->check.stage == CHECK_LISTING) {
+        if (pins_hold(exchange, passage->bytes))
+            return;
+        ruling.refusal = REASON_TOO_MANY_REQUESTS;
     }
+
+    if (!ruling.refusal)
+        pass_call(exchange, passage, message, &ruling);
+    else if (message->kind == MESSAGE_REQUEST)
+        move_deny(exchange, passage, message->id, &ruling);
+    else
+        move_stop(exchange, passage, ACTION_DROPPED, ruling.refusal);
 }
 
-static void report_hidden(struct exchange *exchange, const struct method *method,
-                          const struct message *reply)
+static void report_hidden(struct exchange *exchange, const struct json *result)
 {
-    if (exchange->tools_listed || method->guard != GUARD_TOOL || !method->list || !reply->result)
+    if (exchange->tools_listed || !result)
         return;
-    exchange->tools_listed = !json_is(json_member(reply->result, "nextCursor"), JSON_STRING);
+    exchange->tools_listed = !json_is(json_member(result, "nextCursor"), JSON_STRING);
 
     AUTO(list_free) struct list names = { 0 };
     AUTO(buffer_free) struct buffer scratch = { 0 };
     size_t count = 0;
-    const struct json *tools = json_member(reply->result, method->list);
+    const struct json *tools = json_member(result, "tools");
     JSON_EACH (tool, tools) {
-        struct span name = json_text(json_member(tool, method->key), &scratch);
-        if (!gate_shows(&exchange->gate, SIDE_CLIENT, method, tool) && count++ < HIDDEN_NAMES_MAX)
+        struct span name = json_text(json_member(tool, "name"), &scratch);
+        if (!tools_has(&exchange->gate.tools, name) && count++ < HIDDEN_NAMES_MAX)
             list_take(&names, span_copy(span_head(name, HIDDEN_NAME_BYTES)));
     }
     if (count > 0)
         exchange->sink.hid_tools(exchange->sink.context, &names, count);
+}
+
+static void note_reply(struct exchange *exchange, enum side asker, const struct request *request,
+                       const struct json *result)
+{
+    struct tools *tools = &exchange->gate.tools;
+    gate_note_reply(&exchange->gate, asker, result);
+    if (asker == SIDE_CLIENT)
+        tasks_take_reply(exchange, request, result);
+    if (method_lists_tools(request->method))
+        tools_note_list(tools, json_member(result, "tools"));
+    if (method_calls_tool(request->method) && request->subject
+        && json_text_is(json_member(result, "resultType"), "input_required"))
+        tools_note_input_required(tools, span_of(request->subject));
+}
+
+static void pass_reply(struct exchange *exchange, struct passage *passage, struct request *request,
+                       const struct message *reply)
+{
+    enum side asker = passage->to;
+    note_reply(exchange, asker, request, reply->result);
+    if (request->is_proxys) {
+        passage->to = SIDE_PROXY;
+        move_stop(exchange, passage, ACTION_FORWARDED, REASON_PIN_CHECK);
+        move_end(exchange, asker, request, true);
+        pins_take_page(exchange, reply->result);
+        return;
+    }
+    AUTO(rewrite_free) struct rewrite rewrite = { 0 };
+    rewrite_list(&rewrite, &exchange->gate, asker, request->method, reply);
+    if (request->fresh_id)
+        rewrite_id(&rewrite, reply->id, span_of(request->own_id));
+    if (method_lists_tools(request->method))
+        report_hidden(exchange, reply->result);
+    if (move_forward(exchange, passage, &rewrite) != NO_SEQ)
+        move_end(exchange, asker, request, true);
 }
 
 static void take_reply(struct exchange *exchange, struct passage *passage,
@@ -241,24 +230,15 @@ static void take_reply(struct exchange *exchange, struct passage *passage,
     }
     passage->request = request ? request->seq : NO_SEQ;
     if (!request || request->abandoned) {
-        stop(exchange, passage, ACTION_DROPPED,
-             request ? REASON_LATE_REPLY : REASON_UNMATCHED_REPLY);
+        move_stop(exchange, passage, ACTION_DROPPED,
+                  request ? REASON_LATE_REPLY : REASON_UNMATCHED_REPLY);
         return;
     }
     enum reason refusal = gate_judge_reply(&exchange->gate, passage->from, request->method, reply);
-    if (refusal || (refusal = check_route(exchange, asker))) {
-        refuse_reply(exchange, passage, request, refusal);
-        return;
-    }
-
-    AUTO(rewrite_free) struct rewrite rewrite = { 0 };
-    rewrite_list(&rewrite, &exchange->gate, asker, request->method, reply);
-    if (request->fresh_id)
-        rewrite_id(&rewrite, reply->id, span_of(request->own_id));
-    report_hidden(exchange, request->method, reply);
-    gate_note_reply(&exchange->gate, asker, reply);
-    if (forward(exchange, passage, &rewrite) != NO_SEQ)
-        end_request(exchange, asker, request, true);
+    if (refusal || (refusal = check_route(exchange, asker)))
+        move_refuse_reply(exchange, passage, request, refusal);
+    else
+        pass_reply(exchange, passage, request, reply);
 }
 
 /* Whoever waits on the line gets an error at once. A server's banner gets no answer. */
@@ -278,14 +258,15 @@ static void take_flawed(struct exchange *exchange, struct passage *passage, cons
     struct request *request =
         is_reply ? pending_find_wire(&exchange->pending[passage->to], id) : NULL;
     if (request && !request->abandoned && found->has_answer)
-        refuse_reply(exchange, passage, request, reason);
+        move_refuse_reply(exchange, passage, request, reason);
     else if (!is_reply && (id || from_client))
-        deny(exchange, passage, id, NULL, reason);
+        move_deny(exchange, passage, id, &(struct ruling){ .refusal = reason });
     else
-        stop(exchange, passage, ACTION_DROPPED, reason);
+        move_stop(exchange, passage, ACTION_DROPPED, reason);
 }
 
-void exchange_take(struct exchange *exchange, enum side from, const struct line *line, int64_t now)
+void exchange_route(struct exchange *exchange, enum side from, const struct line *line,
+                    int64_t since)
 {
     static const enum reason of_flaw[] = {
         [MESSAGE_NOT_JSON] = REASON_INVALID_JSON,
@@ -298,10 +279,10 @@ void exchange_take(struct exchange *exchange, enum side from, const struct line 
         [MESSAGE_REQUEST_AND_REPLY] = REASON_REQUEST_AND_REPLY,
     };
 
-    exchange->now = now;
     struct passage passage = { .from = from,
                                .to = side_opposite(from),
                                .request = NO_SEQ,
+                               .since = since,
                                .bytes = line->bytes,
                                .size = line->size };
     if (line->oversized || line->fragment) {
@@ -320,25 +301,40 @@ void exchange_take(struct exchange *exchange, enum side from, const struct line 
         take_call(exchange, &passage, &message);
 }
 
+void exchange_take(struct exchange *exchange, enum side from, const struct line *line, int64_t now)
+{
+    exchange->now = now;
+    exchange_route(exchange, from, line, now);
+    pins_release(exchange);
+}
+
+static void expire(struct exchange *exchange, struct pending *pending, enum side asker)
+{
+    struct request *next = TAILQ_FIRST(&pending->in_flight);
+    for (struct request *request; (request = next);) {
+        next = TAILQ_NEXT(request, link);
+        int64_t deadline = bounds_deadline(&exchange->bounds, asker, request, exchange->now);
+        if (deadline > exchange->now) {
+            exchange->next_deadline = clock_earlier(exchange->next_deadline, deadline);
+        } else if (pending == &exchange->tasks) {
+            tasks_fail(exchange, request);
+        } else {
+            exchange->start_timed_out |= asker == SIDE_CLIENT && !exchange->bounds.answered;
+            move_fail(exchange, asker, request, REASON_TIMEOUT);
+        }
+    }
+}
+
 void exchange_expire(struct exchange *exchange, int64_t now)
 {
     if (now < exchange->next_deadline)
         return;
     exchange->now = now;
     exchange->next_deadline = CLOCK_NEVER;
-    for (enum side asker = SIDE_CLIENT; asker < PEERS; asker++) {
-        struct request *next = TAILQ_FIRST(&exchange->pending[asker].in_flight);
-        for (struct request *request; (request = next);) {
-            next = TAILQ_NEXT(request, link);
-            int64_t deadline = bounds_deadline(&exchange->bounds, asker, request, now);
-            if (deadline > now) {
-                exchange->next_deadline = clock_earlier(exchange->next_deadline, deadline);
-                continue;
-            }
-            exchange->start_timed_out |= asker == SIDE_CLIENT && !exchange->bounds.answered;
-            fail_request(exchange, asker, request, REASON_TIMEOUT);
-        }
-    }
+    for (enum side asker = SIDE_CLIENT; asker < PEERS; asker++)
+        expire(exchange, &exchange->pending[asker], asker);
+    expire(exchange, &exchange->tasks, SIDE_CLIENT);
+    pins_release(exchange);
 }
 
 void exchange_lose(struct exchange *exchange, enum side side, enum reason reason, int64_t now)
@@ -348,14 +344,15 @@ void exchange_lose(struct exchange *exchange, enum side side, enum reason reason
         exchange->gone[side] = reason;
     enum side asker = side_opposite(side);
     for (struct request *request; (request = TAILQ_FIRST(&exchange->pending[asker].in_flight));)
-        fail_request(exchange, asker, request, reason);
+        move_fail(exchange, asker, request, reason);
+    pins_release(exchange);
 }
 
 bool exchange_owes_client(const struct exchange *exchange)
 {
     const struct request *request;
-    TAILQ_FOREACH(request, &exchange->pending[SIDE_CLIENT].in_flight, link)
-    if (!(request->method->traits & METHOD_STAYS_OPEN))
-        return true;
+    TAILQ_FOREACH (request, &exchange->pending[SIDE_CLIENT].in_flight, link)
+        if (!(request->method->traits & METHOD_STAYS_OPEN))
+            return true;
     return false;
 }

@@ -25,6 +25,7 @@ struct passage {
     enum action action;
     enum reason reason;
     int64_t request; /* The seq of what it answers or cancels, or NO_SEQ. */
+    int64_t since;   /* When it arrived. */
     struct span bytes;
     struct span sent;
     size_t size;     /* Of the whole line, where `bytes` is only its head. */
@@ -48,6 +49,25 @@ enum intake {
     INTAKE_STALLED,   /* Nothing more is queued for it. */
 };
 
+enum check_stage {
+    CHECK_IDLE,
+    CHECK_LISTING,
+    CHECK_ENDED,
+};
+
+/* The proxy's own listing of the tools. */
+struct pin_check {
+    enum check_stage stage;
+    enum reason refusal; /* For a pinned tool that it has not shown. */
+    struct buffer held;
+    bool list_changed;
+    size_t pages;
+    int64_t since;
+    int64_t bound_ms;
+    struct buffer version; /* With `capabilities`, what a 2026 request must have. Both JSON. */
+    struct buffer capabilities;
+};
+
 struct exchange {
     struct exchange_sink sink;
     enum intake intake;
@@ -57,6 +77,8 @@ struct exchange {
     struct gate gate;
     struct bounds bounds;
     struct pending pending[PEERS];
+    struct pending tasks;
+    struct pin_check check;
     enum reason gone[PEERS]; /* Why a side can answer no more. */
     struct json_reader reader;
     bool tools_listed;

@@ -59,12 +59,15 @@ struct request *pending_add(struct pending *pending, const struct json *id)
 {
     struct request *request = memory_new(1, sizeof(*request));
     request->own.request = request->wire.request = request;
-    request->own_id = span_copy(json_source(id));
-    encode(id, &request->own.bytes);
-    if (pending->forgetful || tfind(&request->own, &pending->by_wire, compare_keys))
+    if (id)
+        encode(id, &request->own.bytes);
+    if (!id || pending->forgetful || tfind(&request->own, &pending->by_wire, compare_keys))
         give_fresh_id(request);
     else
         encode(id, &request->wire.bytes);
+    if (!id)
+        buffer_append(&request->own.bytes, buffer_span(&request->wire.bytes));
+    request->own_id = span_copy(id ? json_source(id) : request_wire_id(request));
 
     if (!tsearch(&request->own, &pending->by_own, compare_keys)
         || !tsearch(&request->wire, &pending->by_wire, compare_keys))
@@ -81,6 +84,7 @@ static void free_request(void *wire_key)
     buffer_free(&request->wire.bytes);
     free(request->own_id);
     free(request->fresh_id);
+    free(request->subject);
     free(request);
 }
 
@@ -104,7 +108,7 @@ void pending_remove(struct pending *pending, struct request *request)
 void pending_abandon(struct pending *pending, struct request *request)
 {
     if (pending->abandoned >= PENDING_MAX) {
-        pending->forgetful = true;
+        pending->forgetful = !pending->keeps_ids;
         pending_remove(pending, request);
         return;
     }

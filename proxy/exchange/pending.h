@@ -26,6 +26,8 @@ struct request {
 
     /* The owner's. */
     const struct method *method;
+    bool is_proxys;
+    char *subject; /* A tool's name, a task's id as JSON, or when a task was made; or NULL. */
     int64_t seq;
     int64_t started;
     int64_t bound;
@@ -38,13 +40,14 @@ struct pending {
     void *by_own;
     void *by_wire;
     size_t abandoned;
+    bool keeps_ids; /* Its ids are not the proxy's to replace. */
     bool forgetful; /* It has had to forget an abandoned id, so every request gets a fresh one. */
 };
 
 void pending_init(struct pending *pending);
 void pending_free(struct pending *pending);
 
-/* The id is valid and not in flight. */
+/* The id is valid and not in flight. NULL gives a fresh one for both sides. */
 struct request *pending_add(struct pending *pending, const struct json *id);
 
 /* Both take any value, or NULL. Only the second finds abandoned requests. */

@@ -1,5 +1,6 @@
 #include "proxy/exchange/reply.h"
 
+#include "common/clock.h"
 #include "common/mcp/message.h"
 #include "common/memory.h"
 
@@ -52,9 +53,22 @@ void reply_refusal(struct buffer *out, struct span id, const struct method *meth
 {
     /* A model sees a tool's result, but often not a protocol error, and it must learn of these. */
     bool for_model = method && method_calls_tool(method) && id.size > 0
-        && (reason == REASON_TIMEOUT || reason == REASON_CALL_BUDGET_SPENT);
+        && (reason == REASON_TIMEOUT || reason == REASON_CALL_BUDGET_SPENT
+            || reason == REASON_TOOL_CHANGED || reason == REASON_PIN_UNCHECKED);
     AUTO_FREE char *text = string_format("bellglass: %s", reasons[reason].text);
     if (for_model)
+        write_tool_error(out, id, text, reason);
+    else
+        write_error(out, id, reasons[reason].code, text, reason);
+}
+
+void reply_bad_arguments(struct buffer *out, struct span id, const struct schema_failure *failure)
+{
+    enum reason reason = REASON_ARGUMENTS_NOT_AUTHORIZED;
+    AUTO_FREE char *text =
+        string_format("bellglass: %s Under the policy, %s %s.", reasons[reason].text,
+                      *failure->pointer ? failure->pointer : "the arguments", failure->cause);
+    if (id.size > 0)
         write_tool_error(out, id, text, reason);
     else
         write_error(out, id, reasons[reason].code, text, reason);
@@ -76,5 +90,32 @@ void reply_cancellation(struct buffer *out, struct span id, enum reason reason)
     json_put_source(&writer, "requestId", id);
     json_put_string(&writer, "reason", reasons[reason].name);
     json_close_object(&writer);
+    json_close_object(&writer);
+}
+
+void reply_task_failure(struct buffer *out, struct span task, const char *created)
+{
+    struct timestamp now = clock_format(clock_wall());
+    AUTO_FREE char *text = string_format("bellglass: %s", reasons[REASON_TIMEOUT].text);
+    struct json_writer writer = { .out = out };
+    message_open(&writer);
+    json_put_string(&writer, "method", "notifications/tasks/status");
+    json_open_object(&writer, "params");
+    json_put_source(&writer, "taskId", task);
+    json_put_string(&writer, "status", "failed");
+    json_put_string(&writer, "statusMessage", text);
+    json_put_string(&writer, "createdAt", created ? created : now.text);
+    json_put_string(&writer, "lastUpdatedAt", now.text);
+    json_put_null(&writer, "ttl");
+    close_reply(&writer, "_meta", "bellglass/reason", REASON_TIMEOUT);
+}
+
+void reply_own_request(struct buffer *out, struct span id, const char *method, struct span params)
+{
+    struct json_writer writer = { .out = out };
+    message_open(&writer);
+    json_put_source(&writer, "id", id);
+    json_put_string(&writer, "method", method);
+    json_put_source(&writer, "params", params);
     json_close_object(&writer);
 }

@@ -9,23 +9,17 @@
 
 void gate_init(struct gate *gate, const struct policy *policy)
 {
-    *gate = (struct gate){ .policy = policy,
-                           .calls = memory_new(policy->tool_count, sizeof(*gate->calls)) };
+    *gate =
+        (struct gate){ .policy = policy,
+                       .tools = { policy, memory_new(policy->tool_count, sizeof(struct tool_state)),
+                                  0 } };
 }
 
 void gate_free(struct gate *gate)
 {
-    free(gate->calls);
+    free(gate->tools.states);
     for (size_t i = 0; i < PEERS; i++)
         free(gate->tasks[i].ids);
-}
-
-static bool has_tool(const struct policy *policy, struct span name)
-{
-    for (size_t i = 0; i < policy->tool_count; i++)
-        if (span_matches(name, policy->tools[i].pattern))
-            return true;
-    return false;
 }
 
 static bool has_resource(const struct policy *policy, struct span uri)
@@ -62,7 +56,7 @@ static enum reason judge_name(const struct gate *gate, enum side from, enum guar
     const struct policy *policy = gate->policy;
     switch (guard) {
     case GUARD_TOOL:
-        return unless(plain && has_tool(policy, name), REASON_TOOL_NOT_AUTHORIZED);
+        return unless(plain && tools_has(&gate->tools, name), REASON_TOOL_NOT_AUTHORIZED);
     case GUARD_PROMPT:
         return unless(plain && list_matches(&policy->prompts, name), REASON_PROMPT_NOT_AUTHORIZED);
     case GUARD_RESOURCE:
@@ -158,24 +152,6 @@ static enum reason judge_input_requests(const struct gate *gate, const struct js
     return REASON_NONE;
 }
 
-/* Every rule that matches applies, so a pattern never lifts what a name has set. */
-static void apply_tool_rules(const struct gate *gate, const struct message *call,
-                             struct ruling *ruling)
-{
-    AUTO(buffer_free) struct buffer scratch = { 0 };
-    struct span name = json_text(json_member(call->params, "name"), &scratch);
-    int64_t bound_ms = INT64_MAX;
-    for (size_t i = 0; i < gate->policy->tool_count; i++) {
-        const struct tool_rule *rule = &gate->policy->tools[i];
-        if (!span_matches(name, rule->pattern))
-            continue;
-        if (rule->max_calls != POLICY_UNSET && gate->calls[i] >= rule->max_calls)
-            ruling->refusal = REASON_CALL_BUDGET_SPENT;
-        if (rule->max_elapsed_ms != POLICY_UNSET && rule->max_elapsed_ms < bound_ms)
-            ruling->bound_ms = bound_ms = rule->max_elapsed_ms;
-    }
-}
-
 struct ruling gate_judge(const struct gate *gate, enum side from, const struct message *message)
 {
     const struct method *method = method_find(from, message->method);
@@ -184,8 +160,11 @@ struct ruling gate_judge(const struct gate *gate, enum side from, const struct m
         .method = method,
         .bound_ms = from == SIDE_CLIENT ? gate->policy->max_elapsed_ms : gate->policy->max_wait_ms,
     };
-    if (!ruling.refusal && method_calls_tool(method))
-        apply_tool_rules(gate, message, &ruling);
+    if (!ruling.refusal && method_calls_tool(method)) {
+        tools_judge(&gate->tools, message->params, &ruling.tool);
+        ruling.refusal = ruling.tool.refusal;
+        ruling.bound_ms = ruling.tool.bound_ms;
+    }
     if (!ruling.refusal && from == SIDE_SERVER)
         ruling.refusal = judge_input_requests(gate, message->params);
     return ruling;
@@ -209,6 +188,10 @@ enum reason gate_judge_reply(const struct gate *gate, enum side from, const stru
         return REASON_INVALID_REPLY;
     if (from == SIDE_CLIENT)
         return REASON_NONE;
+    /* A task is tracked by its id, to keep its bound. */
+    const struct json *task = json_member(message_task_of(reply->result), "taskId");
+    if (task && method_calls_tool(method) && !message_id_is_valid(task))
+        return REASON_INVALID_REPLY;
     if (asks_for_url_visit(reply->error))
         return unless(list_has(&gate->policy->client_features, "elicitation"),
                       REASON_METHOD_NOT_AUTHORIZED);
@@ -218,25 +201,17 @@ enum reason gate_judge_reply(const struct gate *gate, enum side from, const stru
 bool gate_shows(const struct gate *gate, enum side asker, const struct method *method,
                 const struct json *item)
 {
-    return !judge_member(gate, asker, method->guard, item, method->key)
-        && (method->guard != GUARD_TASK || !judge_input_requests(gate, item));
-}
-
-void gate_note_call(struct gate *gate, const struct method *method, const struct message *call)
-{
-    if (!method_calls_tool(method))
-        return;
     AUTO(buffer_free) struct buffer scratch = { 0 };
-    struct span name = json_text(json_member(call->params, "name"), &scratch);
-    for (size_t i = 0; i < gate->policy->tool_count; i++)
-        gate->calls[i] += span_matches(name, gate->policy->tools[i].pattern);
+    if (judge_member(gate, asker, method->guard, item, method->key))
+        return false;
+    if (method->guard == GUARD_TOOL)
+        return tools_is_unchanged(&gate->tools, json_text(json_member(item, "name"), &scratch));
+    return method->guard != GUARD_TASK || !judge_input_requests(gate, item);
 }
 
-void gate_note_reply(struct gate *gate, enum side asker, const struct message *reply)
+void gate_note_reply(struct gate *gate, enum side asker, const struct json *result)
 {
-    bool is_task = json_text_is(json_member(reply->result, "resultType"), "task");
-    const struct json *nested = json_member(reply->result, "task");
-    const struct json *id = json_member(is_task && !nested ? reply->result : nested, "taskId");
+    const struct json *id = json_member(message_task_of(result), "taskId");
     if (!json_is(id, JSON_STRING))
         return;
 

@@ -5,7 +5,7 @@
 #include "common/mcp/message.h"
 #include "common/policy/policy.h"
 #include "proxy/gate/methods.h"
-#include "proxy/gate/reason.h"
+#include "proxy/gate/tools.h"
 
 /* Past this many, the oldest task can no longer be asked about. */
 #define GATE_TASKS_MAX ((size_t)16384)
@@ -17,7 +17,7 @@ struct task_ring {
 
 struct gate {
     const struct policy *policy;
-    int64_t *calls;                /* So far, under each of the policy's tool rules. */
+    struct tools tools;
     struct task_ring tasks[PEERS]; /* Those that each side's requests made. */
 };
 
@@ -25,6 +25,7 @@ struct ruling {
     enum reason refusal; /* REASON_NONE lets it pass. */
     const struct method *method;
     int64_t bound_ms;
+    struct tool_ruling tool;
 };
 
 void gate_init(struct gate *gate, const struct policy *policy);
@@ -41,6 +42,5 @@ enum reason gate_judge_reply(const struct gate *gate, enum side from, const stru
 bool gate_shows(const struct gate *gate, enum side asker, const struct method *method,
                 const struct json *item);
 
-/* These two note what has passed, for later rulings: calls against budgets, and new tasks. */
-void gate_note_call(struct gate *gate, const struct method *method, const struct message *call);
-void gate_note_reply(struct gate *gate, enum side asker, const struct message *reply);
+/* Notes the task that a result stands for, if any, so that its asker may ask about it. */
+void gate_note_reply(struct gate *gate, enum side asker, const struct json *result);

@@ -35,12 +35,12 @@ static const struct method methods[] = {
     { "logging/setLevel",                         CLIENT, ALWAYS },
     { "notifications/cancelled",                  BOTH | METHOD_CANCELS, ALWAYS },
     { "notifications/progress",                   BOTH,   ALWAYS },
-    { "notifications/tasks",                      BOTH,   ALWAYS },
-    { "notifications/tasks/status",               BOTH,   ALWAYS },
+    { "notifications/tasks",                      BOTH | METHOD_TASK_STATUS, ALWAYS },
+    { "notifications/tasks/status",               BOTH | METHOD_TASK_STATUS, ALWAYS },
     { "notifications/initialized",                CLIENT, ALWAYS },
     { "notifications/roots/list_changed",         CLIENT, ALWAYS },
     { "notifications/message",                    SERVER, ALWAYS },
-    { "notifications/tools/list_changed",         SERVER, ALWAYS },
+    { "notifications/tools/list_changed",         SERVER | METHOD_TOOLS_CHANGED, ALWAYS },
     { "notifications/prompts/list_changed",       SERVER, ALWAYS },
     { "notifications/resources/list_changed",     SERVER, ALWAYS },
     { "notifications/resources/updated",          SERVER, ALWAYS },
@@ -58,12 +58,18 @@ bool method_is_disguised(struct span name)
     return false;
 }
 
-const struct method *method_find(enum side from, const struct json *name)
+const struct method *method_named(enum side from, struct span name)
 {
     static const struct method extension = { "", BOTH, GUARD_EXTENSION, NULL, NULL };
 
     for (size_t i = 0; i < COUNT(methods); i++)
-        if ((methods[i].traits & (1U << from)) && json_text_is(name, methods[i].name))
+        if ((methods[i].traits & (1U << from)) && span_is(name, methods[i].name))
             return &methods[i];
     return &extension;
+}
+
+const struct method *method_find(enum side from, const struct json *name)
+{
+    AUTO(buffer_free) struct buffer scratch = { 0 };
+    return method_named(from, json_text(name, &scratch));
 }

@@ -37,6 +37,8 @@ enum method_trait {
     METHOD_STAYS_OPEN = 1 << 3,
     METHOD_ASKS_USER = 1 << 4, /* While it is in flight, the client's requests are paused. */
     METHOD_CANCELS = 1 << 5,
+    METHOD_TASK_STATUS = 1 << 6,
+    METHOD_TOOLS_CHANGED = 1 << 7,
 };
 
 struct method {
@@ -52,8 +54,14 @@ static inline bool method_calls_tool(const struct method *method)
     return method->guard == GUARD_TOOL && !method->list;
 }
 
+static inline bool method_lists_tools(const struct method *method)
+{
+    return method->guard == GUARD_TOOL && method->list;
+}
+
 /* Whether a peer that ignores case could take it for a guarded method. */
 bool method_is_disguised(struct span name);
 
 /* Never NULL: whatever is not standard for this sender is an extension. */
 const struct method *method_find(enum side from, const struct json *name);
+const struct method *method_named(enum side from, struct span name);

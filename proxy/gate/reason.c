@@ -17,6 +17,14 @@ const struct reason_row reasons[REASON_COUNT] = {
         "no allowed request on this connection made that task." },
     [REASON_CALL_BUDGET_SPENT] = { "call-budget-spent", RPC_INVALID_PARAMS,
         "this tool has had all the calls that maxCalls allows. The call was not made." },
+    [REASON_ARGUMENTS_NOT_AUTHORIZED] = { "arguments-not-authorized", RPC_INVALID_PARAMS,
+        "the policy does not allow these arguments. The call was not made." },
+    [REASON_TOOL_CHANGED] = { "tool-changed", RPC_INVALID_PARAMS,
+        "this tool is no longer the one that was pinned. The call was not made. The policy's owner "
+        "can review it with `bellglass policy pin`." },
+    [REASON_PIN_UNCHECKED] = { "pin-unchecked", RPC_NO_ANSWER,
+        "this tool is pinned, but the server did not list its tools. The call was not made." },
+    [REASON_PIN_CHECK] = { "pin-check", 0, NULL },
 
     [REASON_TIMEOUT] = { "timeout", RPC_NO_ANSWER,
         "no reply came within the policy's time bound. The request's effect is unknown: it may "

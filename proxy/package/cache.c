@@ -148,9 +148,6 @@ bool cache_store(const struct cache_entry *entry, const struct package *package,
     json_close_object(&json);
     json_end_line(&json);
 
-    AUTO_CLOSE int fd =
-        openat(entry->lock, RECORD ".new", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    return (fd >= 0 && io_write_all(fd, text.data, text.size) && fsync(fd) == 0
-            && renameat(entry->lock, RECORD ".new", entry->lock, RECORD) == 0)
-        || error_errno(err, "cannot write %s/" RECORD, entry->path);
+    AUTO_FREE char *path = path_join(entry->path, RECORD);
+    return io_replace_file(path, buffer_span(&text), err);
 }

@@ -125,6 +125,7 @@ static void relay(struct session *session, enum side from)
         if (!session->failed || from == SIDE_CLIENT)
             exchange_take(&session->exchange, from, &line, now);
     }
+    report_broken_pins(session);
 }
 
 static void take_signal(struct session *session)

@@ -57,6 +57,24 @@ void report_hidden_tools(struct session *session, const struct list *names, size
     say(session, &text);
 }
 
+void report_broken_pins(struct session *session)
+{
+    const struct tools *tools = &session->exchange.gate.tools;
+    if (tools->pins_broken == session->pins_announced)
+        return;
+    session->pins_announced = tools->pins_broken;
+    AUTO(buffer_free) struct buffer text = { 0 };
+    for (size_t i = 0; i < tools->policy->tool_count; i++) {
+        if (tools->states[i].pin != PIN_BROKEN)
+            continue;
+        buffer_append_string(
+            &text, text.size ? ", " : "hid and refused what has changed since it was pinned: ");
+        text_append_safe(&text, span_of(tools->policy->tools[i].pattern));
+    }
+    buffer_append_string(&text, "\n  To see the difference: bellglass policy pin POLICY");
+    say(session, &text);
+}
+
 /* Before the first reply, a refusal is left to the diagnosis, if there is need of one. */
 void report_refusal(struct session *session, struct advice advice)
 {

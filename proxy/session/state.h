@@ -39,6 +39,7 @@ struct session {
     struct outlet errors;
     bool errors_mid_line;
     size_t refusals_announced;
+    size_t pins_announced;
 
     enum ending ending;
     int64_t session_ends;
@@ -75,5 +76,6 @@ void session_catch_up(struct session *session);
 /* report.c: what bellglass itself says on stderr. */
 void report_start(struct session *session);
 void report_hidden_tools(struct session *session, const struct list *names, size_t count);
+void report_broken_pins(struct session *session);
 void report_refusal(struct session *session, struct advice advice);
 void report_end(struct session *session, const char *trace);

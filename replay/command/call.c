@@ -55,21 +55,6 @@ static bool check_policy(struct invocation *invocation, struct error *err)
     return error_advise(err, "Put its command after --, or name a policy with a \"target\".");
 }
 
-static void pass_on(const struct invocation *invocation, struct list *arguments)
-{
-    for (size_t i = 0; i < invocation->flag_count; i++) {
-        struct given_flag given = invocation->flags[i];
-        if (strcmp(given.flag->name, "json") != 0)
-            list_take(arguments,
-                      string_format("--%s%s%s", given.flag->name, given.value ? "=" : "",
-                                    given.value ? given.value : ""));
-    }
-    if (invocation->command.count > 0)
-        list_add(arguments, "--");
-    for (size_t i = 0; i < invocation->command.count; i++)
-        list_add(arguments, invocation->command.items[i]);
-}
-
 static void print_tool(void *context, const struct json *tool)
 {
     const bool *as_json = context;
@@ -147,7 +132,7 @@ static bool run_call(struct invocation *invocation, struct error *err)
     if (!check_operands(&invocation->operands, err) || !check_policy(invocation, err))
         return false;
     AUTO(list_free) struct list arguments = { 0 };
-    pass_on(invocation, &arguments);
+    run_pass_on(invocation, &arguments);
 
     bool as_json = invocation_has(invocation, "json");
     struct client client = { .arguments = &arguments };
@@ -160,17 +145,6 @@ static bool run_call(struct invocation *invocation, struct error *err)
         return done;
     error_store(err, ERROR_HOST, "`bellglass run` failed, so the trace may not be whole");
     return error_advise(err, "The cause is on stderr.");
-}
-
-static const struct flag *flag_of_run(size_t index)
-{
-    size_t policy_count = 0;
-    while (policy_flag(policy_count))
-        policy_count++;
-    if (index < policy_count)
-        return policy_flag(index);
-    const struct flag *flag = &run_flags[index - policy_count];
-    return flag->name ? flag : NULL;
 }
 
 static const struct flag flags[] = {
@@ -189,7 +163,7 @@ const struct command call_command = {
     .example = "bellglass call --allow-tool list_directory 'list_directory={\"path\": \".\"}' "
                "-- node server.js .",
     .flags = flags,
-    .more_flags = flag_of_run,
+    .more_flags = run_any_flag,
     .max_operands = SIZE_MAX,
     .takes_command = true,
     .run = run_call,

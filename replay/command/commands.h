@@ -6,6 +6,7 @@
 extern const struct command call_command;
 extern const struct command keygen_command;
 extern const struct command list_command;
+extern const struct command policy_command;
 extern const struct command redact_command;
 extern const struct command score_command;
 extern const struct command show_command;

@@ -1,5 +1,6 @@
 // The proxy as a process: full pipes, huge lines, floods, and every way for a run to end.
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import { test } from 'node:test';
 import { anyTool, openRaw, puppet, reasonOf, request } from './support/raw.mjs';
 import { expectExit } from './support/traces.mjs';
@@ -69,6 +70,27 @@ test('a server that has stopped reading holds no call past its bound', async (t)
   const calls = Array.from({ length: 24 }, () => run.call('echo', { value: 'x'.repeat(MIB) }));
   const reasons = new Set((await Promise.all(calls)).map(reasonOf));
   assert.deepEqual(reasons, new Set(['timeout', 'server-not-reading']));
+});
+
+test('a client that stops reading costs no memory, and loses nothing', async (t) => {
+  const script = `read -r call; yes '{"jsonrpc":"2.0","method":"notifications/message"}' |
+    head -n 2000000; echo '{"jsonrpc":"2.0","id":1,"result":{}}'; read -r end`;
+  const world = new World(t);
+  const flags = [...anyTool, '--max-startup-ms', '600000'];
+  const run = openRaw(world, [...flags, '--', 'sh', '-c', script]);
+  run.stdout.removeAllListeners('data').pause();
+  run.stdin.write(request(1, 'flood'));
+  const counter = (file, name) =>
+    +fs.readFileSync(`/proc/${run.pid}/${file}`, 'utf8').match(`${name}:\\s*(\\d+)`)[1];
+  await eventually(() => counter('io', 'rchar') > 16 * MIB);
+
+  let [lines, last] = [0, ''];
+  run.stdout.on('data', (text) => ([lines, last] = [lines + text.split('\n').length - 1, text]));
+  run.stdout.resume();
+  await eventually(() => last.endsWith('"result":{}}\n'));
+  assert.ok(counter('status', 'VmHWM') < 64 * 1024);
+  assert.equal(lines, 2000001);
+  await run.finish();
 });
 
 test("a server's exit fails its calls and becomes the status", async (t) => {

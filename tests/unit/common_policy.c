@@ -51,10 +51,11 @@ static void assert_has_path(const char *text, const char *before, const char *na
 TEST(empty_policy_grants_nothing)
 {
     const char *policy = resolved(0, "{}");
-    assert_has(policy,
-               "'tools':[],'resources':[],'prompts':[],'clientFeatures':[],'methods':[],"
-               "'environmentKeys':[],'secretKeys':[],'maxElapsedMs':30000,'maxStartupMs':120000,"
-               "'maxWaitMs':600000,'noWorkspace':false");
+    assert_has(
+        policy,
+        "'tools':[],'listOnly':false,'resources':[],'prompts':[],'clientFeatures':[],'methods':[],"
+        "'environmentKeys':[],'secretKeys':[],'maxElapsedMs':30000,'maxStartupMs':120000,"
+        "'maxWaitMs':600000,'noWorkspace':false");
     assert_has(policy, "'read':[],'write':[],'hide':['.env',");
     assert_has(policy, "'hosts':[],'limits':{'memoryMiB':4096,'processes':512,'diskMiB':1024,");
 }
@@ -74,7 +75,7 @@ TEST(each_defect_has_a_file_line_column_and_remedy)
         { "'tools': [{}]", "2:13: a tool rule has no name", "Add 'name'" },
         { "'tools': [{'name':'a','maxCall':1}]", "2:25: unknown key", "mean 'maxCalls'?" },
         { "'tools': [{'name':'a','maxCalls':-1}]", "2:36: maxCalls cannot be -1", "from 0" },
-        { "'tools': [{'name':'a','pin':'x'}]", "2:31: this version", "Remove it" },
+        { "'tools': [{'name':'a','pin':'x'}]", "2:31: a pin is", "policy pin" },
         { "'maxElapsedMs': '30s'", "2:19: 'maxElapsedMs' must be a number", "without quotes" },
         { "'maxElapsedMs': 0", "2:19: maxElapsedMs cannot be 0", "from 1 to" },
         { "'maxElapsedMs': 1.5", "2:19: maxElapsedMs cannot be 1.5", "whole number" },

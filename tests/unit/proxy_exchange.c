@@ -160,76 +160,35 @@ TEST(requests_in_flight_are_bounded_and_forgotten_ids_are_never_reused)
     ck_assert_int_eq(bench.last.reason, REASON_ID_MAPPED);
 }
 
-static void say_anything(struct bench *bench, size_t *requests)
+TEST(bytes_that_are_not_one_message_pass_in_neither_direction)
 {
-    static const char *const ids[] = { "1", "2", "'1'", "1.0", "null" };
-    static const char *const from_client[] = {
-        "'method':'tools/call','params':{'name':'yes'}}",
-        "'method':'tools/call','params':{'name':'SECRET'}}",
-        "'method':'tools/call','params':{'name':'yes','name':'SECRET'}}",
-        "'method':'tools/call','params':{'name':'yes','nAme':'SECRET'}}",
-        "'method':'ping','Method':'tools/call','params':{'name':'SECRET'}}",
-        "'method':'tools/list'}",
+    static const char *const lines[] = {
+        "\xEF\xBB\xBF{'jsonrpc':'2.0','method':'ping'}",
+        "{'method':'ping','params':NaN}",
+        "{'method':'ping','params':'\xC3'}",
+        "{'method':'ping'}{'method':'ping'}",
+        "{'method':'ping'",
     };
-    const char *id = ids[test_random(COUNT(ids))];
-    AUTO_FREE char *line = NULL;
-    switch (test_random(4)) {
-    case 0:
-        line = string_format("{'id':%s,%s", id, from_client[test_random(COUNT(from_client))]);
-        ++*requests;
-        bench_say(bench, CLIENT, line);
-        break;
-    case 1:
-        line = string_format("{'method':'notifications/cancelled','params':{'requestId':%s}}", id);
-        bench_say(bench, CLIENT, line);
-        break;
-    default:
-        bench_wait(bench, (int64_t)test_random(40));
+    BENCH("{}");
+    for (size_t i = 0; i < COUNT(lines); i++) {
+        assert_refused(CLIENT, lines[i], "invalid-json");
+        assert_dropped(SERVER, lines[i], "invalid-json");
     }
+    assert_passes(SERVER, "{'method':'notifications/message','params':{'data':'cut \\ud83d'}}");
+    ck_assert(!bench.last.embeddable);
 }
 
-/* Answers some request that the server has had, perhaps again, and perhaps in disguise. */
-static void answer_anything(struct bench *bench)
+TEST(a_message_nested_too_deep_gets_an_error_and_the_next_works)
 {
-    static const char *const results[] = {
-        "{'tools':[{'name':'SECRET'},{'name':'yes'}]}",
-        "{'tools':[],'TOOLS':[{'name':'SECRET'}]}",
-        "{'tools':[{'name':'yes','name':'SECRET'}]}",
-    };
-    const struct list *heard = &bench->sent[SERVER];
-    if (heard->count == 0)
-        return;
-    AUTO(json_reader_free) struct json_reader reader = { 0 };
-    const char *asked = heard->items[heard->count - 1 - test_random(size_min(heard->count, 4))];
-    struct span id = json_source(json_member(json_parse(&reader, span_of(asked)), "id"));
-    bool is_list = strstr(asked, "tools/list");
-    AUTO_FREE char *line = string_format("{'id':%.*s,'result':%s}", (int)id.size, id.data,
-                                         is_list ? results[test_random(COUNT(results))] : "{}");
-    /* An id that was answered is free again, and then a second answer is the server's to give. */
-    struct request *now =
-        pending_find_wire(&bench->exchange.pending[CLIENT], json_parse(&reader, id));
-    if (!now || now->abandoned || !is_list || now->method->list)
-        bench_say(bench, SERVER, line);
-}
-
-TEST(no_interleaving_lets_a_secret_through_or_answers_twice)
-{
-    for (int round = 0; round < 300; round++) {
-        BENCH("{'tools':['yes'],'maxElapsedMs':50,'maxStartupMs':1000000}");
-        size_t requests = 0;
-        for (int step = 0; step < 100; step++) {
-            say_anything(&bench, &requests);
-            if (test_random(3) == 0)
-                answer_anything(&bench);
-        }
-        exchange_lose(&bench.exchange, SERVER, REASON_SERVER_EXITED, 0);
-        size_t cancelled = 0;
-        for (enum side side = CLIENT; side < PEERS; side++) {
-            for (const char *line; *(line = bench_next(&bench, side));) {
-                ck_assert_msg(!strstr(line, "SECRET"), "%s", line);
-                cancelled += strstr(line, "requestId") && !strstr(line, "timeout");
-            }
-        }
-        ck_assert_uint_eq(bench.sent[CLIENT].count + cancelled, requests);
-    }
+    BENCH("{'tools':['t']}");
+    char nest[2 * JSON_DEPTH_MAX + 1] = "";
+    memset(nest, '[', JSON_DEPTH_MAX);
+    memset(nest + JSON_DEPTH_MAX, ']', JSON_DEPTH_MAX);
+    AUTO_FREE char *request = string_format("{'method':'ping','params':%s,'id':1}", nest);
+    AUTO_FREE char *reply = string_format("{'result':%s,'id':1}", nest);
+    assert_refused(CLIENT, request, "message-too-deep");
+    assert_passes(CLIENT, CALL(1, "t"));
+    say(SERVER, reply);
+    assert_hears_part(CLIENT, "'id':1,'error'");
+    assert_passes(CLIENT, CALL(2, "t"));
 }

@@ -100,9 +100,10 @@ TEST(a_filtered_list_keeps_exactly_the_allowed_items)
         BENCH("{'tools':['yes']}");
         AUTO(buffer_free) struct buffer all = { 0 };
         size_t allowed = 0;
+        const char *comma = choice < 16 ? "," : " , ";
         for (unsigned i = 0; i < 4; i++) {
             allowed += choice >> i & 1;
-            buffer_format(&all, "%s{'name':'%s'}", i == 0 ? "" : &" , "[choice < 16],
+            buffer_format(&all, "%s{'name':'%s'}", i == 0 ? "" : comma,
                           choice >> i & 1 ? "yes" : "no");
         }
         AUTO_FREE char *reply =

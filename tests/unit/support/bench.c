@@ -47,14 +47,25 @@ void bench_close(struct bench *bench)
     exchange_free(&bench->exchange);
     policy_free(&bench->policy);
     list_free(&bench->hidden);
-    for (size_t i = 0; i < PEERS; i++)
+    for (size_t i = 0; i < PEERS; i++) {
         list_free(&bench->sent[i]);
+        lines_free(&bench->lines[i]);
+    }
 }
 
 void bench_take(struct bench *bench, enum side from, struct span line)
 {
     exchange_take(&bench->exchange, from, &(struct line){ .bytes = line, .size = line.size },
                   bench->now_ms * NS_PER_MS);
+}
+
+void bench_feed(struct bench *bench, enum side from, struct span bytes)
+{
+    struct lines *lines = &bench->lines[from];
+    lines->limit = (size_t)bench->policy.limits[LIMIT_MESSAGE_MIB] * MIB;
+    buffer_append(&lines->input, bytes);
+    for (struct line line; lines_next(lines, &line);)
+        exchange_take(&bench->exchange, from, &line, bench->now_ms * NS_PER_MS);
 }
 
 char *bench_line(const char *sketch)

@@ -13,6 +13,7 @@ struct bench {
     int64_t records;
     int64_t now_ms;
     bool trace_fails;
+    struct lines lines[PEERS];
 };
 
 /* `policy` is the text of a policy file. Returns false if it has defects. */
@@ -21,7 +22,10 @@ void bench_close(struct bench *bench);
 
 void bench_take(struct bench *bench, enum side from, struct span line);
 
-/* The same, with ' for ", and with "jsonrpc" put in after the first brace. */
+/* Takes a piece of a side's stream, which need not end with a line. */
+void bench_feed(struct bench *bench, enum side from, struct span bytes);
+
+/* Like bench_take, with ' for ", and with "jsonrpc" put in after the first brace. */
 void bench_say(struct bench *bench, enum side from, const char *sketch);
 
 void bench_wait(struct bench *bench, int64_t ms);

@@ -1,0 +1,116 @@
+#include "common/cli/run_flags.h"
+#include "common/memory.h"
+#include "common/path.h"
+#include "common/text.h"
+#include "replay/command/commands.h"
+#include "replay/output.h"
+#include "replay/policy/pin.h"
+
+static bool check_one(const char *reference, const char *folder, struct invocation *invocation,
+                      struct error *err)
+{
+    AUTO(policy_free) struct policy policy;
+    policy_init(&policy);
+    size_t before = invocation->defects.total;
+    if (!policy_add_reference(&policy, reference, folder, &invocation->defects, err))
+        return false;
+    if (invocation->defects.total > before || invocation_has(invocation, "json"))
+        return true;
+    AUTO(buffer_free) struct buffer out = { 0 };
+    output_append_toned(&out, TONE_GOOD, "sound");
+    buffer_append_string(&out, ": ");
+    text_append_safe(&out, span_of(reference));
+    buffer_append_string(&out, policy.tool_count ? "\n" : ", but it allows no tool\n");
+    output_text(&out);
+    return true;
+}
+
+static bool check(struct invocation *invocation, const struct list *files, struct error *err)
+{
+    AUTO_FREE char *folder = getcwd(NULL, 0);
+    for (size_t i = 0; i < files->count; i++)
+        if (!check_one(files->items[i], folder ? folder : "/", invocation, err))
+            return false;
+    if (!defects_none(&invocation->defects, err))
+        return false;
+    if (invocation_has(invocation, "json")) {
+        AUTO(buffer_free) struct buffer out = { 0 };
+        struct json_writer json = { .out = &out };
+        json_open_object(&json, NULL);
+        json_put_boolean(&json, "ok", true);
+        json_put_list(&json, "policies", files);
+        json_close_object(&json);
+        output_json(&json);
+    }
+    return true;
+}
+
+static bool pin(struct invocation *invocation, const struct list *files, struct error *err)
+{
+    if (files->count > 1 || !path_is_file(files->items[0])) {
+        error_store(err, ERROR_USAGE, "policy pin needs one policy file that exists");
+        return error_advise(err, "To pin a shipped policy, write a file that \"extends\" it.");
+    }
+    AUTO_FREE char *file = path_join(".", files->items[0]);
+    AUTO_FREE char *folder = getcwd(NULL, 0);
+    AUTO(policy_free) struct policy policy;
+    policy_init(&policy);
+    if (!policy_add_reference(&policy, file, folder ? folder : "/", &invocation->defects, err)
+        || !defects_none(&invocation->defects, err))
+        return false;
+
+    AUTO(list_free) struct list arguments = { 0 };
+    list_take(&arguments, string_format("--policy=%s", file));
+    list_add(&arguments, "--list-only");
+    list_add(&arguments, "--disposable");
+    list_add(&arguments, "--quiet");
+    run_pass_on(invocation, &arguments);
+    struct pin_request request = { files->items[0], &policy, &arguments,
+                                   invocation_has(invocation, "update"),
+                                   invocation_has(invocation, "json") };
+    bool differs = false;
+    bool done = policy_pin(&request, &differs, err);
+    invocation->status = differs ? EXIT_GATE_FAILED : EXIT_DONE;
+    return done;
+}
+
+static bool run_policy(struct invocation *invocation, struct error *err)
+{
+    AUTO(list_free) struct list files = { 0 };
+    for (size_t i = 1; i < invocation->operands.count; i++)
+        list_add(&files, invocation->operands.items[i]);
+    for (size_t i = 0; i < invocation->flag_count; i++)
+        if (strcmp(invocation->flags[i].flag->name, "policy") == 0)
+            list_unite(&files, invocation->flags[i].value);
+
+    const char *action = invocation->operands.items[0];
+    if (files.count > 0 && strcmp(action, "check") == 0)
+        return check(invocation, &files, err);
+    if (files.count > 0 && strcmp(action, "pin") == 0)
+        return pin(invocation, &files, err);
+    error_store(err, ERROR_USAGE, "policy needs `check` or `pin`, and a policy");
+    return error_advise(err, "See `bellglass policy --help`.");
+}
+
+static const struct flag flags[] = {
+    { "update", NULL, "pin: accept the tools that have changed", 0 },
+    { "json", NULL, "Print JSON", 0 },
+    { 0 },
+};
+
+const struct command policy_command = {
+    .name = "policy",
+    .usage = "check POLICY... | pin FILE [OPTIONS] [-- COMMAND...]",
+    .description =
+        "check lists every defect of each policy, and exits 10 if there is one.\n\n"
+        "pin starts the server, with the options of `run`, and writes a digest of each allowed\n"
+        "tool's definition into FILE. From then on, a tool that changes is hidden and refused.\n"
+        "If one has changed, pin shows how and exits 1; with --update, it accepts the change.",
+    .example = "bellglass policy pin notes.json",
+    .flags = flags,
+    .more_flags = run_any_flag,
+    .min_operands = 1,
+    .max_operands = SIZE_MAX,
+    .takes_command = true,
+    .run = run_policy,
+};
