@@ -20,8 +20,8 @@ bool loader_attach(struct loaded *loaded, struct error *err)
 __asm__(".pushsection .rodata\n"
         ".balign 8\n"
         "loader_program: .incbin \"" BPF_PROGRAM "\"\n"
-                                                         "loader_program_end:\n"
-                                                         ".popsection");
+        "loader_program_end:\n"
+        ".popsection");
 __attribute__((visibility("hidden"))) extern const char loader_program[], loader_program_end[];
 
 static bool explain(struct error *err)

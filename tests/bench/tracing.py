@@ -127,7 +127,7 @@ def main():
         for name, measure in MEASURES.items():
             rounds = [[measure(build, tracer) for tracer in tracers] for _ in range(ROUNDS)]
             cells = [
-                f"{statistics.median(values):.3g} ({min(values):.3g} to {max(values):.3g})"
+                f"{statistics.median(values):.1f} ({min(values):.1f} to {max(values):.1f})"
                 for values in zip(*rounds)
             ]
             print(f"{name:38}" + "".join(f"{cell:26}" for cell in cells), flush=True)

@@ -34,6 +34,9 @@ char license_name[] SEC("license") = "Dual MIT/GPL";
 /* The verifier checks a global function once, and not again for each turn of its caller's loop. */
 #define CHECKED_ONCE __attribute__((noinline))
 
+/* Hides what the compiler knows of a value, so that it keeps the bound that the verifier needs. */
+#define KEEP_CHECK(value) __asm__ volatile("" : "+r"(value))
+
 /* The two programs may interrupt each other on a CPU, but neither runs twice there at once. */
 enum stage {
     STAGE_ENTRY,
@@ -110,7 +113,7 @@ static __always_inline struct wire_item *open_item(struct draft *draft)
     if (draft->size >= REPORT_FULL)
         send(draft);
     __u64 offset = draft->size;
-    barrier_var(offset);
+    KEEP_CHECK(offset);
     return (struct wire_item *)&draft->items[offset & (REPORT_FULL - 1)];
 }
 
@@ -221,7 +224,7 @@ CHECKED_ONCE int put_folder(int fd, enum wire_field field)
 static __always_inline __u64 argument(const struct call *call, __u64 position)
 {
     __u64 index = position - 1;
-    barrier_var(index);
+    KEEP_CHECK(index);
     return index < ARGUMENTS ? call->arguments[index] : 0;
 }
 
@@ -261,7 +264,7 @@ static __always_inline enum text put_address(struct draft *draft, __u64 address,
     if (!address || size == 0)
         return TEXT_EMPTY;
     struct wire_item *item = open_item(draft);
-    barrier_var(size);
+    KEEP_CHECK(size);
     if (size > ADDRESS_MAX)
         size = ADDRESS_MAX;
     if (bpf_probe_read_user(item + 1, (__u32)size, pointer(address)) != 0) {
@@ -404,7 +407,7 @@ static __always_inline __u32 read_number(const void *registers)
 
 static __always_inline const struct wire_row *row_of(const struct wire_orders *given, __u64 number)
 {
-    barrier_var(number);
+    KEEP_CHECK(number);
     return number < WIRE_CALLS && given->rows[number].duty != WIRE_IGNORE ? &given->rows[number]
                                                                           : NULL;
 }
