@@ -9,7 +9,7 @@
 #define LINE_ENDS "\n\r\u2028\u2029"
 #define SPACES "\t-\r \u00a0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff"
 #define NOT_SPACES                                                                                 \
-    "\\0-\b\x0e-\x1f!-\\x9f\u00a1-\u167f\u1681-\u1fff\u200b-\u2027\u202a-\u202e\u2030-\u205e"      \
+    "\\0-\b\x0e-\x1f!-\\x9f\u00a1-\u167f\u1681-\u1fff\u200b-\u2027\\u202a-\\u202e\u2030-\u205e"    \
     "\u2060-\u2fff\u3001-\ufefe\uff00-\U0010ffff"
 
 struct rewriter {

@@ -42,7 +42,9 @@ static bool screen_key(const struct visit *visit, const struct json *key, const 
 static bool screen_object(const struct visit *visit, const struct json *object,
                           const struct json *names)
 {
-    JSON_EACH (name, json_first(object) ? names : NULL) {
+    if (!json_first(object))
+        return true;
+    JSON_EACH (name, names) {
         if (!decode_name(visit, name))
             return false;
         JSON_EACH (key, object)
@@ -59,7 +61,9 @@ bool screen_names(const struct visit *visit, const struct rule *rule)
 
 bool screen_dependencies(const struct visit *visit, const struct rule *rule)
 {
-    JSON_EACH (name, json_first(visit->value) ? rule->value : NULL)
+    if (!json_first(visit->value))
+        return true;
+    JSON_EACH (name, rule->value)
         if (json_is(json_value_of(name), JSON_ARRAY)
             && !screen_object(visit, visit->value, json_value_of(name)))
             return false;
@@ -102,7 +106,9 @@ bool screen_const(const struct visit *visit, const struct rule *rule)
 
 bool screen_enum(const struct visit *visit, const struct rule *rule)
 {
-    JSON_EACH (choice, has_keys(visit) ? rule->value : NULL)
+    if (!has_keys(visit))
+        return true;
+    JSON_EACH (choice, rule->value)
         if (!screen_value(visit, visit->value, choice))
             return false;
     return true;

@@ -4,11 +4,17 @@
 #include "common/memory.h"
 #include "common/schema/schema.h"
 #include "proxy/exchange/reply.h"
+#include "tests/unit/support/bench.h"
 
 #include <stdio.h>
 
 /* Before this revision an error must have an id, and null is none. */
 #define FIRST_WITHOUT_IDS "2025-11-25"
+
+#define ONLY_WITH_TASKS "2025-11-25"
+#define MODERN "2026-07-28"
+
+#define ANY_PIN DIGEST_PREFIX "0000000000000000000000000000000000000000000000000000000000000000"
 
 struct definition {
     const char *name;
@@ -129,18 +135,12 @@ static void judge(struct revision *revision, struct buffer *line, const char *ki
     buffer_clear(line);
 }
 
-static const struct method *method_named(const char *quoted)
-{
-    AUTO(json_reader_free) struct json_reader reader = { 0 };
-    return method_find(SIDE_CLIENT, json_parse(&reader, span_of(quoted)));
-}
-
 static void judge_refusals(struct revision *revision, struct span id, enum reason reason)
 {
     AUTO(buffer_free) struct buffer line = { 0 };
-    reply_refusal(&line, id, method_named("\"tools/call\""), reason);
+    reply_refusal(&line, id, method_named(SIDE_CLIENT, span_of("tools/call")), reason);
     judge(revision, &line, "CallToolResult");
-    reply_refusal(&line, id, method_named("\"tools/list\""), reason);
+    reply_refusal(&line, id, method_named(SIDE_CLIENT, span_of("tools/list")), reason);
     judge(revision, &line, "ListToolsResult");
     reply_refusal(&line, id, NULL, reason);
     judge(revision, &line, "Result");
@@ -157,6 +157,67 @@ static void judge_reason(struct revision *revision, enum reason reason)
         reply_cancellation(&line, span_of(ids[i]), reason);
         judge(revision, &line, "CancelledNotification");
     }
+}
+
+static void judge_bad_arguments(struct revision *revision)
+{
+    static const struct schema_failure failures[] = {
+        { "", "must have the property \"path\"" },
+        { "/a\\x1b…", "is not allowed" },
+    };
+    AUTO(buffer_free) struct buffer line = { 0 };
+    for (size_t i = 0; i < COUNT(failures); i++) {
+        for (size_t j = 0; j <= COUNT(ids); j++) {
+            reply_bad_arguments(&line, span_of(j < COUNT(ids) ? ids[j] : ""), &failures[i]);
+            judge(revision, &line, "CallToolResult");
+        }
+    }
+}
+
+/* Judges the next message that a side was sent. Returns its id as JSON, for the caller to free. */
+static char *judge_next(struct revision *revision, struct bench *bench, enum side side,
+                        const char *kind)
+{
+    AUTO(buffer_free) struct buffer line = { 0 };
+    AUTO(json_reader_free) struct json_reader reader = { 0 };
+    buffer_append_string(&line, bench_next(bench, side));
+    char *id = span_copy(json_source(json_member(json_parse(&reader, buffer_span(&line)), "id")));
+    judge(revision, &line, kind);
+    return id;
+}
+
+/* The proxy's own requests take their params from the exchange, so these two play one. */
+static void judge_pin_check(struct revision *revision)
+{
+    AUTO(bench_close) struct bench bench;
+    revision->failed += !bench_open(&bench, "{'tools':[{'name':'a','pin':'" ANY_PIN "'}]}");
+    bench_say(&bench, SIDE_CLIENT,
+              strcmp(revision->name, MODERN) == 0
+                  ? "{'id':1,'method':'tools/call','params':{'name':'a','_meta':{"
+                    "'" META_PROTOCOL_VERSION "':'" MODERN "',"
+                    "'" META_CLIENT_CAPABILITIES "':{'sampling':{}}}}}"
+                  : "{'id':1,'method':'tools/call','params':{'name':'a'}}");
+    for (int page = 0; page < 2; page++) {
+        AUTO_FREE char *id = judge_next(revision, &bench, SIDE_SERVER, "ListToolsRequest");
+        AUTO_FREE char *reply = string_format("{'id':%s,'result':{'tools':[]%s}}", id,
+                                              page == 0 ? ",'nextCursor':'more'" : "");
+        bench_say(&bench, SIDE_SERVER, reply);
+    }
+    free(judge_next(revision, &bench, SIDE_CLIENT, "CallToolResult"));
+}
+
+static void judge_late_task(struct revision *revision)
+{
+    AUTO(bench_close) struct bench bench;
+    revision->failed += !bench_open(&bench, "{'tools':['a'],'maxElapsedMs':10}");
+    bench_say(&bench, SIDE_CLIENT,
+              "{'id':1,'method':'tools/call','params':{'name':'a','task':{}}}");
+    bench_say(&bench, SIDE_SERVER, "{'id':1,'result':{'task':{'taskId':'t','status':'working'}}}");
+    bench_next(&bench, SIDE_SERVER);
+    bench_next(&bench, SIDE_CLIENT);
+    bench_wait(&bench, 20);
+    free(judge_next(revision, &bench, SIDE_CLIENT, "TaskStatusNotification"));
+    free(judge_next(revision, &bench, SIDE_SERVER, "CancelTaskRequest"));
 }
 
 /* A schema that took anything would prove nothing. */
@@ -179,6 +240,10 @@ static bool run_revision(const char *suites, const char *name)
     for (enum reason reason = 0; reason < REASON_COUNT; reason++)
         if (reasons[reason].text)
             judge_reason(&revision, reason);
+    judge_bad_arguments(&revision);
+    judge_pin_check(&revision);
+    if (strcmp(name, ONLY_WITH_TASKS) == 0)
+        judge_late_task(&revision);
 
     printf("mcp-schema: %s: %zu valid, %zu failed", name, revision.valid, revision.failed);
     if (revision.inexpressible > 0)
@@ -191,7 +256,8 @@ int main(int argc, char **argv)
 {
     static const char *const names[] = { "2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25",
                                          "2026-07-28" };
-    bool passed = true;
+    struct error err;
+    bool passed = digest_setup(&err);
     for (size_t i = 0; i < COUNT(names); i++)
         passed &= run_revision(argc == 2 ? argv[1] : "", names[i]);
     return passed ? EXIT_SUCCESS : EXIT_FAILURE;
