@@ -33,7 +33,7 @@ struct call {
     enum outcome outcome;
     char reason[64];                 /* The proxy's, where it ruled on the call; otherwise empty. */
     int64_t elapsed_ns;              /* Negative where no end was seen. */
-    const struct json *reply;        /* The whole message, or NULL. */
+    const struct json *reply;        /* The whole message, a task's final status, or NULL. */
     const struct json *reply_masked; /* The `masked` list of the record that ended it, or NULL. */
     struct effects effects;
     bool abandoned; /* Too many calls were open, so the reader stopped waiting for its end. */

@@ -1,9 +1,9 @@
 #include "replay/calls/masked.h"
 
-bool pointer_within(struct span pointer, struct span outer)
+bool pointer_within(struct span inner, struct span outer)
 {
-    return span_equals(span_head(pointer, outer.size), outer)
-        && (pointer.size == outer.size || pointer.data[outer.size] == '/');
+    return span_equals(span_head(inner, outer.size), outer)
+        && (inner.size == outer.size || inner.data[outer.size] == '/');
 }
 
 bool masked_place(const struct json *entry, struct buffer *scratch, struct span *pointer)
@@ -33,4 +33,25 @@ bool masked_covers(const struct json *list, struct span pointer)
 bool masked_touches(const struct json *list, struct span pointer)
 {
     return any_place(list, pointer, true);
+}
+
+void masked_move(const struct json *list, struct span inner, struct buffer *out)
+{
+    if (!masked_touches(list, inner))
+        return;
+    AUTO(buffer_free) struct buffer scratch = { 0 };
+    struct json_writer writer = { .out = out };
+    json_open_array(&writer, NULL);
+    JSON_EACH (entry, list) {
+        struct span place;
+        if (!masked_place(entry, &scratch, &place)
+            || !(pointer_within(place, inner) || pointer_within(inner, place)))
+            continue;
+        json_open_object(&writer, NULL);
+        json_put_value(&writer, "name", json_member(entry, "name"));
+        json_put_string(&writer, "field", "msg");
+        json_put_text(&writer, "at", span_skip(place, inner.size));
+        json_close_object(&writer);
+    }
+    json_close_array(&writer);
 }

@@ -1,10 +1,10 @@
 /* What a `message` record's `masked` list says of its `msg`. Marker text is never consulted. */
 #pragma once
 
-#include "common/json/value.h"
+#include "common/json/writer.h"
 
 /* Whether a JSON Pointer is `outer`, or leads on from there. */
-bool pointer_within(struct span pointer, struct span outer);
+bool pointer_within(struct span inner, struct span outer);
 
 /* Reads one entry of the list. False unless it is a place in `msg`. */
 bool masked_place(const struct json *entry, struct buffer *scratch, struct span *pointer);
@@ -14,3 +14,6 @@ bool masked_covers(const struct json *list, struct span pointer);
 
 /* The same, or whether anything inside that value was. */
 bool masked_touches(const struct json *list, struct span pointer);
+
+/* Appends the list as it reads for the value at `inner` alone, or nothing if none of it applies. */
+void masked_move(const struct json *list, struct span inner, struct buffer *out);

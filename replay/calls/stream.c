@@ -23,6 +23,7 @@ struct open_call {
     uint64_t gaps_before;
     struct buffer text; /* What the call's spans point into; empty while that is in the spool. */
     uint64_t spooled_at;
+    bool running; /* The server is at work on it: not between rounds, nor after its task's end. */
 };
 
 static int compare_seqs(const void *left, const void *right)
@@ -95,7 +96,7 @@ static void assign_effect(struct call_stream *stream, struct stored_effect *stor
         stream->listings_left -= stream->open_count;
         for (struct open_call *open = TAILQ_FIRST(&stream->open); open;
              open = TAILQ_NEXT(open, link))
-            if (reached_server(&open->call))
+            if (open->running)
                 list_effect(stream, &open->call.effects, stored, spool, end);
     }
     if (stored->holders == 0)
@@ -146,14 +147,20 @@ static void restore_request(struct call_stream *stream, struct open_call *open)
     stream->open_bytes += open->text.size;
 }
 
+static void set_running(struct call_stream *stream, struct open_call *open, bool running)
+{
+    stream->running = stream->running - open->running + running;
+    open->running = running;
+}
+
 static void end_call(struct call_stream *stream, struct open_call *open)
 {
     struct call *call = &open->call;
     if (reached_server(call)) {
         call->effects.omitted += stream->omitted - open->omitted_before;
         call->effects.gaps = stream->gaps - open->gaps_before;
-        stream->running--;
     }
+    set_running(stream, open, false);
     restore_request(stream, open);
     stream->listener.ended(stream->listener.context, call);
 
@@ -227,7 +234,7 @@ static void start_call(struct call_stream *stream, const struct trace_record *re
     copy_request(open, message, json_member(record->fields, "masked"));
     if (embedded_passed(record->fields)) {
         enter_phase(stream, PHASE_IDLE);
-        stream->running++;
+        set_running(stream, open, true);
     } else {
         open->call.outcome = OUTCOME_DENIED;
         copy_reason(stream, &open->call, record->fields);
@@ -248,41 +255,48 @@ static void start_call(struct call_stream *stream, const struct trace_record *re
         spool_request(stream, open);
 }
 
-static enum outcome outcome_of(const struct call *call, bool cancelled)
+static void answer_call(struct call_stream *stream, struct open_call *open,
+                        const struct json *fields, const struct turn *turn)
 {
-    if (!reached_server(call))
-        return OUTCOME_DENIED;
-    if (strcmp(call->reason, "timeout") == 0)
-        return OUTCOME_TIMEOUT;
-    if (cancelled)
-        return OUTCOME_CANCELLED;
-    return answer_is_error(call->reply) ? OUTCOME_ERROR : OUTCOME_OK;
-}
-
-/* Only a reply or cancellation that was passed on ends a call. */
-static void follow_call(struct call_stream *stream, const struct trace_record *record,
-                        const struct json *message)
-{
-    const struct json *fields = record->fields;
-    struct call key;
-    if (!json_to_integer(json_member(fields, "request"), &key.seq) || !embedded_passed(fields))
-        return;
-    struct open_call **found = tfind(&key, &stream->open_by_seq, compare_seqs);
-    const struct json *method = json_member(message, "method");
-    const struct json *masked = json_member(fields, "masked");
-    if (!found || !(json_is(message, JSON_OBJECT) || masked)
-        || (method && !json_text_is(method, "notifications/cancelled")
-            && !masked_covers(masked, span_of("/method"))))
-        return;
-
-    struct call *call = &(*found)->call;
+    struct call *call = &open->call;
     if (reached_server(call) && json_text_is(json_member(fields, "from"), "proxy"))
         copy_reason(stream, call, fields);
-    call->reply = method ? NULL : message;
-    call->reply_masked = masked;
-    call->outcome = outcome_of(call, method != NULL);
-    call->elapsed_ns = record->ns - (*found)->ns;
-    end_call(stream, *found);
+    if (reached_server(call))
+        call->outcome = strcmp(call->reason, "timeout") == 0 ? OUTCOME_TIMEOUT : turn->outcome;
+
+    AUTO(buffer_free) struct buffer moved = { 0 };
+    AUTO(json_reader_free) struct json_reader reader = { 0 };
+    call->reply = turn->holder;
+    call->reply_masked = json_member(fields, "masked");
+    if (call->reply_masked && turn->holder_at[0]) {
+        masked_move(call->reply_masked, span_of(turn->holder_at), &moved);
+        call->reply_masked = json_parse(&reader, buffer_span(&moved));
+    }
+    end_call(stream, open);
+}
+
+/* Returns whether the record belongs to an open call. */
+static bool follow_call(struct call_stream *stream, const struct trace_record *record,
+                        const struct json *message)
+{
+    struct turn turn = rounds_follow(&stream->rounds, record, message);
+    struct call key = { .seq = turn.origin };
+    struct open_call **found =
+        turn.kind == TURN_NONE ? NULL : tfind(&key, &stream->open_by_seq, compare_seqs);
+    if (!found)
+        return false;
+
+    struct open_call *open = *found;
+    bool is_settled = open->call.elapsed_ns >= 0;
+    if ((turn.kind == TURN_SETTLES || turn.kind == TURN_ENDS) && !is_settled)
+        open->call.elapsed_ns = record->ns - open->ns;
+    if (turn.kind == TURN_SETTLES)
+        open->call.outcome = turn.outcome;
+    if (turn.kind == TURN_ENDS)
+        answer_call(stream, open, record->fields, &turn);
+    else if (!is_settled)
+        set_running(stream, open, turn.kind != TURN_PAUSES && turn.kind != TURN_SETTLES);
+    return true;
 }
 
 /* The list says that the method may be masked; one that can still be read shows that it is not. */
@@ -322,12 +336,12 @@ void call_stream_feed(struct call_stream *stream, const struct trace_record *rec
         assign_effect(stream, effect);
     } else if (json_text_is(record->type, "message")) {
         const struct json *message = embedded_read(&stream->message, record->fields, "msg");
+        if (follow_call(stream, record, message))
+            return;
         if (embedded_is_call(record->fields, message))
             start_call(stream, record, message);
         else if (may_hide_call(stream, record->fields, message))
             stream->obscured++;
-        else
-            follow_call(stream, record, message);
     } else if (json_text_is(record->type, "gap")) {
         stream->gaps++;
         stream->outside.gaps += stream->running == 0;
@@ -342,6 +356,7 @@ void call_stream_finish(struct call_stream *stream)
     while (!TAILQ_EMPTY(&stream->open))
         end_call(stream, TAILQ_FIRST(&stream->open));
     enter_phase(stream, PHASE_OVER);
+    rounds_free(&stream->rounds);
     embedded_free(&stream->message);
     buffer_free(&stream->scratch);
 }

@@ -6,6 +6,7 @@
 
 #include "replay/calls/call.h"
 #include "replay/calls/embedded.h"
+#include "replay/calls/rounds.h"
 
 #include <sys/queue.h>
 
@@ -39,7 +40,7 @@ struct call_stream {
     void *open_by_seq;
     size_t open_count;
     size_t open_bytes;
-    size_t running; /* Open calls that reached the server. */
+    size_t running; /* Open calls that the server is at work on. */
     size_t effect_bytes;
     struct spool requests;
     struct spool call_effects; /* One run of it serves every call that is open meanwhile. */
@@ -47,6 +48,7 @@ struct call_stream {
     uint64_t listings_left;
     uint64_t omitted; /* These two only grow; a call's share is the growth while it is open. */
     uint64_t gaps;
+    struct rounds rounds;
     struct embedded message;
     struct buffer scratch;
 };
