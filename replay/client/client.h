@@ -7,10 +7,23 @@
 #include "replay/client/connection.h"
 
 #define CLIENT_PAGES_MAX 1000
+#define CLIENT_ROUNDS_MAX 100
+#define CLIENT_INPUT_BYTES_MAX (256 * MIB)
 
-/* Set `arguments`, which follow `bellglass run`, and zero the rest. */
+/* Sampling, elicitation and roots. A zeroed one offers none. */
+struct client_features {
+    const struct json *offered; /* In the shape of a client's capabilities. */
+    void *context;
+
+    /* The result for what has `method` and `params`, valid until the next call; or NULL. */
+    const struct json *(*answer)(void *context, const struct json *request);
+};
+
+/* Set `arguments`, which follow `bellglass run`, and perhaps the next two. Zero the rest. */
 struct client {
     const struct list *arguments;
+    struct client_features features;
+    bool prefers_legacy; /* Probe only if the server refuses the handshake. */
 
     struct connection connection;
     struct json_reader reader;
@@ -23,11 +36,25 @@ struct client {
 /* Starts the server and finds out how it speaks. Call client_finish whether or not this works. */
 bool client_start(struct client *client, struct error *err);
 
-/* The whole reply, valid until the next request; or NULL where the server has gone. */
+/*
+ * Makes a request and follows it to its answer: through rounds of `input_required` for as long as
+ * the features can answer them, and to the end of a task. `params` may be NULL, and its `_meta` is
+ * left out. Gives what has the `result` or `error`, valid until the next request; or NULL where the
+ * server has gone.
+ */
+const struct json *client_request(struct client *client, const char *method,
+                                  const struct json *params);
+
+/* The same for tools/call. */
 const struct json *client_call_tool(struct client *client, struct span name,
                                     const struct json *arguments);
 
-/* Gives each tool on each page to `visit`. */
+/* Gives each item of the list `key`, on each page of `method`, to `visit`. */
+bool client_list(struct client *client, const char *method, const char *key,
+                 void (*visit)(void *context, const struct json *item), void *context,
+                 struct error *err);
+
+/* The same for tools/list. */
 bool client_list_tools(struct client *client, void (*visit)(void *context, const struct json *tool),
                        void *context, struct error *err);
 
