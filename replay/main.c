@@ -22,6 +22,8 @@ static const struct {
     { "redact", "Make a copy of a trace that is fit to share", &redact_command },
     { "keygen", "Make a key pair for signing traces", &keygen_command },
     { "score", "Check traces against an evaluation's oracles", &score_command },
+    { "mock", "Play a trace's server to a client, and run nothing", &mock_command },
+    { "rerun", "Send a trace's calls to a new version, and show what changed", &rerun_command },
 };
 
 static void print_overview(FILE *out)

@@ -15,7 +15,7 @@ static const char *const kind_names[] = {
 
 static const char *const zone_names[] = {
     [ZONE_OTHER] = "",        [ZONE_SYSTEM] = "system",   [ZONE_RUNTIME] = "runtime",
-    [ZONE_HIDDEN] = "hidden", [ZONE_OUTSIDE] = "outside",
+    [ZONE_HIDDEN] = "hidden", [ZONE_OUTSIDE] = "outside", [ZONE_PRIVATE] = "private",
 };
 
 /* The first name stands for any that is not there. */

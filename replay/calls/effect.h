@@ -24,6 +24,7 @@ enum effect_zone {
     ZONE_RUNTIME,
     ZONE_HIDDEN,
     ZONE_OUTSIDE,
+    ZONE_PRIVATE,
 };
 
 /* Spans are empty where there is nothing. */

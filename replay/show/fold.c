@@ -44,7 +44,7 @@ static bool is_library(struct span path)
     return span_matches(name, "lib*.so") || span_matches(name, "lib*.so.*");
 }
 
-static bool is_loading(const struct effect *effect)
+bool fold_is_loading(const struct effect *effect)
 {
     struct span path = effect->target;
     if ((effect->kind != EFFECT_READ && effect->kind != EFFECT_PROBE) || effect->zone == ZONE_HIDDEN
@@ -181,7 +181,7 @@ struct fold fold_effects(const struct effect_batch *effects, struct span argumen
         struct fold_row row = fold.rows[i];
         struct span path = row.effect->target;
         bool asked = find_name(&names, take_last_word(&path))->asked;
-        if (!asked && is_loading(row.effect))
+        if (!asked && fold_is_loading(row.effect))
             fold.loading += row.times;
         else if (!asked && row.effect->allowed && ++ordinary[row.effect->kind] > FOLD_ORDINARY_MAX)
             fold.more += row.times;

@@ -22,4 +22,7 @@ struct fold {
 /* `arguments` is the call's JSON, or empty. A file that it names is never folded away. */
 struct fold fold_effects(const struct effect_batch *effects, struct span arguments);
 
+/* Whether it is a read that a runtime makes to load itself or its modules. */
+bool fold_is_loading(const struct effect *effect);
+
 void fold_free(struct fold *fold);

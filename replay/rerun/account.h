@@ -1,0 +1,29 @@
+/*
+ * What came of each call in a trace, ready to be compared. Both sides of a rerun are read from
+ * their traces in this way, so the same masking and the same rules apply to both.
+ */
+#pragma once
+
+#include "common/list.h"
+#include "replay/calls/call.h"
+#include "replay/script/script.h"
+
+struct account_entry {
+    int64_t seq;
+    int64_t id; /* 0 unless it is an integer. */
+    enum outcome outcome;
+    struct quote facts; /* `tool`, `arguments`, `masked`, `effects` (a footprint), and `reply`. */
+};
+
+struct account {
+    struct account_entry *calls; /* In the order of their starts. */
+    size_t count;
+    struct quote outside; /* `effects` alone: what belongs to no call. */
+    size_t obscured;      /* Requests that are so masked that they may have been calls. */
+    struct spool spool;
+};
+
+/* `ignored` holds patterns of effects' targets. Call account_free whether or not this works. */
+bool account_read(struct account *account, const char *path, const struct list *ignored,
+                  struct error *err);
+void account_free(struct account *account);

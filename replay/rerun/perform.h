@@ -1,0 +1,15 @@
+/* Plays the client's side of a script's tool calls to a server, one call at a time. */
+#pragma once
+
+#include "common/list.h"
+#include "replay/rerun/account.h"
+
+/* What became of a recorded call: one of these, or the id under which it was sent. */
+enum {
+    SENDING_DENIED = -1,
+    SENDING_MASKED = -2,
+};
+
+/* `arguments` follow `bellglass run`. Fills `sendings`, which has a place for each call. */
+bool perform_calls(const struct script *script, const struct account *recorded,
+                   const struct list *arguments, int64_t *sendings, struct error *err);
