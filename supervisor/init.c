@@ -121,11 +121,12 @@ static void reap(struct watch *watch, int options)
     }
 }
 
+/* A server that is refused a fork may exit at once, which leaves the rest just within bounds. */
 static void check_limits(struct watch *watch)
 {
     const char *limit = watch->limit_reported
         ? NULL
-        : limits_reached(&watch->init->launch->settings, watch->scratch);
+        : limits_reached(&watch->init->launch->settings, watch->scratch, watch->ended ? 1 : 0);
     if (!limit)
         return;
     kill(-1, SIGKILL);

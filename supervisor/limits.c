@@ -115,13 +115,13 @@ static struct usage measure(bool exactly)
     return usage;
 }
 
-const char *limits_reached(const struct launch_settings *settings, int scratch)
+const char *limits_reached(const struct launch_settings *settings, int scratch, int64_t reaped)
 {
     struct statfs disk;
     if (fstatfs(scratch, &disk) == 0 && (disk.f_bfree == 0 || disk.f_ffree == 0))
         return "diskMiB";
     struct usage usage = measure(false);
-    if (usage.tasks > settings->processes)
+    if (usage.tasks + reaped > settings->processes)
         return "processes";
     int64_t allowed_kib = settings->memory_mib * 1024;
     return usage.memory_kib > allowed_kib && measure(true).memory_kib > allowed_kib ? "memoryMiB"

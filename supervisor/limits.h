@@ -14,5 +14,5 @@ void limits_offer_to_oom_killer(void);
 /* In the server's process, before it runs anything. */
 bool limits_apply(const struct launch_settings *settings, struct error *err);
 
-/* In init: the name of a limit that has been reached, or NULL. */
-const char *limits_reached(const struct launch_settings *settings, int scratch);
+/* In init: the name of a limit that has been reached, or NULL. `reaped` tasks count too. */
+const char *limits_reached(const struct launch_settings *settings, int scratch, int64_t reaped);

@@ -43,6 +43,15 @@ for (const [name, limit, appetite] of hogs) {
   });
 }
 
+test('a server that gives up at the first refused fork is told the limit too', async (t) => {
+  const trial = new Trial(t);
+  const forking = (count) => ['sh', '-c', `for i in ${'x '.repeat(count)}; do sleep 5 & done`];
+  const flags = ['--limit', 'processes=5'];
+  assert.equal((await trial.run(trial.confined(flags, forking(4)))).status, 0);
+  const { stderr } = await trial.run(trial.confined(flags, forking(20)));
+  assert.match(stderr, /reached its limit processes=5 /);
+});
+
 test('pages that forked processes share are counted once', async (t) => {
   const trial = new Trial(t, 'hog');
   // The limits are looked at once more when the server exits, and its children are still there.
