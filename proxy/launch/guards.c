@@ -80,7 +80,7 @@ static bool is_grant(const struct plan *plan, const char *path)
     return source && strcmp(source->path, path) == 0;
 }
 
-/* A hidden folder that holds a grant is hidden around it. */
+/* A hidden folder that holds a grant is hidden around it, and takes no new entry. */
 static void hide_path(struct plan *plan, const char *path)
 {
     /* What lies in a closed folder is hidden unseen, because the server could open that again. */
@@ -93,6 +93,7 @@ static void hide_path(struct plan *plan, const char *path)
         hide(plan, path);
         return;
     }
+    freeze(plan, path);
     for (const struct dirent *entry; (entry = readdir(folder));) {
         AUTO_FREE char *child = path_join(path, entry->d_name);
         if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0
@@ -221,7 +222,8 @@ static void guard_closed_folder(void *context, const char *folder)
 {
     struct walk *walk = context;
     struct stat status;
-    if (lstat(folder, &status) < 0 || status.st_uid != geteuid())
+    bool is_deep = survey_is_too_deep(folder);
+    if (!is_deep && (lstat(folder, &status) < 0 || status.st_uid != geteuid()))
         return;
     if (holds_mount(walk->plan, folder)) {
         string_replace(&walk->blind, string_copy(folder));
@@ -230,8 +232,8 @@ static void guard_closed_folder(void *context, const char *folder)
     hide_path(walk->plan, folder);
     list_take(&walk->plan->notices,
               string_format("hid %s, which cannot be searched for files to hide or protect. To "
-                            "show it, give it mode u+rx.",
-                            folder));
+                            "show it, give it %s.",
+                            folder, is_deep ? "a shorter path" : "mode u+rx"));
 }
 
 static void list_roots(const struct plan *plan, struct list *roots)
@@ -304,6 +306,39 @@ static void hide_literals(struct plan *plan, const struct list *paths)
             hide_literal(plan, paths->items[i]);
 }
 
+/* A relative path does not start at the workspace, so it is easy to name the wrong place. */
+static void note_if_absent(struct plan *plan, const char *hidden)
+{
+    const char *star = strchr(hidden, '*');
+    AUTO_FREE char *head = span_copy(span_head(span_of(hidden), strcspn(hidden, "*") + 1));
+    AUTO_FREE char *place = star ? path_parent(head) : string_copy(hidden);
+    struct stat status;
+    if (lstat(place, &status) < 0 && errno != EACCES)
+        list_take(&plan->notices,
+                  string_format("nothing is hidden by %s, because there is no such %s. A relative "
+                                "path starts at the policy file's folder, or for --hide at the "
+                                "current one.",
+                                hidden, star ? "folder" : "path"));
+}
+
+/* No path that the policy hides may stay in view without a word. */
+static bool check_hidden_paths(struct plan *plan, struct error *err)
+{
+    const struct list *paths = &plan->policy->hide;
+    for (size_t i = 0; i < paths->count; i++) {
+        const char *path = paths->items[i];
+        if (path[0] != '/')
+            continue;
+        if (is_grant(plan, path) && path_is_folder(path)) {
+            error_store(err, ERROR_USAGE, "%s is to be hidden, but the server is also given it",
+                        path);
+            return error_advise(err, "Hide what lies in it, or leave out the grant.");
+        }
+        note_if_absent(plan, path);
+    }
+    return true;
+}
+
 /* Earlier traces are named by a pattern for one folder. No budget may leave them bare. */
 static void hide_private_patterns(struct plan *plan)
 {
@@ -344,6 +379,8 @@ static void protect_own_programs(struct plan *plan)
 bool plan_guards(struct plan *plan, struct error *err)
 {
     const struct policy *policy = plan->policy;
+    if (!check_hidden_paths(plan, err))
+        return false;
     hide_literals(plan, &plan->private_paths);
     hide_private_patterns(plan);
     hide_literals(plan, &policy->files);

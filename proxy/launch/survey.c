@@ -5,6 +5,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <sys/stat.h>
 
 struct queues {
@@ -31,9 +32,18 @@ static unsigned char type_of(DIR *folder, const struct dirent *entry)
     return (unsigned char)IFTODT(status.st_mode);
 }
 
+bool survey_is_too_deep(const char *folder)
+{
+    return strlen(folder) + 1 + NAME_MAX >= PATH_MAX;
+}
+
 /* The second open fails for a folder that can be listed but not entered. */
 static DIR *open_folder(const char *path)
 {
+    if (survey_is_too_deep(path)) {
+        errno = ENAMETOOLONG;
+        return NULL;
+    }
     AUTO_CLOSE int place = open(path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     AUTO_CLOSE int fd = place < 0 ? -1 : openat(place, ".", O_RDONLY | O_CLOEXEC);
     DIR *folder = fd < 0 ? NULL : fdopendir(fd);

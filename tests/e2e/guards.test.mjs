@@ -111,6 +111,50 @@ for (const [name, flags, outcome] of views) {
   });
 }
 
+test('a path to hide that is missing or granted is not passed over in silence', async (t) => {
+  const trial = new Trial(t);
+  fill(trial, ['app/config/prod.key']);
+  const reading = (outcome) => ({ 'read config/prod.key': outcome });
+  for (const name of ['config/prod.key', 'config/*.key']) {
+    const astray = await trial.inside(['--workspace', 'app', '--hide', name], reading('ok'));
+    assert.ok(astray.includes(`nothing is hidden by ${trial.path(name)}, `), astray);
+    const flags = ['--workspace', 'app', '--hide', `app/${name}`];
+    assert.equal(await trial.inside(flags, reading('ENOENT')), '');
+  }
+  for (const flags of [['--hide', './'], ['--read', 'app', '--hide', './app']]) {
+    assert.match(await trial.refusal(flags), /is to be hidden, but the server is also given it/);
+  }
+});
+
+test('a folder that is hidden around a grant takes no new file', async (t) => {
+  const trial = new Trial(t);
+  fill(trial, ['.ssh/config', '.ssh/known_hosts', '.ssh/key']);
+  await trial.inside([...live, '--read', '.ssh/config', '--write', '.ssh/known_hosts'], {
+    ...all(['read .ssh/config', 'write .ssh/known_hosts'], 'ok'),
+    'read .ssh/key': 'EACCES',
+    'write .ssh/authorized_keys': 'EROFS',
+  });
+  await trial.outside(['write .ssh/authorized_keys']);
+});
+
+test('a folder too deep to search is hidden whole', async (t) => {
+  const trial = new Trial(t);
+  const descend = (step) => `for i in $(seq 25); do ${step} ${'d'.repeat(200)} || exit; done`;
+  const making = `make() { mkdir $1 && cd -P $1; }; ${descend('make')}; echo secret >.env`;
+  const reading = ['bash', '-c', `${descend('cd -P')}; cat .env`];
+  try {
+    await trial.run(['bash', '-c', making]);
+    assert.equal((await trial.run(reading)).stdout, 'secret\n');
+    for (const flags of [[], live]) {
+      const { stdout, stderr } = await trial.run(trial.confined(flags, reading));
+      assert.equal(stdout, '');
+      assert.match(stderr, /hid .*d, which cannot be searched .* a shorter path/);
+    }
+  } finally {
+    await trial.run(['rm', '-rf', 'd'.repeat(200)]);
+  }
+});
+
 test('the budget of the search is reported, and a setting lifts it', async (t) => {
   const trial = new Trial(t);
   crowd(trial, 'a');
