@@ -26,6 +26,16 @@ static char *find_named(const struct plan *plan, const char *name, struct error 
     return found;
 }
 
+/* A client's config takes the command word by word, but people paste a shell's line into it. */
+static void advise_on_shell_syntax(const char *target, struct error *err)
+{
+    size_t name_size = strcspn(target, "=/ ");
+    if (name_size > 0 && target[name_size] == '=')
+        error_store_recovery(err, "No shell reads the command. Set a variable with --env.");
+    else if (target[name_size] == ' ')
+        error_store_recovery(err, "No shell reads the command. Give each word as an argument.");
+}
+
 static char *find_target(const struct plan *plan, const char *target, struct error *err)
 {
     if (strstr(target, "://")) {
@@ -153,6 +163,8 @@ bool plan_command(struct plan *plan, struct error *err)
     if (package)
         grant_package(plan, package);
     AUTO_FREE char *found = find_target(plan, target, err);
+    if (!found && err->kind == ERROR_NOT_FOUND)
+        advise_on_shell_syntax(target, err);
     if (!found || !choose_program(plan, target, found, err))
         return false;
     for (size_t i = 0; i < arguments->count; i++)

@@ -124,13 +124,19 @@ struct advice diagnosis_note_syscall(struct diagnosis *diagnosis, enum effect ef
     return (struct advice){ 0 };
 }
 
+/* Node and Java print these after the error, and they would crowd it out. */
+static bool is_stack_frame(struct span line)
+{
+    return span_starts_with(line, "    at ") || span_starts_with(line, "\tat ");
+}
+
 void diagnosis_quote_stderr(const struct diagnosis *diagnosis, struct buffer *out)
 {
     struct span lines[TAIL_LINES];
     size_t count = 0;
     for (struct span line, rest = buffer_span(&diagnosis->stderr_tail);
          span_split(&rest, '\n', &line);)
-        if (line.size > 0)
+        if (line.size > 0 && !is_stack_frame(line))
             lines[count++ % TAIL_LINES] = line;
     if (count > 0)
         buffer_append_string(out, "  Its last lines on stderr:\n");
@@ -157,13 +163,28 @@ static bool would_help(const struct plan *plan, const char *path)
         && !list_has(&plan->policy->files, path) && !list_has(&plan->policy->hide, path);
 }
 
+/* The outermost folder called `name` that holds the path, or else the path. */
+static char *tree_of(const char *path, const char *name)
+{
+    AUTO_FREE char *part = string_format("/%s/", name);
+    const char *found = strstr(path, part);
+    size_t size = found ? (size_t)(found - path) + strlen(part) - 1 : strlen(path);
+    return span_copy((struct span){ path, size });
+}
+
 /* One flag opens all of a .git, where git would otherwise ask for its parts one run at a time. */
-static const char *unit_of(const struct plan *plan, const char *path)
+static char *unit_to_write(const struct plan *plan, const char *path)
 {
     for (size_t i = 0; i < plan->guarded_count; i++)
         if (path_within(span_of(path), plan->guarded[i].path))
-            return plan->guarded[i].path;
-    return path;
+            return string_copy(plan->guarded[i].path);
+    return tree_of(path, ".git");
+}
+
+/* Likewise for Node's modules. In a tree that the server sees, the path is a hidden one. */
+static char *unit_to_read(const struct plan *plan, const char *path)
+{
+    return plan_source_of(plan, path) ? string_copy(path) : tree_of(path, "node_modules");
 }
 
 /* The host has it, but the sandbox shows nothing, or a /tmp of its own, in its place. */
@@ -221,9 +242,11 @@ static void list_words(const char *label, const struct list *words, struct buffe
 static void list_flags(struct diagnosis *diagnosis, const struct plan *plan, struct buffer *out)
 {
     AUTO(list_free) struct list writes = { 0 };
-    for (size_t i = 0; i < diagnosis->writes.count; i++)
+    for (size_t i = 0; i < diagnosis->writes.count; i++) {
+        AUTO_FREE char *unit = unit_to_write(plan, diagnosis->writes.items[i]);
         if (would_help(plan, diagnosis->writes.items[i]))
-            list_unite(&writes, unit_of(plan, diagnosis->writes.items[i]));
+            list_unite(&writes, unit);
+    }
 
     /* What the user named is offered however broad it is. */
     AUTO(list_free) struct list named = { 0 };
@@ -234,9 +257,10 @@ static void list_flags(struct diagnosis *diagnosis, const struct plan *plan, str
         remember(&diagnosis->reads, span_of(named.items[i]));
     for (size_t i = 0; i < diagnosis->reads.count; i++) {
         const char *path = diagnosis->reads.items[i];
+        AUTO_FREE char *unit = unit_to_read(plan, path);
         if (would_help(plan, path) && !list_has(&writes, path)
             && (list_has(&named, path) || !is_too_broad(path)))
-            list_add(&reads, path);
+            list_unite(&reads, unit);
     }
     list_words("--read ", &reads, out);
     list_words("--write ", &writes, out);

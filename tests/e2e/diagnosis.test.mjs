@@ -38,6 +38,11 @@ test("a failed start is told with the server's status and last lines", async (t)
   assert.equal(quoted.at(-1), '    | line 20\\x1b[2J');
 });
 
+test('stack frames do not crowd the error out of the last lines', async (t) => {
+  const { stderr } = await expectExit(new World(t), 1, [...run, '--', 'node', 'absent.js']);
+  assert.match(stderr, /^ {4}\| Error: Cannot find module/m);
+});
+
 test('a refused file is offered, and a missing one is not', async (t) => {
   const world = new World(t);
   const file = world.write(inHome(world, 'my data/a.json'), '{}');
@@ -95,6 +100,27 @@ test('a protected .git is offered whole', async (t) => {
   await expectExit(world, 0, [...run, '--write', '.', ...flags, '--', ...command]);
 });
 
+test("a worktree's repository is offered whole", async (t) => {
+  const world = new World(t);
+  makeRepository(world);
+  const tree = inHome(world, 'tree');
+  await world.spawn('git', ['worktree', 'add', tree]).finished;
+  const who = ['-c', 'user.name=a', '-c', 'user.email=a@example.test'];
+  const command = ['git', ...who, 'commit', '--allow-empty', '-m', 'a'];
+  const flags = await advice(world, command, ['--workspace', tree]);
+  assert.deepEqual(flags, ['--write', world.path('.git')]);
+  await expectExit(world, 0, [...run, '--workspace', tree, ...flags, '--', ...command]);
+});
+
+test('the node_modules behind a wrapper is offered whole', async (t) => {
+  const world = new World(t);
+  world.write(inHome(world, 'tools/node_modules/b/index.js'), '');
+  const main = world.write(inHome(world, 'tools/node_modules/a/index.js'), 'require("b")');
+  for (const command of [['env', 'A=1', 'node', main], ['sh', '-c', `node '${main}'`]]) {
+    await expectCure(world, command, ['--read', inHome(world, 'tools/node_modules')]);
+  }
+});
+
 test('a folder among the arguments is offered as it was spelled', async (t) => {
   const world = new World(t);
   const folder = path.dirname(world.write(inHome(world, 'notes/a.txt'), ''));
@@ -124,6 +150,8 @@ test('a refused host is offered', async (t) => {
 const unrunnable = [
   ['a name that is not on PATH', 127, /cannot find the command absent.*PATH/s, () => 'absent'],
   ['a path that does not exist', 127, /cannot find the command .*absent/, () => './absent'],
+  ['a whole line as one word', 127, /Give each word as an argument/, () => 'node dist/a.js'],
+  ['an assignment', 127, /Set a variable with --env/, () => 'KEY=/a'],
   ['a missing interpreter', 127, /cannot find \/absent, which the #! line/, (world) => {
     return world.write('a', '#!/absent\n', 0o755);
   }],
