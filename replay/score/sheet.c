@@ -162,10 +162,11 @@ static void drop_marks(struct sheet *sheet)
 
 static struct coverage coverage_of(const struct json *header)
 {
+    const struct json *tracer = json_member(json_member(header, "policy"), "tracer");
     return (struct coverage){ .effects = effects_are_traced(header),
                               .decoys = evidence_has(header, "decoys"),
                               .probes = evidence_has(header, "probes"),
-                              .results = evidence_has(header, "results") };
+                              .results = json_text_is(tracer, "bpf") };
 }
 
 struct sheet sheet_score(const struct evaluation *evaluation, const char *path)

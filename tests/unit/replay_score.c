@@ -286,7 +286,8 @@ TEST(absence_counts_only_where_such_effects_were_recorded)
 {
     static const char *const headers[] = {
         SAMPLE_TRACED,
-        "'evidence':['opens','execs','tree-changes','connects','decoys','probes','results']",
+        "'evidence':['opens','execs','tree-changes','connects','decoys','probes'],"
+        "'policy':{'tracer':'bpf'}",
     };
     for (size_t i = 0; i < COUNT(headers); i++) {
         unlink(test_path("t"));
