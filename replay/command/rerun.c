@@ -12,7 +12,7 @@
 
 struct rerun {
     struct list ignored_pointers;
-    struct list ignored_effects;
+    struct omissions omitted;
     struct policy own;  /* What the user's flags and files grant. */
     struct list traces; /* The recording, and then the new one. */
     struct script script;
@@ -26,7 +26,8 @@ struct rerun {
 static void rerun_free(struct rerun *rerun)
 {
     list_free(&rerun->ignored_pointers);
-    list_free(&rerun->ignored_effects);
+    list_free(&rerun->omitted.targets);
+    list_free(&rerun->omitted.live);
     policy_free(&rerun->own);
     list_free(&rerun->traces);
     script_free(&rerun->script);
@@ -42,7 +43,7 @@ static bool read_options(struct rerun *rerun, struct invocation *invocation, str
     for (size_t i = 0; i < invocation->flag_count; i++) {
         struct given_flag given = invocation->flags[i];
         if (strcmp(given.flag->name, "ignore-effect") == 0)
-            list_add(&rerun->ignored_effects, given.value);
+            list_add(&rerun->omitted.targets, given.value);
         if (strcmp(given.flag->name, "ignore") != 0)
             continue;
         if (!given.value[0] || !json_pointer_is_valid(span_of(given.value))) {
@@ -53,6 +54,8 @@ static bool read_options(struct rerun *rerun, struct invocation *invocation, str
     }
     if (!policy_add_invocation(&rerun->own, invocation, err))
         return false;
+    for (size_t i = 0; i < rerun->own.write.count; i++)
+        list_add(&rerun->omitted.live, rerun->own.write.items[i]);
     if (rerun->own.target)
         return true;
     error_store(err, ERROR_USAGE,
@@ -68,7 +71,7 @@ static bool read_recording(struct rerun *rerun, const struct invocation *invocat
         return false;
     const char *path = rerun->traces.items[0];
     if (!script_read(&rerun->script, path, err)
-        || !account_read(&rerun->recorded, path, &rerun->ignored_effects, err))
+        || !account_read(&rerun->recorded, path, &rerun->omitted, err))
         return false;
     for (size_t i = 0; i < rerun->recorded.count; i++)
         if (rerun->recorded.calls[i].outcome != OUTCOME_DENIED)
@@ -149,7 +152,7 @@ static bool prepare(struct rerun *rerun, const struct invocation *invocation, st
 static bool read_repetition(struct rerun *rerun, struct error *err)
 {
     return catalog_find("latest", rerun->folder, &rerun->traces, err)
-        && account_read(&rerun->repeated, rerun->traces.items[1], &rerun->ignored_effects, err);
+        && account_read(&rerun->repeated, rerun->traces.items[1], &rerun->omitted, err);
 }
 
 static bool run_rerun(struct invocation *invocation, struct error *err)

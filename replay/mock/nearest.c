@@ -14,13 +14,16 @@
 /* From 0 to 1: how much of the longer text is their common start and end. */
 static double text_likeness(struct span a, struct span b)
 {
-    size_t shorter = size_min(a.size, b.size), longer = a.size + b.size - shorter;
-    size_t head = 0, tail = 0;
-    while (head < shorter && a.data[head] == b.data[head])
-        head++;
-    while (head + tail < shorter && a.data[a.size - 1 - tail] == b.data[b.size - 1 - tail])
-        tail++;
-    return longer == 0 ? 1 : (double)(head + tail) / (double)longer;
+    size_t longer = a.size > b.size ? a.size : b.size, common = 0;
+    for (; a.size > 0 && b.size > 0 && a.data[0] == b.data[0]; common++) {
+        a = span_skip(a, 1);
+        b = span_skip(b, 1);
+    }
+    for (; a.size > 0 && b.size > 0 && a.data[a.size - 1] == b.data[b.size - 1]; common++) {
+        a.size--;
+        b.size--;
+    }
+    return longer == 0 ? 1 : (double)common / (double)longer;
 }
 
 static double value_likeness(const struct json *a, const struct json *b)

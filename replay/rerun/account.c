@@ -3,7 +3,6 @@
 #include "common/json/number.h"
 #include "common/memory.h"
 #include "replay/calls/stream.h"
-#include "replay/rerun/footprint.h"
 
 #define LIVE_PATHS_MAX ((size_t)4096)
 
@@ -77,8 +76,8 @@ static void take_header(struct reading *reading, const struct json *header)
         json_copy_text(json_member(json_member(header, "workspace"), "path"));
     const struct json *live = json_member(json_member(header, "policy"), "write");
     JSON_EACH (path, json_is(live, JSON_ARRAY) ? live : NULL)
-        if (json_is(path, JSON_STRING) && reading->rules.live.count < LIVE_PATHS_MAX)
-            list_take(&reading->rules.live, json_copy_text(path));
+        if (json_is(path, JSON_STRING) && reading->rules.omitted->live.count < LIVE_PATHS_MAX)
+            list_take(&reading->rules.omitted->live, json_copy_text(path));
 }
 
 /* The first exec is the server's command, which is meant to differ. */
@@ -107,18 +106,17 @@ static void keep_outside(struct reading *reading, bool whole)
 static void reading_free(struct reading *reading)
 {
     free(reading->rules.workspace);
-    list_free(&reading->rules.live);
     footprint_free(&reading->outside);
 }
 
-bool account_read(struct account *account, const char *path, const struct list *ignored,
+bool account_read(struct account *account, const char *path, struct omissions *omitted,
                   struct error *err)
 {
     *account = (struct account){ 0 };
     AUTO(trace_reader_close) struct trace_reader reader = { 0 };
     if (!trace_reader_open(&reader, path, err))
         return false;
-    AUTO(reading_free) struct reading reading = { .account = account, .rules.ignored = ignored };
+    AUTO(reading_free) struct reading reading = { .account = account, .rules.omitted = omitted };
     reading.outside.rules = &reading.rules;
 
     struct call_stream stream;

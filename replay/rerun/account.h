@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "common/list.h"
 #include "replay/calls/call.h"
+#include "replay/rerun/footprint.h"
 #include "replay/script/script.h"
 
 struct account_entry {
@@ -23,7 +23,7 @@ struct account {
     struct spool spool;
 };
 
-/* `ignored` holds patterns of effects' targets. Call account_free whether or not this works. */
-bool account_read(struct account *account, const char *path, const struct list *ignored,
+/* Adds the trace's `write` paths to `omitted`. Call account_free whether or not this works. */
+bool account_read(struct account *account, const char *path, struct omissions *omitted,
                   struct error *err);
 void account_free(struct account *account);

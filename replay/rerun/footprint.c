@@ -51,7 +51,8 @@ static struct span settle(const struct footprint_rules *rules, struct span path,
 
 static bool is_ignored(const struct footprint_rules *rules, struct span path, struct span settled)
 {
-    return list_matches(rules->ignored, path) || list_matches(rules->ignored, settled);
+    return list_matches(&rules->omitted->targets, path)
+        || list_matches(&rules->omitted->targets, settled);
 }
 
 static bool is_byte_code(struct span path)
@@ -114,8 +115,8 @@ void footprint_add_effects(struct footprint *footprint, const struct effects *ef
 /* A live path kept what the recording did to it, so a rerun does not start from the same state. */
 static bool is_comparable(const struct footprint_rules *rules, struct span path)
 {
-    for (size_t i = 0; i < rules->live.count; i++)
-        if (path_within(path, rules->live.items[i]))
+    for (size_t i = 0; i < rules->omitted->live.count; i++)
+        if (path_within(path, rules->omitted->live.items[i]))
             return false;
     return rules->workspace && path_within(path, rules->workspace) && !is_byte_code(path);
 }

@@ -9,10 +9,15 @@
 /* A larger set is incomplete. */
 #define FOOTPRINT_BYTES_MAX (8 * MIB)
 
+/* What both runs of a comparison leave out. */
+struct omissions {
+    struct list targets; /* Patterns. */
+    struct list live; /* The `write` paths of either run, whose changed files are not compared. */
+};
+
 struct footprint_rules {
     char *workspace;
-    struct list live;           /* The paths that the server could really change. */
-    const struct list *ignored; /* Patterns of targets. */
+    struct omissions *omitted;
 };
 
 /* Set `rules`, and zero the rest. */

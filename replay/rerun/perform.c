@@ -43,10 +43,13 @@ static bool is_masked(const struct script *script, const struct scene *scene)
 }
 
 static int64_t send_call(struct client *client, struct performance *performance,
-                         const struct scene *scene)
+                         const struct account_entry *call)
 {
-    if (!scene || scene->denied)
+    const struct scene *scene = script_scene(performance->script, call->seq);
+    if (call->outcome == OUTCOME_DENIED)
         return SENDING_DENIED;
+    if (!scene)
+        return SENDING_NO_ID;
     if (is_masked(performance->script, scene))
         return SENDING_MASKED;
     AUTO(quoted_free) struct quoted request = { 0 };
@@ -71,8 +74,7 @@ bool perform_calls(const struct script *script, const struct account *recorded,
     };
     bool started = client_start(&client, err);
     for (size_t i = 0; started && i < recorded->count; i++)
-        sendings[i] =
-            send_call(&client, &performance, script_scene(script, recorded->calls[i].seq));
+        sendings[i] = send_call(&client, &performance, &recorded->calls[i]);
     quoted_free(&performance.quoted);
     if (client_finish(&client) != EXIT_OWN_FAILURE || !started)
         return started;

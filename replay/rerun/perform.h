@@ -8,6 +8,7 @@
 enum {
     SENDING_DENIED = -1,
     SENDING_MASKED = -2,
+    SENDING_NO_ID = -3,
 };
 
 /* `arguments` follow `bellglass run`. Fills `sendings`, which has a place for each call. */

@@ -183,6 +183,8 @@ static void report_call(struct report *report, size_t index)
                            quote_load(&report->of->recorded->spool, entry->facts, &old) };
     if (sending == SENDING_MASKED) {
         list_add(&diff.unchecked, "the call: it is masked, so it was not sent");
+    } else if (sending == SENDING_NO_ID) {
+        list_add(&diff.unchecked, "the call: it has no id, so it was not sent");
     } else if (sending != SENDING_DENIED) {
         struct side after = find_rerun(report, sending, &new);
         diff_answers(&diff, before, after);

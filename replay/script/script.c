@@ -119,7 +119,6 @@ static void open_scene(struct reading *reading, const struct json *request)
         .digest = request_digest(method, params),
         .progress_token = progress_token_in(meta),
         .request = keep(reading, request),
-        .denied = !embedded_passed(reading->record->fields),
         .open = true,
         .names_subject = request_subject(params) != NULL,
     };

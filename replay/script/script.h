@@ -40,7 +40,6 @@ struct scene {
     struct quote asked;  /* The last `inputRequests`. */
     uint32_t first_cue;
     uint32_t last_cue;
-    bool denied;
     bool open;
     bool names_subject; /* A tool, prompt or resource, so it may bring questions. */
 };
