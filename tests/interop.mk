@@ -51,10 +51,12 @@ interop-go:
 	@mkdir -p $(PEERS)
 	$(if $(has_go),$(Q)$(in_go_server) $(GO) build -buildvcs=false \
 		-o '$(abspath $(PEERS))/go-server', \
-		@echo 'Skipped: the Go server, which needs Go $(go_wanted) or later, from go.dev/dl.')
+		@echo 'Skipped: the Go peers, which need Go $(go_wanted) or later, from go.dev/dl.')
+	$(if $(has_go),$(Q)$(in_go_server) $(GO) build -buildvcs=false \
+		-o '$(abspath $(PEERS))/go-client' ./client)
 
 lint-interop: $(TOOLS)/installed interop-go
 	$(call say,LINT,Python and Go)
 	$(Q)$(TOOLS)/bin/ruff check --quiet --no-cache --line-length 100 tests/interop
 	$(Q)$(TOOLS)/bin/ruff format --quiet --no-cache --line-length 100 --diff tests/interop
-	$(if $(has_go),$(Q)$(in_go_server) $(GO) vet && ! "$$($(GO) env GOROOT)/bin/gofmt" -d . | grep .)
+	$(if $(has_go),$(Q)$(in_go_server) $(GO) vet ./... && ! "$$($(GO) env GOROOT)/bin/gofmt" -d . | grep .)
