@@ -51,20 +51,31 @@ static bool follow_spelling(struct plan *plan, const char *spelled, struct error
     return plan_check_links(plan, spelled, err);
 }
 
-/* Programs look for ~/.config/NAME and its like under HOME, which is another folder inside. */
-static void link_into_home(struct plan *plan, const char *granted)
+static bool has_tilde_argument(const struct policy *policy)
 {
-    struct span in_home = span_skip(span_of(granted), strlen(plan->home));
-    if (plan->policy->state || !path_within(span_of(granted), plan->home)
-        || !span_starts_with(in_home, "/."))
+    for (size_t i = 0; i < policy->target_args.count; i++)
+        if (policy->target_args.items[i][0] == '~' || strstr(policy->target_args.items[i], "=~/"))
+            return true;
+    return false;
+}
+
+static bool is_sought_in_home(const struct plan *plan, const char *path)
+{
+    const char *prefix = has_tilde_argument(plan->policy) ? "/" : "/.";
+    return path_within(span_of(path), plan->home)
+        && span_starts_with(span_skip(span_of(path), strlen(plan->home)), prefix);
+}
+
+/* Programs look for ~/.config/NAME, or an argument ~/NAME, under a HOME that is another folder. */
+static void link_into_home(struct plan *plan, const char *path)
+{
+    if (plan->policy->state || !is_sought_in_home(plan, path))
         return;
-    const struct mount *outer = NULL;
-    AUTO_FREE char *parent = path_parent(granted);
-    if (strcmp(parent, plan->home) != 0)
-        outer = plan_source_of(plan, parent);
-    AUTO_FREE char *link = string_format(PLAN_HOME "%s", in_home.data);
-    if (!outer || !span_starts_with(span_skip(span_of(outer->path), strlen(plan->home)), "/."))
-        launch_add_mount(&plan->launch, MOUNT_LINK, link, granted);
+    AUTO_FREE char *parent = path_parent(path);
+    const struct mount *outer = plan_source_of(plan, parent);
+    AUTO_FREE char *link = string_format(PLAN_HOME "%s", path + strlen(plan->home));
+    if (!outer || !is_sought_in_home(plan, outer->path))
+        launch_add_mount(&plan->launch, MOUNT_LINK, link, path);
 }
 
 static bool add_grants(struct plan *plan, const struct list *paths, enum mount_kind kind,

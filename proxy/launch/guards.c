@@ -13,6 +13,9 @@
 /* How far inside a frozen folder a link is followed: as far as .git/hooks/pre-commit. */
 #define LINK_DEPTH_MAX 2
 
+/* Each guard in a live grant is a mount, and the kernel's cost grows faster than their number. */
+#define GUARDS_MAX ((size_t)4000)
+
 struct walk {
     struct plan *plan;
     const struct list *roots;
@@ -200,7 +203,7 @@ static bool guard_entry(void *context, const struct survey_entry *entry)
 {
     const struct walk *walk = context;
     struct plan *plan = walk->plan;
-    if (list_has(walk->roots, entry->path))
+    if (plan->launch.mount_count > GUARDS_MAX || list_has(walk->roots, entry->path))
         return false;
     if (planted_is_name(entry->name) && plan_is_live(plan, entry->path)) {
         planted_note_existing(plan, entry->path);
@@ -280,6 +283,13 @@ static bool guard_by_name(struct plan *plan, const struct list *roots, struct er
     }
 
     AUTO_FREE char *blind = walk.blind;
+    if (plan->launch.mount_count > GUARDS_MAX) {
+        error_store(err, ERROR_USAGE,
+                    "more than %zu files and folders would need a guard, such as %s", GUARDS_MAX,
+                    plan->launch.mounts[GUARDS_MAX].path);
+        return error_advise(err,
+                            "Grant less, or hide the folder that holds them with --hide PATH.");
+    }
     if (!blind)
         return true;
     error_store(err, ERROR_USAGE, "cannot search %s for files to hide or protect", blind);
@@ -344,6 +354,8 @@ static void hide_private_patterns(struct plan *plan)
 {
     for (size_t i = 0; i < plan->private_paths.count; i++) {
         struct pattern_search search = { plan, plan->private_paths.items[i] };
+        if (search.pattern[0] != '/')
+            continue;
         AUTO(list_free) struct list folders = { 0 };
         list_take(&folders, path_parent(search.pattern));
         const char *folder = folders.items[0];

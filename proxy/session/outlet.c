@@ -60,8 +60,10 @@ void outlet_flush(struct outlet *outlet)
     if (outlet_backlog(outlet) == 0)
         return;
     ssize_t count = write_some(outlet, span_skip(buffer_span(&outlet->queue), outlet->sent));
-    if (count < 0 && errno != EAGAIN && errno != EINTR)
+    if (count < 0 && errno != EAGAIN && errno != EINTR) {
+        outlet->failure = errno == EPIPE || errno == ECONNRESET ? 0 : errno;
         outlet_close(outlet);
+    }
     if (count <= 0)
         return;
 

@@ -16,6 +16,7 @@ struct outlet {
     bool shows_text; /* A person reads it, so it gets only what cannot act on a terminal. */
     struct buffer queue;
     size_t sent;
+    int failure; /* The errno of a write that failed although the reader is still there. */
     int64_t waiting_since; /* The last progress, while anything waits. */
 };
 

@@ -71,6 +71,7 @@ static void keep_traces_private(struct session *session)
     list_add(paths, trace_path(trace));
     list_add(paths, trace_journal_path(trace));
     list_take(paths, string_format("%s/*" TRACE_SUFFIX "*", folder));
+    list_add(paths, "2*T*Z-*" TRACE_SUFFIX "*"); /* Other runs', wherever the search finds them. */
 }
 
 static bool open_streams(struct session *session, struct error *err)
@@ -205,7 +206,9 @@ static bool finish(struct session *session, struct error *err)
     outlet_drain(&session->errors, mcp ? LAST_WORDS_PATIENCE : patience, session->signals);
     if (session->failed)
         *err = session->failure;
-    return closed && !session->failed;
+    errno = session->to[SIDE_CLIENT].failure;
+    return closed && !session->failed
+        && (errno == 0 || error_errno(err, "cannot write the command's output"));
 }
 
 static void session_free(struct session *session)

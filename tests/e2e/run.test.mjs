@@ -199,3 +199,27 @@ test('the header says who ran what, and an existing trace is never overwritten',
   assert.equal(fs.statSync(world.path('../t.jsonl.zst')).mode & 0o777, 0o600);
   assert.equal(world.records(world.path('../t-2.jsonl.zst')).at(-1).code, 1);
 });
+
+test('a granted folder is found under ~ where an argument names it so', async (t) => {
+  const world = new World(t);
+  world.write('../notes/a.txt', 'alpha');
+  const server = ['--', 'node', official('filesystem'), '~/notes'];
+  const client = await connect(world, [...anyTool, '--read', '~/notes', ...server]);
+  assert.equal(await client.text('read_text_file', { path: '~/notes/a.txt' }), 'alpha');
+});
+
+test("another run's trace is hidden in the workspace", async (t) => {
+  const world = new World(t);
+  await expectExit(world, 0, ['exec', '--trace-dir', '.', '--', 'true']);
+  world.write('data.jsonl.zst', '');
+  assert.equal(fs.readdirSync(world.project).length, 2);
+  assert.equal((await expectExit(world, 0, ['exec', '--', 'ls'])).stdout, 'data.jsonl.zst\n');
+});
+
+test('thousands of files to guard are refused, and not guarded in part', async (t) => {
+  const world = new World(t);
+  for (let i = 0; i < 2100; i++) world.write(`many/${i}/.mcp.json`, '');
+  const args = ['exec', '--write', '.', '--', 'true'];
+  assert.match((await expectExit(world, 125, args)).stderr, /would need a guard.*\n.*--hide/);
+  await expectExit(world, 0, ['exec', '--hide', './many', ...args.slice(1)]);
+});

@@ -148,3 +148,10 @@ test('exec passes bytes and the status through, and a closed pipe too', async (t
   endless.stdout.destroy();
   assert.equal((await endless.finished).status, 141);
 });
+
+test('output that cannot be written is a failure', async (t) => {
+  const script = ['-c', '"$0" exec -- echo lost >/dev/full', bellglass];
+  const { status, stderr } = await new World(t).program('sh', script);
+  assert.equal(status, 125);
+  assert.match(stderr, /cannot write the command's output: No space left/);
+});
