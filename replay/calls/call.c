@@ -65,8 +65,10 @@ void answer_append_summary(const struct json *reply, struct buffer *out)
         json_decode(json_member(error, "message"), out);
     else if (structured)
         buffer_append(out, json_source(structured));
-    else
+    else if (error || result)
         buffer_append(out, json_source(error ? error : result));
+    else
+        json_decode(json_member(reply, "statusMessage"), out); /* A task that ended without one. */
 }
 
 void call_put_elapsed(struct json_writer *writer, const char *key, const struct call *call)

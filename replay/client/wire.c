@@ -135,8 +135,14 @@ const struct json *wire_await_task(struct client *client, struct span task_id, i
 
 const struct json *client_reply_reason(const struct json *reply)
 {
-    const struct json *reason = json_at(reply, span_of("/error/data/reason"));
-    return reason ? reason : json_at(reply, span_of("/result/_meta/bellglass~1reason"));
+    static const char *const places[] = {
+        "/error/data/reason", "/result/_meta/bellglass~1reason",
+        "/_meta/bellglass~1reason", /* In the status of a task. */
+    };
+    const struct json *reason = NULL;
+    for (size_t i = 0; !reason && i < COUNT(places); i++)
+        reason = json_at(reply, span_of(places[i]));
+    return reason;
 }
 
 bool wire_server_ended(const struct json *reply)

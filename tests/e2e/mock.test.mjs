@@ -167,5 +167,6 @@ test('a trace larger than the memory allowed is played', async (t) => {
 
   const limited = ['-c', 'ulimit -d 49152 && exec "$@"', 'sh', ...mock];
   const { stdout, stderr } = await world.program('sh', limited, { input: big(39) });
+  if (stderr.includes('ReserveShadowMemory')) return t.skip('ASan cannot start under the limit');
   assert.equal(jsonLines(stdout)[0]?.result.content[0].text.length, 1 << 20, stderr);
 });
