@@ -35,9 +35,9 @@ bool masked_touches(const struct json *list, struct span pointer)
     return any_place(list, pointer, true);
 }
 
-void masked_move(const struct json *list, struct span inner, struct buffer *out)
+void masked_move(const struct json *list, struct span part, struct buffer *out)
 {
-    if (!masked_touches(list, inner))
+    if (!masked_touches(list, part))
         return;
     AUTO(buffer_free) struct buffer scratch = { 0 };
     struct json_writer writer = { .out = out };
@@ -45,12 +45,12 @@ void masked_move(const struct json *list, struct span inner, struct buffer *out)
     JSON_EACH (entry, list) {
         struct span place;
         if (!masked_place(entry, &scratch, &place)
-            || !(pointer_within(place, inner) || pointer_within(inner, place)))
+            || !(pointer_within(place, part) || pointer_within(part, place)))
             continue;
         json_open_object(&writer, NULL);
         json_put_value(&writer, "name", json_member(entry, "name"));
         json_put_string(&writer, "field", "msg");
-        json_put_text(&writer, "at", span_skip(place, inner.size));
+        json_put_text(&writer, "at", span_skip(place, part.size));
         json_close_object(&writer);
     }
     json_close_array(&writer);

@@ -15,5 +15,5 @@ bool masked_covers(const struct json *list, struct span pointer);
 /* The same, or whether anything inside that value was. */
 bool masked_touches(const struct json *list, struct span pointer);
 
-/* Appends the list as it reads for the value at `inner` alone, or nothing if none of it applies. */
-void masked_move(const struct json *list, struct span inner, struct buffer *out);
+/* Appends the list as it reads for the value at `part` alone, or nothing if none of it applies. */
+void masked_move(const struct json *list, struct span part, struct buffer *out);
