@@ -60,3 +60,10 @@ bool clock_parse(struct span text, int64_t *wall)
     *wall = seconds * NS_PER_SECOND + milliseconds * NS_PER_MS;
     return span_is(text, clock_format(*wall).text);
 }
+
+void clock_await_file_times(int64_t wall)
+{
+    /* The bound is for a wall clock that is set back meanwhile. */
+    for (int tries = 0; tries < 100 && clock_read(CLOCK_REALTIME_COARSE) <= wall; tries++)
+        usleep(200);
+}

@@ -15,6 +15,9 @@ struct timestamp {
 int64_t clock_monotonic(void);
 int64_t clock_wall(void);
 
+/* File times move in ticks. Returns once any file that changes gets a time after `wall`. */
+void clock_await_file_times(int64_t wall);
+
 static inline int64_t clock_earlier(int64_t a, int64_t b)
 {
     return a < b ? a : b;

@@ -1,5 +1,6 @@
 #include "proxy/record/written.h"
 
+#include "common/clock.h"
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/path.h"
@@ -39,7 +40,7 @@ void written_start(struct written *written, const struct plan *plan)
     if (grants->count == 0 || plan->policy->disposable || !plan->launch.settings.trace_syscalls)
         return;
     written->plan = plan;
-    clock_gettime(CLOCK_REALTIME_COARSE, &written->start);
+    written->start = clock_wall();
     for (size_t i = 0; i < grants->count; i++)
         list_add(&written->before, grants->items[i]);
     struct survey survey = { .visit = note_before,
@@ -75,8 +76,7 @@ void written_note(struct written *written, struct span path)
 
 static bool since_start(const struct written *written, struct statx_timestamp time)
 {
-    return time.tv_sec != written->start.tv_sec ? time.tv_sec > written->start.tv_sec
-                                                : time.tv_nsec >= written->start.tv_nsec;
+    return time.tv_sec * NS_PER_SECOND + time.tv_nsec > written->start;
 }
 
 static void hash_file(struct change_record *change, const char *path, int64_t *budget)

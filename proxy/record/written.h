@@ -7,12 +7,10 @@
 #include "common/trace/writer.h"
 #include "proxy/launch/plan.h"
 
-#include <time.h>
-
 /* A zeroed one notes nothing. */
 struct written {
     const struct plan *plan;
-    struct timespec start;
+    int64_t start;      /* Wall time. The server may run once file times have passed it. */
     struct list before; /* What the grants held at the start, sorted. */
     bool knows_all_before;
     struct list paths;

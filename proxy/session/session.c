@@ -177,6 +177,7 @@ static bool start(struct session *session, struct error *err)
         || !open_sandbox(session, err) || !open_streams(session, err))
         return false;
     record_header(session);
+    clock_await_file_times(session->recorder.written.start);
     if (!drop_privilege(session, err) || !trace_start(session->recorder.trace, err)
         || !drop_syscalls(session, err))
         return false;

@@ -10,7 +10,6 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <sys/xattr.h>
-#include <time.h>
 
 /* What can be read and hashed before a client loses patience, unless the user wants it all. */
 #define CONTENT_MIB_USUAL 256
@@ -67,17 +66,6 @@ static bool note_entry(struct walk *walk, const struct walk_entry *entry)
     return true;
 }
 
-/* File times move in ticks, so a change within the copy's last tick would not show. */
-static void await_next_tick(void)
-{
-    struct timespec start, now;
-    clock_gettime(CLOCK_REALTIME_COARSE, &start);
-    do {
-        usleep(250);
-        clock_gettime(CLOCK_REALTIME_COARSE, &now);
-    } while (now.tv_nsec == start.tv_nsec && now.tv_sec == start.tv_sec);
-}
-
 void changes_prepare(struct workspace *workspace)
 {
     if (!workspace->copied)
@@ -87,7 +75,7 @@ void changes_prepare(struct workspace *workspace)
     if (workspace->before_count > 0)
         qsort(workspace->before, workspace->before_count, sizeof(*workspace->before),
               compare_paths);
-    await_next_tick();
+    clock_await_file_times(clock_wall());
 }
 
 static bool in_time(const struct report *report)

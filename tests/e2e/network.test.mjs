@@ -311,7 +311,7 @@ networkTest("the host's proxy is used, and its password is not recorded", async 
   ]);
   assert.deepEqual(network.seen('proxy'), ['far.test:443', 'far.test:25']);
   assert.equal(network.net('connect')[0].address, `${PRIVATE}:3128`);
-  assert.doesNotMatch(JSON.stringify(network.records()), /cret/);
+  assert.doesNotMatch(JSON.stringify(network.records()), /hunter/);
 });
 
 networkTest('a proxy that fails is not bypassed, and lifts no refusal', async (network) => {

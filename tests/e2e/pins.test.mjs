@@ -19,7 +19,8 @@ const server = `
       'tools/call': '{"content":[{"type":"text","text":"ran"}]}',
     }[method];
     const answer = result ? '"result":' + result : '"error":{"code":-32601,"message":"no"}';
-    if (id !== undefined) console.log('{"jsonrpc":"2.0","id":' + JSON.stringify(id) + ',' + answer + '}');
+    const head = '{"jsonrpc":"2.0","id":' + JSON.stringify(id);
+    if (id !== undefined) console.log(head + ',' + answer + '}');
   });`;
 
 const tool = (name, description) => ({ name, description, inputSchema: { type: 'object' } });

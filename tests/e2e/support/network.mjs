@@ -9,7 +9,7 @@ import { World, bellglass, eventually, isRoot, stage } from './world.mjs';
 export const PUBLIC = '192.175.48.1';
 export const PUBLIC_V6 = '2620:4f:8000::1';
 export const PRIVATE = '10.77.0.1';
-export const PROXY_PASSWORD = 'se@cret';
+export const PROXY_PASSWORD = 'dummy@hunter';
 
 const assigned = [PUBLIC, PUBLIC_V6, PRIVATE, '169.254.77.1', 'fd77::1'];
 assigned.push('64:ff9b::a4d:1', '2002:a4d:1::1');
