@@ -1,6 +1,7 @@
 #include "common/mask/secrets.h"
 
 #include "common/json/scan.h"
+#include "common/json/writer.h"
 #include "common/memory.h"
 #include "common/utf8.h"
 
@@ -15,9 +16,12 @@
 /* Text that stops after this much of a secret, and at least half, has been cut from it. */
 #define CUT_SIZE_MIN ((size_t)16)
 
-#define STEPS_PER_BYTE 16
+/* Wrapped base64 has a line feed between two digits, perhaps after a carriage return. */
+#define BREAKS_MAX 2
+#define WRAPPED_LINE_MIN ((size_t)16)
 
 struct needle {
+    struct needle *next;
     char *name;
     char *bytes;
     size_t size;
@@ -31,31 +35,51 @@ struct reading {
     size_t count;
 };
 
+/* Every way to read the text at some place. The plain one is the last. */
+struct readings {
+    struct reading items[READINGS_MAX];
+    size_t count;
+    bool ran_out; /* More text could add one. */
+};
+
+/*
+ * Only a backslash or a percent sign of the secret can fit several readings. An encoder spells each
+ * the same way throughout, so a match chooses at most twice, however long the secret or the text.
+ */
+struct progress {
+    size_t at;
+    size_t index;
+    size_t breaks;
+    size_t spelled[2]; /* The sizes that those two have in this text, or 0. */
+};
+
 struct attempt {
     const struct needle *needle;
     struct span text;
-    size_t steps;
     size_t end;     /* Of the match. */
     size_t reached; /* The most of the needle that had matched when the text ran out. */
     bool ran_out;
 };
 
-static size_t read_percent(struct attempt *attempt, struct span text, struct reading *readings)
+static void add_reading(struct readings *readings, size_t size, char byte)
 {
-    size_t count = 0;
-    for (size_t at = 1; count < PERCENT_LEVELS; at += 2) {
+    readings->items[readings->count++] = (struct reading){ size, { byte }, 1 };
+}
+
+static void read_percent(struct span text, struct readings *readings)
+{
+    for (size_t at = 1; readings->count < PERCENT_LEVELS; at += 2) {
         if (text.size < at + 2) {
-            attempt->ran_out = true;
+            readings->ran_out = !span_has(text, '\n');
             break;
         }
         int high = json_hex_digit(text.data[at]), low = json_hex_digit(text.data[at + 1]);
         if (high < 0 || low < 0)
             break;
-        readings[count++] = (struct reading){ at + 2, { (char)(high << 4 | low) }, 1 };
-        if (readings[count - 1].bytes[0] != '%')
+        add_reading(readings, at + 2, (char)(high << 4 | low));
+        if ((high << 4 | low) != '%')
             break;
     }
-    return count;
 }
 
 static size_t count_backslashes(struct span text)
@@ -66,12 +90,12 @@ static size_t count_backslashes(struct span text)
     return count;
 }
 
-static size_t read_backslashes(struct attempt *attempt, struct span text, struct reading *readings)
+static void read_backslashes(struct span text, struct readings *readings)
 {
     static const size_t unit_size = sizeof("\\u0000") - 1;
 
-    size_t run = count_backslashes(text), count = 0;
-    attempt->ran_out |= text.size < 2 * (run + unit_size) && !span_has(text, '\n');
+    size_t run = count_backslashes(text);
+    readings->ran_out = text.size < 2 * (run + unit_size) && !span_has(text, '\n');
 
     /* The last backslash starts the escape. Each half of a surrogate pair has a run of its own. */
     char escape[12];
@@ -82,14 +106,34 @@ static size_t read_backslashes(struct attempt *attempt, struct span text, struct
     uint32_t point;
     size_t size = json_scan_escape(escape, escape + first.size + second.size, &point);
     if (size > 0) {
-        readings[count].size = size + (run - 1) * (size > unit_size ? 2 : 1);
-        readings[count].count = utf8_encode(point, readings[count].bytes);
-        count++;
+        struct reading *reading = &readings->items[readings->count++];
+        reading->size = size + (run - 1) * (size > unit_size ? 2 : 1);
+        reading->count = utf8_encode(point, reading->bytes);
     }
     for (size_t doubled = BACKSLASHES_MAX; doubled >= 2; doubled /= 2)
         if (doubled <= run)
-            readings[count++] = (struct reading){ doubled, { '\\' }, 1 };
-    return count;
+            add_reading(readings, doubled, '\\');
+}
+
+static void read_at(struct span text, size_t at, struct readings *readings)
+{
+    readings->count = 0;
+    readings->ran_out = at == text.size;
+    if (at == text.size)
+        return;
+    if (text.data[at] == '%')
+        read_percent(span_skip(text, at), readings);
+    else if (text.data[at] == '\\')
+        read_backslashes(span_skip(text, at), readings);
+    add_reading(readings, 1, text.data[at]);
+}
+
+/* One byte for all that may stand for each other: in a host name, a form, or base64 for URLs. */
+static unsigned char fold(char byte)
+{
+    if (byte >= 'A' && byte <= 'Z')
+        return (unsigned char)(byte - 'A' + 'a');
+    return (unsigned char)(byte == ' ' || byte == '-' ? '+' : byte == '_' ? '/' : byte);
 }
 
 static bool fits(const struct needle *needle, size_t index, const struct reading *reading)
@@ -98,45 +142,55 @@ static bool fits(const struct needle *needle, size_t index, const struct reading
     if (reading->count > 1)
         return needle->size - index >= reading->count
             && memcmp(needle->bytes + index, reading->bytes, reading->count) == 0;
-    if (needle->is_base64 && (byte == '-' || byte == '_'))
-        return wanted == (byte == '-' ? '+' : '/');
-    return byte == wanted || (byte == '+' && wanted == ' ');
+    if (needle->is_base64)
+        return wanted == (byte == '-' ? '+' : byte == '_' ? '/' : byte);
+    return byte == wanted || (byte == '+' && wanted == ' ')
+        || (isalpha((unsigned char)byte) && fold(byte) == fold(wanted));
 }
 
-static bool is_line_break(const struct reading *reading)
+static bool advance(const struct needle *needle, const struct reading *reading,
+                    struct progress *progress)
 {
-    return reading->bytes[0] == '\n' || reading->bytes[0] == '\r';
+    char byte = reading->bytes[0];
+    progress->at += reading->size;
+    if (needle->is_base64 && (byte == '\n' || byte == '\r'))
+        return progress->index > 0 && progress->breaks++ < BREAKS_MAX;
+    if (!fits(needle, progress->index, reading))
+        return false;
+    progress->index += reading->count;
+    progress->breaks = 0;
+    if (byte != '\\' && byte != '%')
+        return true;
+    size_t *spelled = &progress->spelled[byte == '%'];
+    *spelled = *spelled ? *spelled : reading->size;
+    return *spelled == reading->size;
 }
 
-/* Only an escape can be read in several ways, so only an escape recurses. */
-static bool match(struct attempt *attempt, size_t at, size_t index)
+static bool match(struct attempt *attempt, struct progress now)
 {
-    const struct needle *needle = attempt->needle;
-    for (; index < needle->size && attempt->steps > 0; at++, attempt->steps--) {
-        struct span rest = span_skip(attempt->text, at);
-        if (rest.size == 0) {
-            attempt->ran_out = true;
-            attempt->reached = index > attempt->reached ? index : attempt->reached;
-            return false;
-        }
-        struct reading readings[READINGS_MAX], plain = { 1, { rest.data[0] }, 1 };
-        size_t count = rest.data[0] == '%' ? read_percent(attempt, rest, readings)
-            : rest.data[0] == '\\'         ? read_backslashes(attempt, rest, readings)
-                                           : 0;
-        bool may_wrap = needle->is_base64 && index > 0;
-        for (const struct reading *each = readings; each < readings + count; each++) {
-            size_t taken = fits(needle, index, each) ? each->count : 0;
-            if ((taken || (may_wrap && is_line_break(each))) && attempt->steps > 1
-                && (attempt->steps--, match(attempt, at + each->size, index + taken)))
+    while (now.index < attempt->needle->size) {
+        struct readings readings;
+        read_at(attempt->text, now.at, &readings);
+        attempt->ran_out |= readings.ran_out;
+        if (readings.ran_out && now.index > attempt->reached)
+            attempt->reached = now.index;
+
+        struct progress onward = now;
+        for (size_t i = 0; i < readings.count; i++) {
+            struct progress next = now;
+            if (!advance(attempt->needle, &readings.items[i], &next))
+                continue;
+            if (memcmp(next.spelled, now.spelled, sizeof(now.spelled)) == 0)
+                onward = next;
+            else if (match(attempt, next))
                 return true;
         }
-        if (fits(needle, index, &plain))
-            index++;
-        else if (!may_wrap || !is_line_break(&plain))
+        if (onward.at == now.at)
             return false;
+        now = onward;
     }
-    attempt->end = at;
-    return index == needle->size;
+    attempt->end = now.at;
+    return true;
 }
 
 static bool is_base64_digit(char byte)
@@ -144,10 +198,43 @@ static bool is_base64_digit(char byte)
     return isalnum((unsigned char)byte) || (byte && strchr("+/-_", byte));
 }
 
+/* A line of prose is not held back because its last letter could start a secret in base64. */
+static bool ends_in_prose(struct span text)
+{
+    if (!span_ends_with(text, "\n"))
+        return false;
+    size_t end = text.size - (span_ends_with(text, "\r\n") ? 2 : 1);
+    for (size_t at = end - size_min(end, WRAPPED_LINE_MIN); at < end; at++)
+        if (!is_base64_digit(text.data[at]))
+            return true;
+    return false;
+}
+
+/* Keeps the longer of this needle's match and `hit`. */
+static void match_needle(const struct needle *needle, struct span text, struct mask_hit *hit,
+                         bool *undecided)
+{
+    struct attempt attempt = { .needle = needle, .text = text };
+    bool found = match(&attempt, (struct progress){ .at = hit->start });
+    *undecided |= !found && attempt.ran_out && !(needle->is_base64 && ends_in_prose(text));
+    if (!found && (attempt.reached < CUT_SIZE_MIN || attempt.reached < needle->size / 2))
+        return;
+    size_t end = found ? attempt.end : text.size;
+    /* The next digit holds the secret's last bits. */
+    end += needle->is_base64 && end < text.size && is_base64_digit(text.data[end]);
+    if (end - hit->start > hit->size)
+        *hit = (struct mask_hit){ hit->start, end - hit->start, needle->name };
+}
+
+static bool is_plain(char byte)
+{
+    return byte != '%' && byte != '\\' && byte != '\n' && byte != '\r';
+}
+
 static bool may_start(const struct secrets *secrets, struct span text, size_t at)
 {
-    return secrets->firsts[(unsigned char)text.data[at]]
-        && (at + 1 == text.size || secrets->seconds[(unsigned char)text.data[at + 1]]);
+    return !is_plain(text.data[at]) || at + 1 == text.size
+        || secrets->pairs[fold(text.data[at])][fold(text.data[at + 1])];
 }
 
 /* Gives the longest match that starts here. `undecided` is set if more text could change that. */
@@ -155,18 +242,15 @@ static bool match_any(const struct secrets *secrets, struct span text, size_t at
                       struct mask_hit *hit, bool *undecided)
 {
     *hit = (struct mask_hit){ at, 0, NULL };
-    for (const struct needle *needle = secrets->needles; needle < secrets->needles + secrets->count;
-         needle++) {
-        struct attempt attempt = { needle, text, .steps = needle->size * STEPS_PER_BYTE };
-        bool found = match(&attempt, at, 0);
-        *undecided |= !found && attempt.ran_out;
-        if (!found && (attempt.reached < CUT_SIZE_MIN || attempt.reached < needle->size / 2))
+    struct readings readings;
+    read_at(text, at, &readings);
+    *undecided |= readings.ran_out;
+    for (size_t i = 0; i < readings.count; i++) {
+        char first = readings.items[i].bytes[0];
+        if (i > 0 && first == readings.items[i - 1].bytes[0])
             continue;
-        size_t end = found ? attempt.end : text.size;
-        /* The next digit holds the secret's last bits. */
-        end += needle->is_base64 && end < text.size && is_base64_digit(text.data[end]);
-        if (end - at > hit->size)
-            *hit = (struct mask_hit){ at, end - at, needle->name };
+        for (const struct needle *each = secrets->needles[fold(first)]; each; each = each->next)
+            match_needle(each, text, hit, undecided);
     }
     return hit->size > 0;
 }
@@ -195,22 +279,17 @@ size_t secrets_settled(const struct secrets *secrets, struct span text)
     return text.size;
 }
 
-static void allow(bool *table, char byte)
-{
-    table[(unsigned char)byte] = table['%'] = table['\\'] = true;
-    table['+'] |= byte == ' ';
-    table['-'] |= byte == '+';
-    table['_'] |= byte == '/';
-}
-
 static void add_needle(struct secrets *secrets, const char *name, struct span bytes, bool is_base64)
 {
-    *ARRAY_PUSH(secrets->needles, secrets->count) =
-        (struct needle){ string_copy(name), span_copy(bytes), bytes.size, is_base64 };
-    allow(secrets->firsts, bytes.data[0]);
-    allow(secrets->seconds, bytes.data[1]);
-    for (const char *after = "0123456789abcdefABCDEFunrt\"/\n\r"; *after; after++)
-        secrets->seconds[(unsigned char)*after] = true;
+    unsigned char first = fold(bytes.data[0]);
+    struct needle *needle = memory_new(1, sizeof(*needle));
+    *needle = (struct needle){ secrets->needles[first], string_copy(name), span_copy(bytes),
+                               bytes.size, is_base64 };
+    secrets->needles[first] = needle;
+    secrets->count++;
+    bool *seconds = secrets->pairs[first];
+    seconds[fold(bytes.data[1])] = true;
+    seconds['%'] = seconds['\\'] = seconds['\n'] = seconds['\r'] = true;
 }
 
 /* A value may start at any of three places in a group. These digits depend on it alone. */
@@ -226,20 +305,34 @@ static void add_base64(struct secrets *secrets, const char *name, struct span va
     add_needle(secrets, name, own, true);
 }
 
+static void add_form(struct secrets *secrets, const char *name, struct span form)
+{
+    add_needle(secrets, name, form, false);
+    for (size_t shift = 0; shift < 3; shift++)
+        add_base64(secrets, name, form, shift);
+}
+
 void secrets_add(struct secrets *secrets, const char *name, struct span value)
 {
     if (value.size < SECRET_SIZE_MIN)
         return;
-    add_needle(secrets, name, value, false);
-    for (size_t shift = 0; shift < 3; shift++)
-        add_base64(secrets, name, value, shift);
+    add_form(secrets, name, value);
+
+    /* A JSON document may itself be put in a URL or in base64. */
+    AUTO(buffer_free) struct buffer quoted = { 0 };
+    json_put_text(&(struct json_writer){ .out = &quoted }, NULL, value);
+    struct span escaped = { quoted.data + 1, quoted.size - 2 };
+    if (!span_equals(escaped, value))
+        add_form(secrets, name, escaped);
 }
 
 void secrets_free(struct secrets *secrets)
 {
-    for (size_t i = 0; i < secrets->count; i++) {
-        free(secrets->needles[i].name);
-        free(secrets->needles[i].bytes);
+    for (size_t i = 0; i < COUNT(secrets->needles); i++) {
+        for (struct needle *needle; (needle = secrets->needles[i]); free(needle)) {
+            secrets->needles[i] = needle->next;
+            free(needle->name);
+            free(needle->bytes);
+        }
     }
-    free(secrets->needles);
 }

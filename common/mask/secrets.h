@@ -12,10 +12,9 @@
 
 /* A zeroed one finds nothing. */
 struct secrets {
-    struct needle *needles;
+    struct needle *needles[256]; /* Chained by their first byte. */
     size_t count;
-    bool firsts[256]; /* The bytes that a match can have in its first two places. */
-    bool seconds[256];
+    bool pairs[256][256]; /* The first two bytes that a match can have. */
 };
 
 /* Passes over a value that is too short. */

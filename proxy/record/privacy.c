@@ -2,11 +2,9 @@
 
 #include "common/json/scan.h"
 #include "common/memory.h"
+#include "common/path.h"
 
 #include <ctype.h>
-
-/* A line of a secret that has several, such as a key in PEM, may be printed by itself. */
-#define LINE_SIZE_MIN ((size_t)16)
 
 bool privacy_looks_secret(struct span name)
 {
@@ -27,13 +25,13 @@ bool privacy_looks_secret(struct span name)
     return false;
 }
 
-/* A secret that is a document gets taken apart, so each of its parts is one too. */
+/* A secret that is a document or has lines gets taken apart, so each of its parts is one too. */
 static void add_parts(struct secrets *secrets, const char *name, struct span value)
 {
     AUTO(json_reader_free) struct json_reader reader = { 0 };
     AUTO(buffer_free) struct buffer scratch = { 0 };
     const struct json *root = json_parse(&reader, value);
-    if (json_is(root, JSON_OBJECT)) {
+    if (json_is(root, JSON_OBJECT) || json_is(root, JSON_ARRAY)) {
         for (const struct json *token = root + 1; token < root + root->extent; token++)
             if (json_is(token, JSON_STRING)
                 && *span_trim(span_skip(value, (size_t)(token->data + token->size - value.data)))
@@ -47,14 +45,25 @@ static void add_parts(struct secrets *secrets, const char *name, struct span val
     if (span_starts_with(value, "Bearer ") || span_starts_with(value, "Basic "))
         secrets_add(secrets, name, span_of(strchr(value.data, ' ') + 1));
     for (struct span line, rest = value; span_has(value, '\n') && span_split(&rest, '\n', &line);)
-        if (line.size >= LINE_SIZE_MIN && !span_starts_with(line, "-----"))
+        if (!span_starts_with(line, "-----"))
             secrets_add(secrets, name, span_trim(line));
+}
+
+/* A record's path is tidied, which takes doubled and final slashes out of a secret in it. */
+static void add_as_path(struct secrets *secrets, const char *name, struct span value)
+{
+    AUTO(buffer_free) struct buffer path = { 0 };
+    path_tidy(value, &path);
+    struct span tidied = span_skip(buffer_span(&path), !span_starts_with(value, "/"));
+    if (!span_equals(tidied, value) && !span_contains(value, span_of("/..")))
+        secrets_add(secrets, name, tidied);
 }
 
 static void add_secret(struct privacy *privacy, struct plan *plan, const char *name,
                        struct span value)
 {
     secrets_add(&privacy->secrets, name, value);
+    add_as_path(&privacy->secrets, name, value);
     if (value.size == 0 || value.size >= SECRET_SIZE_MIN)
         return;
     AUTO_FREE char *notice =

@@ -82,6 +82,18 @@ test('names that look secret and passwords in URLs are masked unasked', async (t
   }
 });
 
+test('a secret is masked in a tidied path, in a host name and in parts', async (t) => {
+  const world = new World(t);
+  const variables = { A: 'Dummy//In/Path/', B: 'DummyInName', C: '["dummy-in-list"]' };
+  variables.D = 'dummy-one\ndummy-two';
+  const flags = Object.keys(variables).flatMap((name) => ['--secret', name]);
+  const script = `cat /tmp/$A; getent hosts $B.test; echo $D >&2; echo $C | cut -d '"' -f 2 >&2`;
+  await expectExit(world, 0, ['exec', ...flags, '--', 'sh', '-c', script], { env: variables });
+  const text = stringsOf(world.records());
+  assert.doesNotMatch(text, /dummy/i);
+  assert.match(text, /target\/tmp\/\[masked:A\].*target\[masked:B\]\.test/s);
+});
+
 test('stderr that only starts like a secret is held back, and not lost', async (t) => {
   const world = new World(t);
   const run = openRaw(world, [...anyTool, '--secret', 'GIVEN'], { env });

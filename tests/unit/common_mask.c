@@ -133,6 +133,48 @@ TEST(pythons_escapes_and_a_cut_secret_are_found)
     ck_assert_ptr_null(strstr(masked("0123456789abcdefghijklmn", "{'text':'0123'}"), "masked"));
 }
 
+static bool is_found(const char *secret, struct span text)
+{
+    AUTO(secrets_free) struct secrets secrets = { 0 };
+    secrets_add(&secrets, "T", span_of(secret));
+    struct mask_hit hit;
+    return secrets_find(&secrets, text, 0, &hit);
+}
+
+static struct span repeat(struct buffer *out, const char *piece, size_t times)
+{
+    while (times-- > 0)
+        buffer_append_string(out, piece);
+    return buffer_span(out);
+}
+
+TEST(a_secret_is_found_in_a_host_name_and_in_encoded_json)
+{
+    ck_assert(is_found("Dummy-VALUE", span_of("dummy-value.test")));
+    ck_assert(is_found("dummy\"value", span_of("%22dummy%5C%22value%22")));
+    ck_assert(is_found("dummy\"value", span_of("ImR1bW15XCJ2YWx1ZSI=")));
+    ck_assert(is_found("0123456789abcdefgh/j", span_of("0123456789abcdefgh%2")));
+}
+
+TEST(a_long_run_of_escapes_needs_no_stack)
+{
+    AUTO(buffer_free) struct buffer secret = { 0 };
+    AUTO(buffer_free) struct buffer text = { 0 };
+    repeat(&secret, "é%\\", 30000);
+    ck_assert(is_found(buffer_string(&secret), repeat(&text, "%C3%A9%25%5C", 30000)));
+    text.size = 0;
+    buffer_append_string(&text, "w6kl");
+    ck_assert(!is_found(buffer_string(&secret), repeat(&text, "\\n", 200000)));
+}
+
+TEST(a_whole_line_of_prose_is_settled)
+{
+    AUTO(secrets_free) struct secrets secrets = { 0 };
+    secrets_add(&secrets, "T", span_of(SECRET)); /* In base64 it starts with c. */
+    ck_assert_uint_eq(secrets_settled(&secrets, span_of("in sync\n")), 8);
+    ck_assert_uint_eq(secrets_settled(&secrets, span_of("AAAAAAAAAAAAAAAAAAAc\n")), 19);
+}
+
 TEST(names_that_look_secret_are_told_from_those_that_do_not)
 {
     static const char *const secret[] = { "GITHUB_TOKEN", "apiKey", "PGPASSWORD", "CLIENT_SECRET",
