@@ -149,6 +149,10 @@ struct syscall_ruling record_syscall(struct recorder *recorder, const struct eve
     struct span source =
         is_exec || is_symlink_call(event) ? event->detail : tidy(event->detail, &recorder->source);
     struct syscall_ruling ruling = rule_on(recorder, event, target, source);
+    if (head->syscall.effect == EFFECT_RENAME) {
+        written_note_move(&recorder->written, target);
+        written_note_move(&recorder->written, source);
+    }
 
     struct json_writer *json = trace_begin(recorder->trace, "syscall");
     json_put_integer(json, "at", trace_time(recorder->trace, head->at));

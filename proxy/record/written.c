@@ -46,8 +46,7 @@ void written_start(struct written *written, const struct plan *plan)
     struct survey survey = { .visit = note_before,
                              .context = written,
                              .budget = plan->policy->limits[LIMIT_HIDE_ENTRIES] };
-    AUTO_FREE char *left = survey_run(survey, grants);
-    written->knows_all_before = !left;
+    written->cut_folder = survey_run(survey, grants);
     list_sort(&written->before);
 }
 
@@ -74,6 +73,14 @@ void written_note(struct written *written, struct span path)
     list_take(&written->paths, take_string(&copy));
 }
 
+void written_note_move(struct written *written, struct span path)
+{
+    if (!written->plan || path.size == 0)
+        return;
+    AUTO_FREE char *below = string_format("%.*s/", (int)path.size, path.data);
+    written_note(written, span_of(below));
+}
+
 static bool since_start(const struct written *written, struct statx_timestamp time)
 {
     return time.tv_sec * NS_PER_SECOND + time.tv_nsec > written->start;
@@ -92,23 +99,50 @@ static void hash_file(struct change_record *change, const char *path, int64_t *b
         change_absorb(change, buffer_span(&block));
 }
 
+static int compare_start(const void *start, const void *item)
+{
+    return strncmp(start, *(char *const *)item, strlen(start));
+}
+
+static bool was_listed(const struct list *before, const char *path)
+{
+    return bsearch(&path, before->items, before->count, sizeof(path), compare_items);
+}
+
+/* Whether the first survey, which reads a folder at a time, would have seen this path. */
+static bool was_surveyed(const struct written *written, const char *path)
+{
+    const struct list *before = &written->before;
+    if (!written->cut_folder)
+        return true;
+    AUTO_FREE char *folder = string_copy(path);
+    for (char *slash; (slash = strrchr(folder, '/'));) {
+        *slash = '\0';
+        if (!was_listed(before, folder))
+            continue;
+        AUTO_FREE char *below = string_format("%s/", folder);
+        return strcmp(folder, written->cut_folder) != 0
+            && bsearch(below, before->items, before->count, sizeof(path), compare_start);
+    }
+    return false;
+}
+
 static void record_path(const struct written *written, const char *path, int64_t *budget,
                         struct trace_writer *trace)
 {
     AUTO(change_free) struct change_record change = { .zone = "grant", .kind = CHANGE_DELETED };
     buffer_append_string(&change.target, path);
-    bool was_listed =
-        bsearch(&path, written->before.items, written->before.count, sizeof(path), compare_items);
+    bool listed = was_listed(&written->before, path);
     struct statx now;
     if (statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, STATX_BASIC_STATS | STATX_BTIME, &now) < 0) {
         if (errno != ENOENT && errno != ENOTDIR)
             record_gap(trace, 1, "changes-unlisted");
-        else if (was_listed || !written->knows_all_before)
+        else if (listed || !was_surveyed(written, path))
             change_write(&change, trace);
         return;
     }
     bool is_old = (now.stx_mask & STATX_BTIME) && !since_start(written, now.stx_btime);
-    bool existed = was_listed || (!written->knows_all_before && is_old);
+    bool existed = listed || (is_old && !was_surveyed(written, path));
     if (existed && (S_ISDIR(now.stx_mode) || !since_start(written, now.stx_ctime)))
         return;
 
@@ -123,26 +157,72 @@ static void record_path(const struct written *written, const char *path, int64_t
 }
 
 /* A folder on the way may be a link of the server's, to a file whose digest is not its to know. */
-static void resolve_paths(const struct written *written, struct list *real_paths)
+static void add_resolved(const struct written *written, const char *path, struct list *real_paths)
 {
+    AUTO_FREE char *folder = path_parent(path);
+    AUTO_FREE char *real_folder = path_resolve_existing(folder);
+    AUTO_FREE char *real = path_join(real_folder, path_name(path));
+    AUTO_FREE char *behind = realpath(real, NULL);
+    if (behind && strcmp(behind, real) != 0 && is_granted(written, span_of(behind)))
+        list_add(real_paths, behind);
+    if (is_granted(written, span_of(real)) && !path_within(span_of(real), PLAN_OWN))
+        list_add(real_paths, real);
+}
+
+static bool note_moved_entry(void *context, const struct survey_entry *entry)
+{
+    struct written *written = context;
+    written_note(written, span_of(entry->path));
+    return written->lost == 0;
+}
+
+static void note_blocked(void *written, const char *folder)
+{
+    (void)folder;
+    ((struct written *)written)->lost++;
+}
+
+static bool lay_in_moved(const struct written *written, const char *path)
+{
+    AUTO_FREE char *folder = string_copy(path);
+    for (char *slash; (slash = strrchr(folder, '/')); *slash = '\0') {
+        slash[1] = '\0';
+        if (tfind(folder, &written->index, compare_strings))
+            return true;
+    }
+    return false;
+}
+
+/* No syscall names what a renamed folder held at the start, or what it holds now. */
+static void note_moved_contents(struct written *written)
+{
+    AUTO(list_free) struct list folders = { 0 };
     for (size_t i = 0; i < written->paths.count; i++) {
         const char *path = written->paths.items[i];
-        AUTO_FREE char *folder = path_parent(path);
-        AUTO_FREE char *real_folder = path_resolve_existing(folder);
-        AUTO_FREE char *real = path_join(real_folder, path_name(path));
-        AUTO_FREE char *behind = realpath(real, NULL);
-        if (behind && strcmp(behind, real) != 0 && is_granted(written, span_of(behind)))
-            list_add(real_paths, behind);
-        if (is_granted(written, span_of(real)) && !path_within(span_of(real), PLAN_OWN))
-            list_add(real_paths, real);
+        if (!span_ends_with(span_of(path), "/"))
+            continue;
+        AUTO_FREE char *folder = span_copy((struct span){ path, strlen(path) - 1 });
+        AUTO_FREE char *real = realpath(folder, NULL);
+        if (real && is_granted(written, span_of(real)))
+            list_add(&folders, real);
     }
-    list_sort(real_paths);
+    struct survey survey = { note_moved_entry, note_blocked, written,
+                             (int64_t)(PATH_BYTES_MAX / PATH_OVERHEAD) };
+    AUTO_FREE char *left = survey_run(survey, &folders);
+    written->lost += left != NULL;
+    for (size_t i = 0; i < written->before.count; i++)
+        if (lay_in_moved(written, written->before.items[i]))
+            written_note(written, span_of(written->before.items[i]));
 }
 
 void written_record(struct written *written, struct trace_writer *trace)
 {
+    note_moved_contents(written);
     AUTO(list_free) struct list paths = { 0 };
-    resolve_paths(written, &paths);
+    for (size_t i = 0; i < written->paths.count; i++)
+        if (!span_ends_with(span_of(written->paths.items[i]), "/"))
+            add_resolved(written, written->paths.items[i], &paths);
+    list_sort(&paths);
     int64_t budget = CONTENT_BYTES_MAX;
     for (size_t i = 0; i < paths.count; i++)
         if (i == 0 || strcmp(paths.items[i], paths.items[i - 1]) != 0)
@@ -161,4 +241,5 @@ void written_free(struct written *written)
     tdestroy(written->index, keep_string);
     list_free(&written->paths);
     list_free(&written->before);
+    free(written->cut_folder);
 }

@@ -12,8 +12,8 @@ struct written {
     const struct plan *plan;
     int64_t start;      /* Wall time. The server may run once file times have passed it. */
     struct list before; /* What the grants held at the start, sorted. */
-    bool knows_all_before;
-    struct list paths;
+    char *cut_folder;   /* Where the budget for that list ran out, or NULL. */
+    struct list paths;  /* One that ends in a slash stands for all below it. */
     void *index;
     size_t bytes;
     size_t lost;
@@ -23,6 +23,9 @@ void written_start(struct written *written, const struct plan *plan);
 
 /* Passes over a path that is in no `write` grant. */
 void written_note(struct written *written, struct span path);
+
+/* For each end of a rename, which may move a whole tree. */
+void written_note_move(struct written *written, struct span path);
 
 /* Call it once the sandbox is dead, so that nothing moves. */
 void written_record(struct written *written, struct trace_writer *trace);

@@ -80,6 +80,22 @@ test('a link in a write grant gets no file outside it hashed', async (t) => {
   assert.equal(at.k.digest, undefined);
 });
 
+test('what a renamed folder holds in a write grant is recorded', async (t) => {
+  const commands = 'mkdir stage; echo x >stage/f; mv stage final; mv tree moved';
+  const { list, at } = await change(new World(t), ['--write', '.'], commands);
+  const created = ['final', 'final/f', 'moved', 'moved/leaf'].map((name) => `created ${name}`);
+  assert.deepEqual(list, [...created, 'deleted tree', 'deleted tree/leaf']);
+  assert.equal(at['final/f'].digest, digestOf('x\n'));
+});
+
+test('a temporary file in a large write grant is not recorded as deleted', async (t) => {
+  const world = new World(t);
+  for (let i = 0; i < 30; i++) world.write(`tree/many/${i}`, '');
+  const flags = ['--write', '.', '--limit', 'hideEntries=20'];
+  const { list } = await change(world, flags, 'echo x >new.tmp; mv new.tmp new; rm tree/many/7');
+  assert.deepEqual(list, ['created new', 'deleted tree/many/7']);
+});
+
 test('--keep-workspace saves the files, and overwrites nothing', async (t) => {
   const world = new World(t);
   const flags = ['--keep-workspace', '../kept'];
