@@ -4,27 +4,43 @@
 #include "common/json/relax.h"
 #include "common/json/writer.h"
 #include "common/memory.h"
+#include "common/utf8.h"
 
-/* Tokens lie in a copy without comments, which has every other byte at the same offset. */
+/* Tokens lie in a strict copy of the text, which has one space for each character of a comment. */
 struct editor {
-    struct span text;
-    const char *strict;
-    size_t copied;
+    struct span text; /* Of both, what has not been passed yet. */
+    struct span strict;
     struct buffer *out;
     const char *line_end;
 };
 
+static bool starts_inside_character(struct span text)
+{
+    return text.size > 0 && utf8_is_continuation(text.data[0]);
+}
+
+/* Goes to a place in the strict copy, and gives the text that it has passed. */
+static struct span pass_until(struct editor *editor, const char *place)
+{
+    struct span before = editor->text;
+    while (editor->strict.data < place) {
+        editor->strict = span_skip(editor->strict, 1);
+        do
+            editor->text = span_skip(editor->text, 1);
+        while (starts_inside_character(editor->text) && !starts_inside_character(editor->strict));
+    }
+    return span_head(before, before.size - editor->text.size);
+}
+
 static void copy_until(struct editor *editor, const char *place)
 {
-    size_t offset = (size_t)(place - editor->strict);
-    buffer_append(editor->out, span_skip(span_head(editor->text, offset), editor->copied));
-    editor->copied = offset;
+    buffer_append(editor->out, pass_until(editor, place));
 }
 
 static void remove_token(struct editor *editor, const struct json *token)
 {
     copy_until(editor, token->data);
-    editor->copied += token->size;
+    pass_until(editor, token->data + token->size);
 }
 
 /* Right after the last item, and so before any comma or comment that follows it. */
@@ -93,7 +109,7 @@ void policy_edit_pins(struct span text, const struct pin_entries *pins, struct b
     relax_syntax(&strict);
     const struct json *root = json_parse(&reader, buffer_span(&strict));
     const struct json *tools = json_member(root, "tools");
-    struct editor editor = { text, strict.data, 0, out,
+    struct editor editor = { text, buffer_span(&strict), out,
                              span_contains(text, span_of("\r\n")) ? "\r\n" : "\n" };
     if (tools) {
         edit_list(&editor, tools, pins);
@@ -103,5 +119,5 @@ void policy_edit_pins(struct span text, const struct pin_entries *pins, struct b
         edit_list(&editor, NULL, pins);
         buffer_format(out, "%s  ]", editor.line_end);
     }
-    copy_until(&editor, strict.data + strict.size);
+    buffer_append(out, editor.text);
 }

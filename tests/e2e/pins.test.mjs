@@ -74,6 +74,11 @@ const edits = {
     '{\r\n  "tools": [\r\n    { "name": "add", "pin": "PIN" }, // mine\r\n' +
       '    {"name": "sub", "maxCalls": 1, "pin": "PIN",},\r\n  ],\r\n}',
   ],
+  'a byte-order mark, and comments in any script': [
+    '\ufeff// Zoë’s — 日本語 🔒\n{"tools": [/*é*/"add"/*€*/, "é", {"name": "sub" /* ü */}]} // ñ',
+    '\ufeff// Zoë’s — 日本語 🔒\n{"tools": [/*é*/{ "name": "add", "pin": "PIN" }/*€*/, "é", ' +
+      '{"name": "sub", "pin": "PIN" /* ü */}]} // ñ',
+  ],
   'a pattern': ['{"tools": ["a*"]}', '{"tools": ["a*",\n    { "name": "add", "pin": "PIN" }]}'],
   'tools only in what it extends': [
     '{"extends": "base.json"}',
