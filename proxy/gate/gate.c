@@ -4,6 +4,8 @@
 #include "common/memory.h"
 #include "proxy/gate/uri.h"
 
+#include <search.h>
+
 /* An error that asks the client to send the user to a URL. */
 #define RPC_URL_ELICITATION (-32042)
 
@@ -15,11 +17,18 @@ void gate_init(struct gate *gate, const struct policy *policy)
                                   0 } };
 }
 
+static void keep_id(void *id)
+{
+    (void)id;
+}
+
 void gate_free(struct gate *gate)
 {
     free(gate->tools.states);
-    for (size_t i = 0; i < PEERS; i++)
+    for (size_t i = 0; i < PEERS; i++) {
+        tdestroy(gate->tasks[i].index, keep_id);
         free(gate->tasks[i].ids);
+    }
 }
 
 static bool has_resource(const struct policy *policy, struct span uri)
@@ -30,13 +39,15 @@ static bool has_resource(const struct policy *policy, struct span uri)
     return false;
 }
 
+static int compare_ids(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(struct digest));
+}
+
 static bool has_task(const struct task_ring *tasks, struct span id)
 {
     struct digest wanted = digest_of(id);
-    for (size_t i = 0; i < size_min(tasks->added, GATE_TASKS_MAX); i++)
-        if (memcmp(&tasks->ids[i], &wanted, sizeof(wanted)) == 0)
-            return true;
-    return false;
+    return tfind(&wanted, &tasks->index, compare_ids);
 }
 
 static enum reason unless(bool granted, enum reason refusal)
@@ -170,17 +181,34 @@ struct ruling gate_judge(const struct gate *gate, enum side from, const struct m
     return ruling;
 }
 
-static bool asks_for_url_visit(const struct json *error)
+/* A client may round or convert a code that is no integer, and so take it for this one. */
+static enum reason judge_url_visit(const struct gate *gate, const struct json *error)
 {
-    int64_t code;
-    return json_to_integer(json_member(error, "code"), &code) && code == RPC_URL_ELICITATION;
+    const struct json *code = json_member(error, "code");
+    int64_t number;
+    if (!code || list_has(&gate->policy->client_features, "elicitation"))
+        return REASON_NONE;
+    if (!json_to_integer(code, &number))
+        return REASON_INVALID_REPLY;
+    return unless(number != RPC_URL_ELICITATION, REASON_METHOD_NOT_AUTHORIZED);
+}
+
+static bool result_has_lookalike(const struct method *method, const struct json *result)
+{
+    if (method->list)
+        return message_has_lookalike(result, method->list)
+            || message_has_lookalike(result, "nextCursor")
+            || message_has_lookalike(result, "cacheScope");
+    const struct json *task = message_task_of(result);
+    return method_calls_tool(method)
+        && (message_has_lookalike(result, "resultType") || message_has_lookalike(result, "task")
+            || message_has_lookalike(task, "taskId") || message_has_lookalike(task, "status"));
 }
 
 enum reason gate_judge_reply(const struct gate *gate, enum side from, const struct method *method,
                              const struct message *reply)
 {
-    if (message_has_lookalike(reply->error, "code")
-        || (method->list && message_has_lookalike(reply->result, method->list)))
+    if (message_has_lookalike(reply->error, "code") || result_has_lookalike(method, reply->result))
         return REASON_LOOKALIKE_KEY;
     if (method->list
         && !(is_empty_or(reply->result, JSON_OBJECT)
@@ -192,10 +220,8 @@ enum reason gate_judge_reply(const struct gate *gate, enum side from, const stru
     const struct json *task = json_member(message_task_of(reply->result), "taskId");
     if (task && method_calls_tool(method) && !message_id_is_valid(task))
         return REASON_INVALID_REPLY;
-    if (asks_for_url_visit(reply->error))
-        return unless(list_has(&gate->policy->client_features, "elicitation"),
-                      REASON_METHOD_NOT_AUTHORIZED);
-    return judge_input_requests(gate, reply->result);
+    return reply->error ? judge_url_visit(gate, reply->error)
+                        : judge_input_requests(gate, reply->result);
 }
 
 bool gate_shows(const struct gate *gate, enum side asker, const struct method *method,
@@ -217,7 +243,15 @@ void gate_note_reply(struct gate *gate, enum side asker, const struct json *resu
 
     AUTO(buffer_free) struct buffer scratch = { 0 };
     struct task_ring *tasks = &gate->tasks[asker];
+    struct span text = json_text(id, &scratch);
+    if (has_task(tasks, text))
+        return;
     if (!tasks->ids)
         tasks->ids = memory_new(GATE_TASKS_MAX, sizeof(*tasks->ids));
-    tasks->ids[tasks->added++ % GATE_TASKS_MAX] = digest_of(json_text(id, &scratch));
+    struct digest *slot = &tasks->ids[tasks->added % GATE_TASKS_MAX];
+    if (tasks->added++ >= GATE_TASKS_MAX)
+        tdelete(slot, &tasks->index, compare_ids);
+    *slot = digest_of(text);
+    if (!tsearch(slot, &tasks->index, compare_ids))
+        memory_fail();
 }

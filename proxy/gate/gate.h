@@ -13,6 +13,7 @@
 struct task_ring {
     struct digest *ids;
     size_t added;
+    void *index; /* A search tree of `ids`: a server may list millions of tasks. */
 };
 
 struct gate {

@@ -184,6 +184,24 @@ TEST(features_are_gated_inside_results_and_task_status)
                    "method-not-authorized");
 }
 
+TEST(a_reply_that_a_client_could_read_differently_is_refused)
+{
+    static const char *const cases[][3] = {
+        { CALL(1, "t"), "{'id':1,'error':{'code':-32042.00000000000000000001}}", "invalid-reply" },
+        { CALL(1, "t"), "{'id':1,'error':{'code':'-32042'}}", "invalid-reply" },
+        { CALL(1, "t"), "{'id':1,'result':{'Task':{'taskId':'x'}}}", "lookalike-key" },
+        { CALL(1, "t"), "{'id':1,'result':{'task':{'taskId':'x','taskID':'y'}}}", "lookalike-key" },
+        { "{'id':1,'method':'tools/list'}", "{'id':1,'result':{'CacheScope':'public'}}",
+          "lookalike-key" },
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        BENCH("{'tools':['t']}");
+        assert_passes(CLIENT, cases[i][0]);
+        say(SERVER, cases[i][1]);
+        assert_hears_part(CLIENT, cases[i][2]);
+    }
+}
+
 TEST(only_tasks_of_allowed_calls_can_be_asked_about)
 {
     BENCH("{'tools':['t']}");
@@ -195,6 +213,21 @@ TEST(only_tasks_of_allowed_calls_can_be_asked_about)
     assert_passes(CLIENT, "{'id':3,'method':'tasks/list'}");
     say(SERVER, "{'id':3,'result':{'tasks':[{'taskId':'y'},{'taskId':'x'}]}}");
     assert_hears(CLIENT, "{'id':3,'result':{'tasks':[{'taskId':'x'}]}}");
+}
+
+TEST(only_the_oldest_task_is_forgotten)
+{
+    BENCH("{'tools':['t']}");
+    for (size_t task = 0; task <= GATE_TASKS_MAX; task++) {
+        AUTO_FREE char *reply =
+            string_format("{'id':1,'result':{'task':{'taskId':'%zu','status':'failed'}}}", task);
+        say(CLIENT, CALL(1, "t"));
+        say(SERVER, reply);
+    }
+    say(CLIENT, "{'id':1,'method':'tasks/get','params':{'taskId':'0'}}");
+    ck_assert_int_eq(bench.last.reason, REASON_TASK_NOT_AUTHORIZED);
+    say(CLIENT, "{'id':1,'method':'tasks/get','params':{'taskId':'1'}}");
+    ck_assert_int_eq(bench.last.to, SERVER);
 }
 
 TEST(completions_and_subscriptions_go_by_what_they_name)
