@@ -2,7 +2,7 @@
 
 #include "common/clock.h"
 
-static int64_t paused_until(const struct bounds *bounds, int64_t now)
+int64_t bounds_paused(const struct bounds *bounds, int64_t now)
 {
     return bounds->paused + (bounds->asking > 0 ? now - bounds->asking_since : 0);
 }
@@ -11,7 +11,7 @@ void bounds_start(struct bounds *bounds, struct request *request, int64_t bound_
 {
     request->started = now;
     request->bound = bound_ms * NS_PER_MS;
-    request->paused_before = paused_until(bounds, now);
+    request->paused_before = bounds_paused(bounds, now);
     if ((request->method->traits & METHOD_ASKS_USER) && bounds->asking++ == 0)
         bounds->asking_since = now;
 }
@@ -34,6 +34,6 @@ int64_t bounds_deadline(const struct bounds *bounds, enum side asker, const stru
     int64_t unpaused =
         start + (bounds->answered ? request->bound : bounds->policy->max_startup_ms * NS_PER_MS);
     int64_t latest = unpaused + bounds->policy->max_wait_ms * NS_PER_MS;
-    int64_t so_far = unpaused + paused_until(bounds, now) - request->paused_before;
+    int64_t so_far = unpaused + bounds_paused(bounds, now) - request->paused_before;
     return bounds->asking > 0 && so_far > now ? latest : clock_earlier(so_far, latest);
 }

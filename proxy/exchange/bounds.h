@@ -13,6 +13,9 @@ struct bounds {
     int64_t paused; /* In all, before `asking_since`. */
 };
 
+/* For how long the client's clocks have been paused, in all. */
+int64_t bounds_paused(const struct bounds *bounds, int64_t now);
+
 void bounds_start(struct bounds *bounds, struct request *request, int64_t bound_ms, int64_t now);
 void bounds_stop(struct bounds *bounds, const struct request *request, int64_t now);
 

@@ -3,6 +3,7 @@
 #include "common/clock.h"
 #include "common/trace/format.h"
 
+#define META_SUBSCRIPTION_ID "io.modelcontextprotocol/subscriptionId"
 #define HIDDEN_NAMES_MAX ((size_t)200)
 #define HIDDEN_NAME_BYTES ((size_t)128)
 
@@ -123,14 +124,26 @@ static void note_news(struct exchange *exchange, const struct method *method,
         tools_note_list_changed(&exchange->gate.tools);
 }
 
+/* What a server sends on a subscription names it by its request's id. */
+static void map_subscription(const struct exchange *exchange, const struct json *holder,
+                             struct rewrite *rewrite)
+{
+    const struct json *id = json_member(json_member(holder, "_meta"), META_SUBSCRIPTION_ID);
+    const struct request *request = pending_find_wire(&exchange->pending[SIDE_CLIENT], id);
+    if (request && request->fresh_id && !request->abandoned)
+        rewrite_id(rewrite, id, span_of(request->own_id));
+}
+
 static void pass_call(struct exchange *exchange, struct passage *passage,
                       const struct message *message, const struct ruling *ruling)
 {
     AUTO(rewrite_free) struct rewrite rewrite = { 0 };
-    if (passage->from == SIDE_CLIENT)
+    if (passage->from == SIDE_CLIENT) {
         rewrite_capabilities(&rewrite, &exchange->gate, ruling->method, message);
-    else
+    } else {
         note_news(exchange, ruling->method, message);
+        map_subscription(exchange, message->params, &rewrite);
+    }
     if (method_calls_tool(ruling->method))
         tools_note_call(&exchange->gate.tools, message->params);
 
@@ -150,8 +163,10 @@ static void take_call(struct exchange *exchange, struct passage *passage,
         ruling.refusal = check_call(exchange, passage, message, &ruling);
     if (!ruling.refusal && ruling.tool.pin_unseen && exchange->check.stage == CHECK_IDLE)
         pins_start(exchange, message, ruling.bound_ms);
+    if (!ruling.refusal && exchange->check.stage == CHECK_OVERDUE)
+        ruling.refusal = ruling.tool.pin_unseen ? REASON_PIN_UNCHECKED : REASON_TIMEOUT;
     if (passage->from == SIDE_CLIENT && exchange->check.stage == CHECK_LISTING) {
-        if (pins_hold(exchange, passage->bytes))
+        if (pins_hold(exchange, message, &ruling))
             return;
         ruling.refusal = REASON_TOO_MANY_REQUESTS;
     }
@@ -213,6 +228,8 @@ static void pass_reply(struct exchange *exchange, struct passage *passage, struc
     rewrite_list(&rewrite, &exchange->gate, asker, request->method, reply);
     if (request->fresh_id)
         rewrite_id(&rewrite, reply->id, span_of(request->own_id));
+    if (request->method->traits & METHOD_STAYS_OPEN)
+        map_subscription(exchange, reply->result, &rewrite);
     if (method_lists_tools(request->method))
         report_hidden(exchange, reply->result);
     if (move_forward(exchange, passage, &rewrite) != NO_SEQ)
@@ -331,6 +348,7 @@ void exchange_expire(struct exchange *exchange, int64_t now)
         return;
     exchange->now = now;
     exchange->next_deadline = CLOCK_NEVER;
+    pins_expire(exchange);
     for (enum side asker = SIDE_CLIENT; asker < PEERS; asker++)
         expire(exchange, &exchange->pending[asker], asker);
     expire(exchange, &exchange->tasks, SIDE_CLIENT);

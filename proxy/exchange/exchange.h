@@ -45,13 +45,15 @@ struct exchange_sink {
 /* How the server takes its input. The owner keeps this current. */
 enum intake {
     INTAKE_FLOWING,
-    INTAKE_BACKED_UP, /* It gets no more refusals, which it could otherwise pile up at will. */
+    INTAKE_CROWDED,   /* It gets no more refusals, which it could otherwise pile up at will. */
+    INTAKE_BACKED_UP, /* The client is not read either. */
     INTAKE_STALLED,   /* Nothing more is queued for it. */
 };
 
 enum check_stage {
     CHECK_IDLE,
     CHECK_LISTING,
+    CHECK_OVERDUE, /* Still listing, while a held request that has passed its bound is refused. */
     CHECK_ENDED,
 };
 
@@ -71,6 +73,7 @@ struct pin_check {
 struct exchange {
     struct exchange_sink sink;
     enum intake intake;
+    int64_t backed_up_since;
     int64_t next_deadline; /* Call exchange_expire no later than this. */
     bool start_timed_out;
 

@@ -26,7 +26,7 @@ int64_t move_forward(struct exchange *exchange, struct passage *passage, struct 
 int64_t move_speak(struct exchange *exchange, enum side to, int64_t request, enum reason reason,
                    const struct buffer *message)
 {
-    if (to == SIDE_SERVER && (exchange->gone[to] || exchange->intake != INTAKE_FLOWING))
+    if (to == SIDE_SERVER && exchange->gone[to])
         return NO_SEQ;
     struct span bytes = buffer_span(message);
     struct passage passage = {
@@ -43,6 +43,14 @@ int64_t move_speak(struct exchange *exchange, enum side to, int64_t request, enu
     return seq;
 }
 
+/* A server can earn any number of these without reading one. */
+static void answer(struct exchange *exchange, enum side to, int64_t request, enum reason reason,
+                   const struct buffer *message)
+{
+    if (to == SIDE_CLIENT || exchange->intake == INTAKE_FLOWING)
+        move_speak(exchange, to, request, reason, message);
+}
+
 /* An id that is in flight stays out of the refusal, which would seem to answer its request. */
 void move_deny(struct exchange *exchange, struct passage *passage, const struct json *id,
                const struct ruling *ruling)
@@ -55,7 +63,7 @@ void move_deny(struct exchange *exchange, struct passage *passage, const struct 
     else
         reply_refusal(&refusal, json_source(id), ruling->method, ruling->refusal);
     int64_t seq = move_stop(exchange, passage, ACTION_DENIED, ruling->refusal);
-    move_speak(exchange, passage->from, seq, ruling->refusal, &refusal);
+    answer(exchange, passage->from, seq, ruling->refusal, &refusal);
 }
 
 void move_start_clock(struct exchange *exchange, enum side asker, struct request *request,
@@ -94,7 +102,7 @@ static void tell_asker(struct exchange *exchange, enum side asker, const struct 
                        enum reason reason, const struct buffer *message)
 {
     if (!request->is_proxys)
-        move_speak(exchange, asker, request->seq, reason, message);
+        answer(exchange, asker, request->seq, reason, message);
     else if (method_lists_tools(request->method))
         pins_conclude(exchange, REASON_PIN_UNCHECKED);
 }

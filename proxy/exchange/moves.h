@@ -32,7 +32,9 @@ void exchange_route(struct exchange *exchange, enum side from, const struct line
 /* pins.c: lists the tools itself before a call to a pinned one that no list has shown. */
 void pins_start(struct exchange *exchange, const struct message *call, int64_t bound_ms);
 /* False if too much is held already. */
-bool pins_hold(struct exchange *exchange, struct span line);
+bool pins_hold(struct exchange *exchange, const struct message *call, const struct ruling *ruling);
+/* Refuses the held requests that have passed their own bounds. */
+void pins_expire(struct exchange *exchange);
 void pins_take_page(struct exchange *exchange, const struct json *result);
 void pins_conclude(struct exchange *exchange, enum reason refusal);
 /* Lets the held lines go, if the check has ended. */

@@ -4,14 +4,19 @@
  */
 #include "proxy/exchange/moves.h"
 
+#include "common/clock.h"
 #include "common/trace/format.h"
 
 #define PAGES_MAX ((size_t)1000)
 #define HELD_BYTES_MAX (64 * MIB)
 
 struct held_head {
+    const struct method *method; /* NULL where no answer is owed. */
     int64_t since;
+    int64_t bound;
+    int64_t paused_before;
     size_t size;
+    bool answered;
 };
 
 static void ask_for_page(struct exchange *exchange, const struct json *cursor)
@@ -63,15 +68,60 @@ void pins_start(struct exchange *exchange, const struct message *call, int64_t b
     ask_for_page(exchange, NULL);
 }
 
-bool pins_hold(struct exchange *exchange, struct span line)
+static int64_t deadline_of(const struct exchange *exchange, const struct held_head *head)
+{
+    struct request clock = { .method = head->method,
+                             .started = head->since,
+                             .bound = head->bound,
+                             .paused_before = head->paused_before };
+    return head->method && !head->answered
+        ? bounds_deadline(&exchange->bounds, SIDE_CLIENT, &clock, exchange->now)
+        : CLOCK_NEVER;
+}
+
+bool pins_hold(struct exchange *exchange, const struct message *call, const struct ruling *ruling)
 {
     struct buffer *held = &exchange->check.held;
     if (held->size > HELD_BYTES_MAX)
         return false;
-    struct held_head head = { exchange->now, line.size };
+    struct held_head head = { .method = call->id ? ruling->method : NULL,
+                              .since = exchange->now,
+                              .bound = ruling->bound_ms * NS_PER_MS,
+                              .paused_before = bounds_paused(&exchange->bounds, exchange->now),
+                              .size = call->bytes.size };
     buffer_append(held, (struct span){ (const char *)&head, sizeof(head) });
-    buffer_append(held, line);
+    buffer_append(held, call->bytes);
+    exchange->next_deadline = clock_earlier(exchange->next_deadline, deadline_of(exchange, &head));
     return true;
+}
+
+/* Routes each held line that is left, or only those that are overdue. */
+static void route_held(struct exchange *exchange, bool all)
+{
+    struct buffer *held = &exchange->check.held;
+    struct held_head head;
+    for (size_t at = 0; at < held->size; at += sizeof(head) + head.size) {
+        memcpy(&head, held->data + at, sizeof(head));
+        int64_t deadline = deadline_of(exchange, &head);
+        if (head.answered || (!all && deadline > exchange->now)) {
+            exchange->next_deadline = clock_earlier(exchange->next_deadline, deadline);
+            continue;
+        }
+        head.answered = true;
+        memcpy(held->data + at, &head, sizeof(head));
+        struct span bytes = { held->data + at + sizeof(head), head.size };
+        exchange_route(exchange, SIDE_CLIENT, &(struct line){ .bytes = bytes, .size = bytes.size },
+                       head.since);
+    }
+}
+
+void pins_expire(struct exchange *exchange)
+{
+    if (exchange->check.stage != CHECK_LISTING)
+        return;
+    exchange->check.stage = CHECK_OVERDUE;
+    route_held(exchange, false);
+    exchange->check.stage = CHECK_LISTING;
 }
 
 void pins_take_page(struct exchange *exchange, const struct json *result)
@@ -96,14 +146,7 @@ void pins_release(struct exchange *exchange)
     struct pin_check *check = &exchange->check;
     if (check->stage != CHECK_ENDED)
         return;
-    struct held_head head;
-    for (struct span rest = buffer_span(&check->held); rest.size > 0;
-         rest = span_skip(rest, head.size)) {
-        memcpy(&head, rest.data, sizeof(head));
-        rest = span_skip(rest, sizeof(head));
-        struct line line = { .bytes = span_head(rest, head.size), .size = head.size };
-        exchange_route(exchange, SIDE_CLIENT, &line, head.since);
-    }
+    route_held(exchange, true);
     buffer_clear(&check->held);
     check->stage = CHECK_IDLE;
     if (check->list_changed)

@@ -164,14 +164,24 @@ static void follow_plain_ends(struct session *session)
             close_fd(&session->from[side_opposite(side)].fd);
 }
 
-/* A server that reads slowly holds the client back. One that has stopped does not, for long. */
+/*
+ * A server that reads slowly holds the client back, but not past the bound: reading a little now
+ * and then buys no time. The refusals that it earns stop well short of holding anyone.
+ */
 static int64_t watch_intake(struct session *session, int64_t now)
 {
-    const struct outlet *outlet = &session->to[SIDE_SERVER];
-    int64_t stalls_at = outlet->waiting_since + session->plan.policy->max_elapsed_ms * NS_PER_MS;
-    enum intake intake = now < stalls_at ? INTAKE_BACKED_UP : INTAKE_STALLED;
-    session->exchange.intake = outlet_backlog(outlet) < MESSAGE_BACKLOG ? INTAKE_FLOWING : intake;
-    return session->exchange.intake == INTAKE_BACKED_UP ? stalls_at : CLOCK_NEVER;
+    struct exchange *exchange = &session->exchange;
+    size_t backlog = outlet_backlog(&session->to[SIDE_SERVER]);
+    if (backlog < MESSAGE_BACKLOG) {
+        exchange->intake = backlog < MESSAGE_BACKLOG / 2 ? INTAKE_FLOWING : INTAKE_CROWDED;
+        return CLOCK_NEVER;
+    }
+    if (exchange->intake < INTAKE_BACKED_UP)
+        exchange->backed_up_since = now;
+    int64_t stalls_at =
+        exchange->backed_up_since + session->plan.policy->max_elapsed_ms * NS_PER_MS;
+    exchange->intake = now < stalls_at ? INTAKE_BACKED_UP : INTAKE_STALLED;
+    return now < stalls_at ? stalls_at : CLOCK_NEVER;
 }
 
 static struct pollfd to_read(int fd, bool wanted)

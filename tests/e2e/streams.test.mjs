@@ -72,6 +72,17 @@ test('a server that has stopped reading holds no call past its bound', async (t)
   assert.deepEqual(reasons, new Set(['timeout', 'server-not-reading']));
 });
 
+test('a server that reads a little now and then holds no call past its bound', async (t) => {
+  const script = `read -r call; echo '{"jsonrpc":"2.0","id":"call-0","result":{}}'
+    while [ "$(head -c 4096 | wc -c)" = 4096 ]; do sleep 0.1; done`;
+  const flags = [...anyTool, '--max-elapsed-ms', '1000'];
+  const run = openRaw(new World(t), [...flags, '--', 'sh', '-c', script]);
+  await run.call('first');
+  const calls = [run.call('big', { value: 'x'.repeat(40 * MIB) })];
+  calls.push(run.call('next', { value: 'x'.repeat(MIB) }));
+  assert.deepEqual((await Promise.all(calls)).map(reasonOf), ['timeout', 'server-not-reading']);
+});
+
 test('a client that stops reading costs no memory, and loses nothing', async (t) => {
   const script = `read -r call; yes '{"jsonrpc":"2.0","method":"notifications/message"}' |
     head -n 2000000; echo '{"jsonrpc":"2.0","id":1,"result":{}}'; read -r end`;

@@ -192,3 +192,38 @@ TEST(a_message_nested_too_deep_gets_an_error_and_the_next_works)
     assert_hears_part(CLIENT, "'id':1,'error'");
     assert_passes(CLIENT, CALL(2, "t"));
 }
+
+TEST(a_server_that_is_behind_gets_cancellations_but_no_refusals)
+{
+    BENCH("{'tools':['t'],'maxElapsedMs':100}");
+    HANDSHAKE();
+    assert_passes(CLIENT, CALL(1, "t"));
+    assert_refused(SERVER, "{'id':1,'method':'roots/list'}", "method-not-authorized");
+    bench.exchange.intake = INTAKE_BACKED_UP;
+    say(SERVER, "{'id':2,'method':'roots/list'}");
+    assert_silent(SERVER);
+    bench_wait(&bench, 100);
+    assert_hears_part(SERVER, "notifications/cancelled");
+}
+
+#define SUBSCRIPTION "'_meta':{'io.modelcontextprotocol/subscriptionId':"
+
+TEST(a_subscription_under_a_fresh_id_is_named_by_the_clients_own)
+{
+    BENCH("{}");
+    assert_passes(CLIENT, "{'id':1,'method':'subscriptions/listen'}");
+    assert_passes(CLIENT, "{'method':'notifications/cancelled','params':{'requestId':1}}");
+    say(CLIENT, "{'id':1,'method':'subscriptions/listen'}");
+    AUTO(json_reader_free) struct json_reader reader = { 0 };
+    const struct json *request = json_parse(&reader, span_of(bench_next(&bench, SERVER)));
+    AUTO_FREE char *fresh = json_copy_text(json_member(request, "id"));
+
+    AUTO_FREE char *news = string_format(
+        "{'method':'notifications/tools/list_changed','params':{" SUBSCRIPTION "'%s'}}}", fresh);
+    say(SERVER, news);
+    assert_hears_part(CLIENT, SUBSCRIPTION "1}");
+    AUTO_FREE char *end =
+        string_format("{'id':'%s','result':{" SUBSCRIPTION "'%s'}}}", fresh, fresh);
+    say(SERVER, end);
+    assert_hears(CLIENT, "{'id':1,'result':{" SUBSCRIPTION "1}}}");
+}

@@ -99,6 +99,26 @@ TEST(a_call_without_a_list_waits_for_the_proxys_own_and_keeps_its_place)
     assert_hears_part(CLIENT, "tool-changed");
 }
 
+TEST(a_call_that_waits_behind_the_proxys_list_keeps_its_own_bound)
+{
+    BENCH("{'tools':['u',{'name':'t','maxElapsedMs':5000,'pin':'" PIN "'}],'maxElapsedMs':100}");
+    assert_passes(CLIENT, "{'id':0,'method':'ping'}");
+    assert_passes(SERVER, DONE(0));
+    say(CLIENT, CALL(1, "t"));
+    say(CLIENT, CALL(2, "u"));
+    bench_wait(&bench, 99);
+    say(CLIENT, CALL(3, "u"));
+    assert_silent(CLIENT);
+    bench_wait(&bench, 1);
+    assert_hears_part(CLIENT, "'id':2,'result'");
+
+    answer_proxy(&bench, "tools/list", "'result':{'tools':[" PINNED_TOOL "]}");
+    assert_hears(SERVER, CALL(1, "t"));
+    assert_hears(SERVER, CALL(3, "u"));
+    assert_silent(SERVER);
+    assert_silent(CLIENT);
+}
+
 TEST(a_pinned_tool_that_no_list_shows_is_refused)
 {
     BENCH(PINNED);
