@@ -4,6 +4,8 @@
 #include "common/memory.h"
 #include "common/schema/schema.h"
 #include "proxy/exchange/reply.h"
+#include "replay/client/wire.h"
+#include "replay/server/server.h"
 #include "tests/unit/support/bench.h"
 
 #include <stdio.h>
@@ -220,6 +222,67 @@ static void judge_late_task(struct revision *revision)
     free(judge_next(revision, &bench, SIDE_SERVER, "CancelTaskRequest"));
 }
 
+/* Does as the request's params say: it asks the client, gives their `answer`, or fails. */
+static void handle(void *context, const struct server_request *request)
+{
+    (void)context;
+    const struct json *params = request->message.params;
+    if (json_member(params, "ask"))
+        server_ask(request, json_member(params, "ask"), NULL, 1);
+    else if (json_member(params, "answer"))
+        server_reply(request, json_member(params, "answer"));
+    else
+        server_fail(request, RPC_INVALID_PARAMS, span_of("No"), span_of("{}"));
+}
+
+/* Our own client asks our own server, and both messages are judged. */
+static void judge_own_call(struct revision *revision, const char *method, const char *members,
+                           const char *request_kind, const char *reply_kind)
+{
+    bool modern = strcmp(revision->name, MODERN) == 0;
+    AUTO(json_reader_free) struct json_reader reader = { 0 };
+    struct client client = { .features.offered = json_parse(&reader, span_of("{\"roots\":{}}")) };
+    struct buffer *request = &client.connection.outgoing;
+    struct json_writer writer = wire_begin_request(&client, span_of(method), modern);
+    if (strcmp(method, "initialize") == 0) {
+        json_put_string(&writer, "protocolVersion", revision->name);
+        wire_put_identity(&client, &writer, false);
+    }
+    AUTO_FREE char *more = bench_line(members);
+    buffer_format(request, "%s%s}}", *more && modern ? "," : "", more);
+
+    AUTO(server_free)
+    struct server server = { .info = span_of("{\"name\":\"s\",\"version\":\"1\"}"),
+                             .capabilities = span_of("{}"),
+                             .handle = handle };
+    server_take(&server, &(struct line){ .bytes = buffer_span(request), .size = request->size });
+    judge(revision, request, request_kind);
+    judge(revision, &server.outgoing, reply_kind);
+    buffer_free(request);
+}
+
+static void judge_own_peers(struct revision *revision)
+{
+    judge_own_call(revision, "tools/list", "'answer':{'tools':[]}", "ListToolsRequest",
+                   "ListToolsResult");
+    judge_own_call(revision, "tools/call", "'name':'a','answer':{'content':[]}", "CallToolRequest",
+                   "CallToolResult");
+    judge_own_call(revision, "tools/call", "'name':'a'", "CallToolRequest", "CallToolResult");
+    judge_own_call(revision, "resources/read", "'uri':'a:b','answer':{'contents':[]}",
+                   "ReadResourceRequest", "ReadResourceResult");
+    bool modern = strcmp(revision->name, MODERN) == 0;
+    judge_own_call(revision, "tools/call", "'name':'a','ask':'roots/list'", "CallToolRequest",
+                   modern ? "InputRequiredResult" : "ListRootsRequest");
+    if (modern) {
+        judge_own_call(revision, "server/discover", "", "DiscoverRequest", "DiscoverResult");
+        judge_own_call(revision, "subscriptions/listen", "'notifications':{}",
+                       "SubscriptionsListenRequest", "SubscriptionsAcknowledgedNotification");
+    } else {
+        judge_own_call(revision, "initialize", "", "InitializeRequest", "InitializeResult");
+        judge_own_call(revision, "ping", "", "PingRequest", "EmptyResult");
+    }
+}
+
 /* A schema that took anything would prove nothing. */
 static bool refuses_a_bad_message(struct revision *revision)
 {
@@ -242,6 +305,7 @@ static bool run_revision(const char *suites, const char *name)
             judge_reason(&revision, reason);
     judge_bad_arguments(&revision);
     judge_pin_check(&revision);
+    judge_own_peers(&revision);
     if (strcmp(name, ONLY_WITH_TASKS) == 0)
         judge_late_task(&revision);
 
