@@ -127,6 +127,23 @@ static bool was_surveyed(const struct written *written, const char *path)
     return false;
 }
 
+/* A file keeps its own times when a folder above it is renamed, but that folder does not. */
+static bool lay_in_moved(const struct written *written, const char *path)
+{
+    AUTO_FREE char *folder = string_copy(path);
+    for (char *slash; (slash = strrchr(folder, '/'));) {
+        slash[1] = '\0';
+        bool named = tfind(folder, &written->index, compare_strings);
+        *slash = '\0';
+        struct statx now;
+        if (named
+            && (statx(AT_FDCWD, folder, AT_SYMLINK_NOFOLLOW, STATX_CTIME, &now) < 0
+                || since_start(written, now.stx_ctime)))
+            return true;
+    }
+    return false;
+}
+
 static void record_path(const struct written *written, const char *path, int64_t *budget,
                         struct trace_writer *trace)
 {
@@ -143,7 +160,8 @@ static void record_path(const struct written *written, const char *path, int64_t
     }
     bool is_old = (now.stx_mask & STATX_BTIME) && !since_start(written, now.stx_btime);
     bool existed = listed || (is_old && !was_surveyed(written, path));
-    if (existed && (S_ISDIR(now.stx_mode) || !since_start(written, now.stx_ctime)))
+    bool touched = since_start(written, now.stx_ctime) || lay_in_moved(written, path);
+    if (existed && (S_ISDIR(now.stx_mode) || !touched))
         return;
 
     change.kind = existed ? CHANGE_CHANGED : CHANGE_CREATED;
@@ -180,17 +198,6 @@ static void note_blocked(void *written, const char *folder)
 {
     (void)folder;
     ((struct written *)written)->lost++;
-}
-
-static bool lay_in_moved(const struct written *written, const char *path)
-{
-    AUTO_FREE char *folder = string_copy(path);
-    for (char *slash; (slash = strrchr(folder, '/')); *slash = '\0') {
-        slash[1] = '\0';
-        if (tfind(folder, &written->index, compare_strings))
-            return true;
-    }
-    return false;
 }
 
 /* No syscall names what a renamed folder held at the start, or what it holds now. */

@@ -88,6 +88,18 @@ test('what a renamed folder holds in a write grant is recorded', async (t) => {
   assert.equal(at['final/f'].digest, digestOf('x\n'));
 });
 
+test('a file that is replaced along with its folder is recorded as changed', async (t) => {
+  const world = new World(t);
+  world.write('other/leaf', 'other');
+  const commands = 'mv tree old; mv other tree; mv -T old remade || true';
+  const { list, at } = await change(world, ['--write', '.'], commands);
+  assert.deepEqual(
+    list.filter((line) => line.startsWith('changed')),
+    ['changed tree/leaf'],
+  );
+  assert.equal(at['tree/leaf'].digest, digestOf('other'));
+});
+
 test('a temporary file in a large write grant is not recorded as deleted', async (t) => {
   const world = new World(t);
   for (let i = 0; i < 30; i++) world.write(`tree/many/${i}`, '');
