@@ -202,7 +202,7 @@ static void note_reply(struct exchange *exchange, enum side asker, const struct 
                        const struct json *result)
 {
     struct tools *tools = &exchange->gate.tools;
-    gate_note_reply(&exchange->gate, asker, result);
+    gate_note_reply(&exchange->gate, asker, request->method, result);
     if (asker == SIDE_CLIENT)
         tasks_take_reply(exchange, request, result);
     if (method_lists_tools(request->method))

@@ -163,6 +163,14 @@ static enum reason judge_input_requests(const struct gate *gate, const struct js
     return REASON_NONE;
 }
 
+/* The keys on the way to the capabilities that rewrite.c strips. */
+static bool disguises_capabilities(const struct method *method, const struct json *params)
+{
+    return ((method->traits & METHOD_HANDSHAKE) && message_has_lookalike(params, "capabilities"))
+        || (method->guard != GUARD_EXTENSION && message_has_lookalike(params, "_meta"))
+        || message_has_lookalike(json_member(params, "_meta"), META_CLIENT_CAPABILITIES);
+}
+
 struct ruling gate_judge(const struct gate *gate, enum side from, const struct message *message)
 {
     const struct method *method = method_find(from, message->method);
@@ -171,6 +179,8 @@ struct ruling gate_judge(const struct gate *gate, enum side from, const struct m
         .method = method,
         .bound_ms = from == SIDE_CLIENT ? gate->policy->max_elapsed_ms : gate->policy->max_wait_ms,
     };
+    if (!ruling.refusal && from == SIDE_CLIENT && disguises_capabilities(method, message->params))
+        ruling.refusal = REASON_LOOKALIKE_KEY;
     if (!ruling.refusal && method_calls_tool(method)) {
         tools_judge(&gate->tools, message->params, &ruling.tool);
         ruling.refusal = ruling.tool.refusal;
@@ -235,10 +245,12 @@ bool gate_shows(const struct gate *gate, enum side asker, const struct method *m
     return method->guard != GUARD_TASK || !judge_input_requests(gate, item);
 }
 
-void gate_note_reply(struct gate *gate, enum side asker, const struct json *result)
+void gate_note_reply(struct gate *gate, enum side asker, const struct method *method,
+                     const struct json *result)
 {
     const struct json *id = json_member(message_task_of(result), "taskId");
-    if (!json_is(id, JSON_STRING))
+    if (!json_is(id, JSON_STRING)
+        || !(method_calls_tool(method) || (method->traits & METHOD_ASKS_USER)))
         return;
 
     AUTO(buffer_free) struct buffer scratch = { 0 };

@@ -44,4 +44,5 @@ bool gate_shows(const struct gate *gate, enum side asker, const struct method *m
                 const struct json *item);
 
 /* Notes the task that a result stands for, if any, so that its asker may ask about it. */
-void gate_note_reply(struct gate *gate, enum side asker, const struct json *result);
+void gate_note_reply(struct gate *gate, enum side asker, const struct method *method,
+                     const struct json *result);

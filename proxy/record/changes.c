@@ -89,10 +89,15 @@ bool changes_keep_in(struct changes *changes, const char *folder, struct error *
 
 static void note_keep_failure(struct changes *changes)
 {
-    if (!changes->keep_failed)
-        error_store_errno(&changes->keep_failure, "cannot keep %s in %s",
-                          buffer_string(&changes->current.target), changes->keep_path);
+    if (changes->keep_failed)
+        return;
     changes->keep_failed = true;
+    error_store_errno(&changes->keep_failure, "cannot keep %s in %s",
+                      buffer_string(&changes->current.target), changes->keep_path);
+    if (changes->keep_failure.number == EFBIG)
+        error_store_recovery(&changes->keep_failure,
+                             "Kept files must fit in diskMiB, holes included. Raise it with "
+                             "--limit diskMiB=N.");
 }
 
 /* Only plain files and folders are made, so no later reader is led elsewhere, or runs anything. */

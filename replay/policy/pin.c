@@ -135,6 +135,7 @@ struct report {
     struct buffer out;
     struct json_writer json;
     size_t changed;
+    size_t missing;
 };
 
 /* Nothing is cut short, since an instruction may hide at the end of a long description. */
@@ -213,6 +214,7 @@ static void report_tools(const struct pinning *pinning, struct report *report)
     }
     for (size_t i = 0; i < policy->tool_count; i++) {
         if (policy->tools[i].is_pinned && !find_pin(&pinning->pins, policy->tools[i].pattern)) {
+            report->missing++;
             open_row(report, policy->tools[i].pattern, "missing", TONE_DOUBT);
             close_row(report);
         }
@@ -294,6 +296,9 @@ static void conclude(const struct pinning *pinning, struct report *report, bool 
                                   "pinned definitions are in ");
     text_append_safe(&report->out, span_of(pinning->path));
     buffer_append_byte(&report->out, '\n');
+    if (report->missing > 0)
+        buffer_append_string(&report->out,
+                             "A missing tool stays pinned until you remove its entry.\n");
     const struct policy *policy = pinning->request->policy;
     for (size_t i = 0; stored && i < policy->tool_count; i++) {
         if (strchr(policy->tools[i].pattern, '*')) {
@@ -317,7 +322,7 @@ bool policy_pin(const struct pin_request *request, bool *differs, struct error *
         json_open_array(&report.json, "tools");
     }
     report_tools(&pinning, &report);
-    *differs = report.changed > 0 && !request->update;
+    *differs = report.changed + report.missing > 0 && !request->update;
     bool done = *differs || store(&pinning, err);
     if (done)
         conclude(&pinning, &report, !*differs);

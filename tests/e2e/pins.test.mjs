@@ -68,6 +68,13 @@ test('a pinned tool that changes is hidden and refused until the change is accep
   assert.deepEqual(JSON.parse(world.read('p.pins.json')).tools.add, changed);
 });
 
+test('a pinned tool that has gone is a difference', async (t) => {
+  const world = project(t, { target: 'server.cjs', tools: ['add', 'sub'] });
+  await pin(world, 0);
+  world.write('tools.txt', JSON.stringify([tool('add', 'Adds.')]));
+  assert.match((await pin(world, 1)).stdout, /unchanged +add\nmissing +sub\n/);
+});
+
 const edits = {
   'comments, a trailing comma and CRLF': [
     '{\r\n  "tools": [\r\n    "add", // mine\r\n    {"name": "sub", "maxCalls": 1,},\r\n  ],\r\n}',

@@ -202,9 +202,19 @@ TEST(a_reply_that_a_client_could_read_differently_is_refused)
     }
 }
 
+TEST(capabilities_under_a_lookalike_key_are_refused)
+{
+    BENCH("{}");
+    assert_refused(CLIENT, "{'id':1,'method':'initialize','params':{'Capabilities':{}}}",
+                   "lookalike-key");
+    assert_refused(CLIENT, "{'id':1,'method':'tools/list','params':{'_Meta':{}}}", "lookalike-key");
+}
+
 TEST(only_tasks_of_allowed_calls_can_be_asked_about)
 {
     BENCH("{'tools':['t']}");
+    assert_passes(CLIENT, "{'id':1,'method':'ping'}");
+    assert_passes(SERVER, "{'id':1,'result':{'task':{'taskId':'x'}}}");
     assert_refused(CLIENT, "{'id':1,'method':'tasks/result','params':{'taskId':'x'}}",
                    "task-not-authorized");
     assert_passes(CLIENT, CALL(1, "t"));
