@@ -14,14 +14,25 @@ static const struct {
     { "run", "Stand in for a stdio server: confine it, enforce a policy, record a trace", NULL },
     { "exec", "Run any command in the same sandbox, with the same trace", NULL },
     { "call", "Call a server's tools through `run`, and print the answers", &call_command },
+    { "audit", "Exercise an unknown server, and report what it did", &audit_command },
     { "doctor", "Say which protections this host gives", NULL },
     { "policy", "Check a policy, or pin its tools' definitions", &policy_command },
+    { "wrap", "Put bellglass around the servers in a client's config", &wrap_command },
+    { "unwrap", "Take it away again", &unwrap_command },
+    { "status", "Show recent refusals, and what would allow each", &status_command },
     { "list", "List traces", &list_command },
     { "show", "Show each call in a trace, and what the server did", &show_command },
+    { "calls", "Search the calls of many traces", &calls_command },
     { "verify", "Check that traces are whole and unaltered", &verify_command },
     { "redact", "Make a copy of a trace that is fit to share", &redact_command },
     { "keygen", "Make a key pair for signing traces", &keygen_command },
+    { "prune", "Retire old traces", &prune_command },
+    { "init", "Draft an evaluation of a server", &init_command },
+    { "check", "List an evaluation's authoring defects", &check_command },
+    { "preflight", "Show that an evaluation is fit to run", &preflight_command },
+    { "eval", "Run an evaluation with its mutants, and score it", &eval_command },
     { "score", "Check traces against an evaluation's oracles", &score_command },
+    { "report", "Write a trace, run or score for people or other tools", &report_command },
     { "mock", "Play a trace's server to a client, and run nothing", &mock_command },
     { "rerun", "Send a trace's calls to a new version, and show what changed", &rerun_command },
 };
@@ -32,7 +43,7 @@ static void print_overview(FILE *out)
           "Usage: bellglass COMMAND [OPTIONS]\n\nCommands:\n",
           out);
     for (size_t i = 0; i < COUNT(commands); i++)
-        fprintf(out, "  %-9s%s\n", commands[i].name, commands[i].summary);
+        fprintf(out, "  %-11s%s\n", commands[i].name, commands[i].summary);
     fputs("\nExample:\n"
           "  bellglass run --allow-tool read_text_file -- node server.js .\n"
           "  bellglass show latest\n\n"

@@ -14,6 +14,18 @@ extern const struct command score_command;
 extern const struct command show_command;
 extern const struct command verify_command;
 
+extern const struct command audit_command __attribute__((weak));
+extern const struct command calls_command __attribute__((weak));
+extern const struct command check_command __attribute__((weak));
+extern const struct command eval_command __attribute__((weak));
+extern const struct command init_command __attribute__((weak));
+extern const struct command preflight_command __attribute__((weak));
+extern const struct command prune_command __attribute__((weak));
+extern const struct command report_command __attribute__((weak));
+extern const struct command status_command __attribute__((weak));
+extern const struct command unwrap_command __attribute__((weak));
+extern const struct command wrap_command __attribute__((weak));
+
 #define FLAG_TRACE_DIR                                                                             \
     {                                                                                              \
         "trace-dir", "DIR", "Look for `latest` and ids in DIR, not the usual folder", 0            \
