@@ -30,7 +30,7 @@ LANGUAGE = -std=gnu17 -D_GNU_SOURCE -I. $(shell $(PKG_CONFIG) --cflags $(LIBRARI
 	$(if $(LIBBPF),-DBPF_PROGRAM='"$(BPF_OBJECT)"')
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(HARDENING) $(FORTIFY) $(CPPFLAGS) $(CFLAGS) -pthread
 link = $(CC) $(CFLAGS) $(LINK_HARDENING) $(LDFLAGS) -pthread -o $@ $^ \
-	$(shell $(PKG_CONFIG) --libs $(1)) $(LDLIBS)
+	$(shell $(PKG_CONFIG) --libs $(1)) -lm $(LDLIBS)
 
 sources = $(sort $(wildcard $(foreach folder,$(1),$(folder)/*.c $(folder)/*/*.c)))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(call sources,$(1)))
@@ -91,6 +91,7 @@ JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 install_for = $(if $(filter no,$(DEPS)),@:,@CC='$(CC)' contrib/install-deps $(1:build=$(BUILD_NEEDS)))
 then_make = $(MAKE) --no-print-directory $(JOBS)
 
+include $(wildcard replay/*/*.mk)
 include contrib/examples/examples.mk
 include tests/tests.mk
 ifdef LIBBPF
