@@ -73,9 +73,9 @@ static void link_into_home(struct plan *plan, const char *path)
         return;
     AUTO_FREE char *parent = path_parent(path);
     const struct mount *outer = plan_source_of(plan, parent);
-    AUTO_FREE char *link = string_format(PLAN_HOME "%s", path + strlen(plan->home));
+    AUTO_FREE char *inside = string_format(PLAN_HOME "%s", path + strlen(plan->home));
     if (!outer || !is_sought_in_home(plan, outer->path))
-        launch_add_mount(&plan->launch, MOUNT_LINK, link, path);
+        launch_add_mount(&plan->launch, MOUNT_LINK, inside, path);
 }
 
 static bool add_grants(struct plan *plan, const struct list *paths, enum mount_kind kind,
