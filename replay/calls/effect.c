@@ -102,7 +102,7 @@ static bool read_kind(const struct trace_record *record, enum effect_kind *kind)
 struct stored_effect *effect_read(const struct trace_record *record)
 {
     const struct json *fields = record->fields;
-    struct effect effect = { 0 };
+    struct effect effect = { .seq = record->seq };
     if (!read_kind(record, &effect.kind))
         return NULL;
     json_to_integer(json_member(fields, "pid"), &effect.pid);

@@ -29,6 +29,7 @@ enum effect_zone {
 
 /* Spans are empty where there is nothing. */
 struct effect {
+    int64_t seq; /* Of its record; once merged, of the rename or of the last try. */
     int64_t wall;
     int64_t pid;
     enum effect_kind kind;
