@@ -1,25 +1,27 @@
-#include "common/clock.h"
 #include "replay/command/commands.h"
 #include "replay/show/listing.h"
 #include "replay/show/timeline.h"
 #include "replay/store/catalog.h"
+#include "replay/store/selection.h"
+
+#include <stdio.h>
 
 static bool read_view(const struct invocation *invocation, struct view *view, struct error *err)
 {
     view->unfolded = invocation_has(invocation, "all");
     view->denied = invocation_has(invocation, "denied");
     view->follows = invocation_has(invocation, "follow");
-    for (size_t i = 0; i < invocation->flag_count; i++)
-        if (strcmp(invocation->flags[i].flag->name, "tool") == 0)
-            list_add(&view->tools, invocation->flags[i].value);
+    selection_collect(invocation, "tool", &view->tools);
 
     const char *since = invocation_value(invocation, "since");
-    if (!since || view_parse_since(span_of(since), clock_wall(), &view->since))
-        return true;
-    error_store(err, ERROR_USAGE, "\"%s\" is no time", since);
-    return error_advise(err,
-                        "Give an age, such as 90s, 10m, 2h or 7d, or a time in UTC, such as "
-                        "2026-10-07 or 2026-10-07T09:10.");
+    struct period period = PERIOD_ALWAYS;
+    if (since && !period_parse(span_of(since), clock_wall(), &period, err))
+        return false;
+    view->since = period.first;
+    if (since) /* It was typed in local time, and the timeline is in UTC. */
+        fprintf(stderr, "bellglass: since %s, which is %s\n", period_local_time(view->since).text,
+                clock_format(view->since).text);
+    return true;
 }
 
 static bool show(struct invocation *invocation, struct error *err)
@@ -39,7 +41,7 @@ static bool show(struct invocation *invocation, struct error *err)
 static const struct flag flags[] = {
     { "tool", "PATTERN", "Show only calls of these tools; * matches any text", 0 },
     { "denied", NULL, "Show only what was denied or refused, and opened decoys", 0 },
-    { "since", "TIME", "Show only what came after an age (10m) or a time in UTC", 0 },
+    { "since", "TIME", "Show only what happened at or after TIME", 0 },
     { "follow", NULL, "Keep showing until the server ends", 'f' },
     { "all", NULL, "Fold nothing: every effect, and all text in full", 0 },
     { "json", NULL, "Print a line of JSON for each call and phase", 0 },
@@ -50,7 +52,8 @@ static const struct flag flags[] = {
 const struct command show_command = {
     .name = "show",
     .usage = "[OPTIONS] TRACE",
-    .description = "Show each call's outcome and time, and what the server did.\n" HELP_TRACE_NAMES,
+    .description = "Show each call's outcome and time, and what the server did.\n" HELP_TRACE_NAMES
+                   "\n" HELP_TIMES,
     .example = "bellglass show latest",
     .flags = flags,
     .min_operands = 1,

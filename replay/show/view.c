@@ -1,7 +1,5 @@
 #include "replay/show/view.h"
 
-#include "common/clock.h"
-
 #include <inttypes.h>
 #include <poll.h>
 #include <stdio.h>
@@ -12,37 +10,6 @@
 void view_free(struct view *view)
 {
     list_free(&view->tools);
-}
-
-static bool parse_age(struct span text, int64_t now, int64_t *since)
-{
-    static const struct {
-        const char *suffix;
-        int64_t seconds;
-    } units[] = { { "s", 1 }, { "m", 60 }, { "h", 3600 }, { "d", 86400 } };
-
-    for (size_t i = 0; i < COUNT(units); i++) {
-        int64_t count, unit = units[i].seconds * NS_PER_SECOND;
-        if (span_ends_with(text, units[i].suffix)
-            && span_to_count(span_head(text, text.size - 1), &count)) {
-            *since = count > now / unit ? 0 : now - count * unit;
-            return true;
-        }
-    }
-    return false;
-}
-
-bool view_parse_since(struct span text, int64_t now, int64_t *since)
-{
-    char full[] = "0000-00-00T00:00:00.000Z";
-    if (parse_age(text, now, since))
-        return true;
-    text.size -= span_ends_with(text, "Z");
-    if (text.size < strlen("0000-00-00") || text.size >= strlen(full)
-        || !strchr("T:.Z", full[text.size]))
-        return false;
-    memcpy(full, text.data, text.size);
-    return clock_parse(span_of(full), since);
 }
 
 bool view_shows_call(const struct view *view, const struct call *call, int64_t ended)

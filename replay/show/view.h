@@ -14,9 +14,6 @@ struct view {
 
 void view_free(struct view *view);
 
-/* Reads an age such as 10m, or a time in UTC that may stop after its day, minute or second. */
-bool view_parse_since(struct span text, int64_t now, int64_t *since);
-
 /* `ended` is the wall time of the call's end. */
 bool view_shows_call(const struct view *view, const struct call *call, int64_t ended);
 

@@ -186,18 +186,6 @@ TEST(filters_leave_the_same_in_both_forms)
     }
 }
 
-TEST(since_takes_an_age_or_a_time)
-{
-    int64_t since = -1, day = 86400 * NS_PER_SECOND;
-    ck_assert(view_parse_since(span_of("2d"), 3 * day, &since) && since == day);
-    ck_assert(view_parse_since(span_of("99999999999999d"), day, &since) && since == 0);
-    ck_assert(view_parse_since(span_of("1970-01-02T00:01Z"), 0, &since));
-    ck_assert_int_eq(since, day + 60 * NS_PER_SECOND);
-    static const char *const wrong[] = { "", "m", "5", "-5m", "1970-02-30", "1970-01-02T1", "now" };
-    for (size_t i = 0; i < COUNT(wrong); i++)
-        ck_assert_msg(!view_parse_since(span_of(wrong[i]), day, &since), "%s", wrong[i]);
-}
-
 TEST(live_trace_is_shown_and_called_unclosed)
 {
     struct trace_writer *trace = sample_start("t", SAMPLE_TRACED);
