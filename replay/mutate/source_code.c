@@ -165,7 +165,8 @@ static bool declares(const struct token *first, const struct token *last)
     if (token_is(first, "return goto delete defer go"))
         return false;
     for (const struct token *token = first; token < last; token++)
-        if (token_is(token, ":="))
+        if (token_is(token, ":=")
+            || (token_is(token, ")") && token[1].type == TOKEN_WORD && !token_is(first, "if")))
             return true;
     return first[1].type == TOKEN_WORD
         || (token_is(first + 1, "* & < ::") && !token_is(first + 2, "="));
@@ -212,8 +213,8 @@ static void add_removal(const struct scan *scan, const struct token *first)
         if (last[1].depth < first->depth || token_is(last, "require"))
             return;
     struct span code = stretch(first, last);
-    if (last->depth != first->depth || token_is(last, "( [ {") || span_has(code, '\n')
-        || span_has(code, '\r'))
+    if (last->depth != first->depth || token_is(first, ") ] }") || token_is(last, "( [ {")
+        || span_has(code, '\n') || span_has(code, '\r'))
         return;
     bool member = is_whole_member(scan, first, last);
     if (!member && !is_whole_statement(scan, first, last))

@@ -27,9 +27,9 @@ static size_t next_line(struct span bytes, size_t offset)
     return end ? (size_t)(end + 1 - bytes.data) : bytes.size;
 }
 
-static struct span between(struct span bytes, size_t start, size_t end)
+static struct span between(struct span bytes, size_t from, size_t to)
 {
-    return span_skip(span_head(bytes, end), start);
+    return span_skip(span_head(bytes, to), from);
 }
 
 static size_t count_lines(struct span text)

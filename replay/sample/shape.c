@@ -83,9 +83,9 @@ static bool is_false(const struct json *schema)
 /* A branch that only allows null comes last: it exercises nothing. */
 static void add_branch(struct shape *shape, const struct json *branches, struct odometer *odometer)
 {
-    if (!json_is(branches, JSON_ARRAY) || !json_first(branches))
-        return;
     size_t count = json_count(branches);
+    if (count == 0)
+        return;
     document_spend(shape->document, count);
     size_t shift = json_text_is(keyword_of(shape->document, json_first(branches), "type"), "null");
     shape_add(shape, json_element(branches, (odometer_pick(odometer, count) + shift) % count));

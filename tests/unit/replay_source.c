@@ -50,6 +50,7 @@ TEST(each_language_gets_its_own_edits)
         { "a.js", "let s = `// ${a / 2} /* ${'x'}`, t = 1.5 // 3",
           ">mutated | 2>3 | x>mutated | 1>2" },
         { "a.js", "{\n  save(a);\n  let b = {\n    c: d,\n  };\n}", "save(a);> | c: d,>" },
+        { "a.js", "let a = [\n  {\n  },\n];\n", "has nothing to mutate" },
         { "a.js", "if (a)\n  b();\nelse\n  c(true);\n", "true>false" },
         { "a.py", "if a is None or not b:\n    c('#')\n",
           "is>is not | or>and | not> | c('#')>pass | #>mutated" },
@@ -153,7 +154,8 @@ TEST(any_text_gives_edits_that_lie_within_it_and_change_it)
         AUTO(buffer_free) struct buffer text = { 0 };
         for (size_t i = test_random(30) + 1; i > 0; i--)
             buffer_append_string(&text, pieces[test_random(COUNT(pieces))]);
-        AUTO_FREE char *exact = memcpy(memory_new(text.size, 1), text.data, text.size);
+        AUTO_FREE char *exact =
+            memcpy(memory_new(text.size, 1), buffer_span(&text).data, text.size);
         struct source_file file = { names[round % COUNT(names)], { exact, text.size } };
         AUTO_MUTANTS mutants = source_mutate(&file, 1, round, 5);
         for (size_t i = 0; i < mutants.count; i++) {
