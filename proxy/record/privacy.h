@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/mask/secrets.h"
+#include "common/privacy.h"
 #include "common/trace/writer.h"
 #include "proxy/launch/plan.h"
 
@@ -13,6 +14,3 @@ struct privacy {
 /* Call it before the header. It adds a notice to the plan for each value too short to mask. */
 void privacy_guard(struct privacy *privacy, struct plan *plan, struct trace_writer *trace);
 void privacy_free(struct privacy *privacy);
-
-/* Such as GITHUB_TOKEN, apiKey or PGPASSWORD, but not KEYBOARD or MAX_TOKENS. */
-bool privacy_looks_secret(struct span name);

@@ -89,6 +89,11 @@ static bool mentions(struct span text, const char *phrases, enum place place)
     return false;
 }
 
+bool role_mentions(struct span text, const char *phrases)
+{
+    return mentions(text, phrases, ANYWHERE);
+}
+
 static bool lists(const char *items, struct span wanted)
 {
     for (struct span rest = span_of(items), item; span_split(&rest, ',', &item);)

@@ -30,3 +30,6 @@ struct role_guess {
 };
 
 struct role_guess role_guess(const struct role_clues *clues);
+
+/* Whether a name or text has one of these words or phrases, which commas separate. */
+bool role_mentions(struct span text, const char *phrases);
