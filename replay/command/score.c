@@ -1,48 +1,63 @@
-#include "replay/score/score.h"
+#include "common/memory.h"
+#include "common/path.h"
 #include "replay/command/commands.h"
-#include "replay/store/catalog.h"
+#include "replay/score/scoring.h"
+#include "replay/score/sources.h"
+#include "replay/store/period.h"
 
-static enum exit_status status_of(enum verdict verdict, bool strict)
+/* A run brings the evaluation that it was made with. */
+static bool load_evaluation(struct evaluation *evaluation, struct invocation *invocation,
+                            const struct list *paths, struct error *err)
 {
-    if (verdict == VERDICT_INVALID)
-        return EXIT_INVALID;
-    bool failed = verdict == VERDICT_FAIL || (verdict == VERDICT_CONCERNS && strict);
-    return failed ? EXIT_GATE_FAILED : EXIT_DONE;
+    const char *place = invocation_value(invocation, "evaluation");
+    AUTO_FREE char *sealed = NULL;
+    if (!place && !sources_find_evaluation(paths, &sealed, err))
+        return false;
+    return (!place && !sealed)
+        || evaluation_load(evaluation, place ? place : sealed, &invocation->defects, err);
 }
 
 static bool run_score(struct invocation *invocation, struct error *err)
 {
     AUTO(evaluation_free) struct evaluation evaluation = { 0 };
-    const char *place = invocation_value(invocation, "evaluation");
-    if (place && !evaluation_load(&evaluation, place, &invocation->defects, err))
-        return false;
+    AUTO(scoring_free) struct scoring scoring = { 0 };
     AUTO(list_free) struct list paths = { 0 };
-    if (!catalog_gather(&invocation->operands, invocation_value(invocation, "trace-dir"), &paths,
-                        err))
-        return false;
 
-    AUTO(score_free) struct score score = score_traces(&evaluation, &paths);
-    (invocation_has(invocation, "json") ? score_print_json : score_print_text)(&score);
-    invocation->status = (int)status_of(score.verdict, invocation_has(invocation, "strict"));
-    return true;
+    /* A named evaluation's defects are listed even where the sources are wrong too. */
+    bool is_named = invocation_has(invocation, "evaluation");
+    return (!is_named || load_evaluation(&evaluation, invocation, &paths, err))
+        && sources_gather(invocation, &paths, err)
+        && (is_named || load_evaluation(&evaluation, invocation, &paths, err))
+        && scoring_start(&scoring, &evaluation, invocation, err)
+        && scoring_perform(&scoring, &paths, &invocation->status, err);
 }
 
 static const struct flag flags[] = {
-    { "evaluation", "DIR", "Take the oracles from DIR/evaluation.json", 0 },
-    { "strict", NULL, "Exit 1 for CONCERNS too", 0 },
-    { "json", NULL, "Print the score as JSON", 0 },
+    { "evaluation", "DIR", "Take the oracles from DIR/evaluation.json, not from the run", 0 },
+    { "into", "DIR", "Keep the score in DIR, not in scores/ beside its source", 0 },
+    { "label", "NAME|KEY=VALUE", "Note a label on the score", 0 },
+    { "recheck", NULL, "Score afresh what is already scored under these rules", 0 },
+    { "max-mutants", "N", "With --mutate, make at most N of each trace or run (2000)", 0 },
+    { "seed", "N", "With --mutate, choose another sample of them", 0 },
+    { "server", "PATTERN", "Take only traces of these servers; * matches any text", 0 },
+    { "tool", "PATTERN", "Take only traces with a call of these tools", 0 },
+    { "with-label", "KEY=PATTERN", "Take only traces with this label", 0 },
+    { "since", "TIME", "Take only traces that ran at or after TIME", 0 },
+    { "until", "TIME", "Take only traces that ran by TIME; a day is included", 0 },
     FLAG_TRACE_DIR,
     { 0 },
 };
 
 const struct command score_command = {
     .name = "score",
-    .usage = "[OPTIONS] TRACE|DIR...",
-    .description = "Check traces against an evaluation's oracles. It starts no server.\n"
-                   "Exits 0 for PASS and CONCERNS, 1 for FAIL, 3 for INVALID, and 10 for a bad "
-                   "evaluation.\n" HELP_TRACE_NAMES,
+    .usage = "[OPTIONS] RUN|TRACE|DIR...",
+    .description =
+        "Hold runs and traces to the built-in rules and an evaluation's oracles. It starts no "
+        "server.\nExits 0 for PASS and CONCERNS, 1 for FAIL, 3 for INVALID, and 10 for a bad "
+        "evaluation.\n" HELP_TRACE_NAMES "\n" HELP_TIMES,
     .example = "bellglass score latest --evaluation evals/grader",
     .flags = flags,
+    .more_flags = scoring_flag,
     .min_operands = 1,
     .max_operands = SIZE_MAX,
     .run = run_score,

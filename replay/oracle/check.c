@@ -1,10 +1,14 @@
 #include "replay/oracle/check.h"
 
 #include "common/memory.h"
+#include "common/schema/schema.h"
 #include "common/text.h"
 
-static void read_check(struct check *check, const struct scope *scope, const struct json *object,
-                       const char *const *also, const struct reference *outer);
+const char *truth_name(enum truth truth)
+{
+    static const char *const names[] = { "fail", "not-checked", "pass" };
+    return names[truth];
+}
 
 static const struct check_operator *find_operator(const struct json *key)
 {
@@ -32,13 +36,14 @@ static bool accept_key(struct config *config, const struct json *key, const char
     return false;
 }
 
-static char *advise_operators(void)
+/* Names the operators that take a target, or all of them for 0. */
+static char *advise_operators(const char *opening, unsigned target)
 {
     AUTO(buffer_free) struct buffer names = { 0 };
     for (const struct check_operator *op = check_operators; op->name; op++)
-        if (op->shape != OPERAND_RESERVED)
+        if (op->judge && (op->targets & target) == target)
             buffer_format(&names, "%s%s", names.size ? ", " : "", op->name);
-    return string_format("Use one of: %s.", buffer_string(&names));
+    return string_format("%s one of: %s.", opening, buffer_string(&names));
 }
 
 /* The key of the object's one operator; or NULL, with a defect. */
@@ -57,10 +62,10 @@ static const struct json *choose_operator(struct config *config, const struct js
         else
             chosen = key;
     }
-    if (chosen && find_operator(chosen)->shape != OPERAND_RESERVED)
+    if (chosen && find_operator(chosen)->judge)
         return chosen;
 
-    AUTO_FREE char *remedy = advise_operators();
+    AUTO_FREE char *remedy = advise_operators("Use", 0);
     if (chosen)
         config_defect(config, chosen, remedy, "the operator %.*s is not supported yet",
                       (int)chosen->size, chosen->data);
@@ -69,85 +74,23 @@ static const struct json *choose_operator(struct config *config, const struct js
     return NULL;
 }
 
-static void require_field(struct config *config, const struct reference *reference)
+static void check_target(const struct check *check, struct config *config,
+                         const struct json *object)
 {
-    if (reference->field == REFERENCE_NO_FIELD)
-        config_defect(config, reference->source, "Add a field, such as /outcome or /response-body.",
-                      "only \"exists\" can check a call as a whole");
-}
-
-/* Taken for a literal, a "$at" inside a value would never match, and `not` would always pass. */
-static void refuse_inner_pointers(struct config *config, const struct json *operand)
-{
-    for (size_t i = 0; i < operand->extent; i++)
-        if (json_member(&operand[i], "$at"))
-            config_defect(config, &operand[i], "Write {\"$at\": POINTER} alone as the operand.",
-                          "\"$at\" cannot be part of a larger value");
-}
-
-static void read_value(struct check *check, const struct scope *scope, const struct json *operand)
-{
-    const struct json *pointer = json_member(operand, "$at");
-    if (!pointer || json_count(operand) > 1) {
-        check->literal = operand;
-        refuse_inner_pointers(scope->config, operand);
-    } else if (reference_read(&check->other, scope, pointer)) {
-        require_field(scope->config, &check->other);
-    }
-}
-
-static void read_pattern(struct check *check, struct config *config)
-{
-    if (!check->literal || !config_expect(config, check->literal, JSON_STRING, "a pattern"))
+    unsigned target = check->at.target;
+    if (check->op->targets == 0 || (check->op->targets & target))
         return;
-    AUTO(buffer_free) struct buffer scratch = { 0 };
-    struct error err;
-    check->pattern = pattern_compile(json_text(check->literal, &scratch), &err);
-    if (!check->pattern)
-        config_defect(config, check->literal,
-                      "Write a PCRE2 pattern, with each backslash doubled. \"contains\" looks for "
-                      "plain text.",
-                      "the pattern is not valid: %s", err.message);
-}
-
-static void add_part(struct check *check, const struct scope *scope, const struct json *object)
-{
-    static const char *const nothing_more[] = { NULL };
-    read_check(ARRAY_PUSH(check->parts, check->part_count), scope, object, nothing_more,
-               &check->at);
-}
-
-static void read_parts(struct check *check, const struct scope *scope, const struct json *list)
-{
-    AUTO_FREE char *name = string_format("\"%s\"", check->op->name);
-    if (!config_expect(scope->config, list, JSON_ARRAY, name))
+    if (target == 0) {
+        config_defect(config, object, "Say where to look, with \"at\": POINTER.",
+                      "a check has no \"at\"");
         return;
-    if (!json_first(list))
-        config_defect(scope->config, list, "List at least one check.", "%s is empty", name);
-    JSON_EACH (object, list)
-        add_part(check, scope, object);
-}
-
-static void read_operand(struct check *check, const struct scope *scope, const struct json *operand)
-{
-    switch (check->op->shape) {
-    case OPERAND_CHECK:
-        add_part(check, scope, operand);
-        break;
-    case OPERAND_CHECKS:
-        read_parts(check, scope, operand);
-        break;
-    case OPERAND_BOOLEAN:
-        check->literal = operand;
-        config_expect(scope->config, operand, JSON_BOOLEAN, "the operand");
-        break;
-    case OPERAND_PATTERN:
-        read_value(check, scope, operand);
-        read_pattern(check, scope->config);
-        break;
-    default:
-        read_value(check, scope, operand);
     }
+    AUTO_FREE char *remedy = advise_operators(
+        target == TARGET_CALL ? "Add a field, such as /outcome or /response-body, or use" : "Use",
+        target);
+    config_defect(config, check->at.source ? check->at.source : object, remedy,
+                  "\"%s\" cannot check %s", check->op->name,
+                  target == TARGET_CALL ? "a call as a whole" : "all calls at once");
 }
 
 /* A check without "at" takes that of the check around it. Recursion is as deep as the JSON. */
@@ -158,24 +101,16 @@ static void read_check(struct check *check, const struct scope *scope, const str
     if (!config_expect(scope->config, object, JSON_OBJECT, "a check"))
         return;
     const struct json *at = json_member(object, "at");
-    size_t defects_before = scope->config->defects->total;
-
-    /* A pointer that is wrong has its defect already, and must not earn one for its field too. */
-    if (at && !reference_read(&check->at, scope, at))
-        check->at.field = 0;
+    if (at)
+        reference_read(&check->at, scope, at);
     const struct json *key = choose_operator(scope->config, object, also);
     if (!key)
         return;
     check->op = find_operator(key);
-
-    enum operand_shape shape = check->op->shape;
-    bool compares = shape != OPERAND_CHECK && shape != OPERAND_CHECKS;
-    if (compares && !check->at.source && scope->config->defects->total == defects_before)
-        config_defect(scope->config, object, "Say where to look, with \"at\": POINTER.",
-                      "a check has no \"at\"");
-    if (compares && check->at.source && shape != OPERAND_BOOLEAN)
-        require_field(scope->config, &check->at);
-    read_operand(check, scope, json_value_of(key));
+    check->operand = json_value_of(key);
+    check->note = memory_new(1, sizeof(struct buffer));
+    check_target(check, scope->config, object);
+    check->op->read(check, scope);
 }
 
 void check_read(struct check *check, const struct scope *scope, const struct json *object,
@@ -184,10 +119,23 @@ void check_read(struct check *check, const struct scope *scope, const struct jso
     read_check(check, scope, object, also, &(struct reference){ 0 });
 }
 
+void check_add_part(struct check *check, const struct scope *scope, const struct json *object,
+                    const struct reference *outer)
+{
+    static const char *const nothing_more[] = { NULL };
+    read_check(ARRAY_PUSH(check->parts, check->part_count), scope, object, nothing_more, outer);
+}
+
 void check_free(struct check *check)
 {
     for (size_t i = 0; i < check->part_count; i++)
         check_free(&check->parts[i]);
     free(check->parts);
     pattern_free(&check->pattern);
+    schema_free(check->schema);
+    free(check->key);
+    free(check->expected_key);
+    if (check->note)
+        buffer_free(check->note);
+    free(check->note);
 }

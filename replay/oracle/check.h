@@ -11,40 +11,51 @@ enum truth {
     TRUTH_PASS,
 };
 
-enum operand_shape {
-    OPERAND_VALUE, /* Any JSON, or {"$at": POINTER}. */
-    OPERAND_PATTERN,
-    OPERAND_BOOLEAN,
-    OPERAND_CHECK,
-    OPERAND_CHECKS,
-    OPERAND_RESERVED, /* The operator is not built, so asking for it must fail. */
-};
+static inline enum truth truth_least(enum truth a, enum truth b)
+{
+    return a < b ? a : b;
+}
+
+const char *truth_name(enum truth truth);
 
 struct check {
     const struct check_operator *op;
     struct reference at;
-    const struct json *literal; /* NULL where the operand is `other`. */
+    const struct json *operand; /* As it was written. */
+
+    /* The value to compare with: a literal, or else `other`. */
+    const struct json *literal;
     struct reference other;
+
+    /* What some operators keep of their operand. */
     struct pattern *pattern;
+    struct schema *schema;
+    char *key; /* Pointers into a list's elements, and into those of the expected list. */
+    char *expected_key;
+    bool descending;
+    bool allows_others;
     struct check *parts;
     size_t part_count;
+    struct buffer *note; /* Holds a reason that has to be worded, until it is judged again. */
 };
 
-/* A truth, with the comparison that decided it. It points into the check and the scene. */
+/* A truth, with the comparison that decided it. It points into the check and the transcript. */
 struct judgement {
     enum truth truth;
     const struct check *check;
     bool negated;
     const struct subject *subject;
+    const struct json *element; /* What `@` was. */
     const struct json *expected;
     const struct json *actual;
-    const struct json *match; /* The element that `contains` found. */
+    const struct json *match; /* The element of a list that decided it. */
     const char *reason;
 };
 
 struct check_operator {
     const char *name;
-    enum operand_shape shape;
+    unsigned targets; /* What its pointer may lead to; 0 where it needs none. */
+    void (*read)(struct check *check, const struct scope *scope);
     struct judgement (*judge)(const struct check *check, const struct scene *scene);
 };
 
@@ -57,6 +68,11 @@ extern const struct check_operator check_operators[];
  */
 void check_read(struct check *check, const struct scope *scope, const struct json *object,
                 const char *const *also);
+
+/* Reads one more part of a check. Without "at", it takes `outer`. */
+void check_add_part(struct check *check, const struct scope *scope, const struct json *object,
+                    const struct reference *outer);
+
 void check_free(struct check *check);
 
 static inline struct judgement check_judge(const struct check *check, const struct scene *scene)

@@ -1,8 +1,10 @@
-/* The part of evaluation.json that decides a verdict: its plan and its oracles. */
+/* The part of evaluation.json that decides a verdict. Reading it never touches the project. */
 #pragma once
 
-#include "common/digest.h"
 #include "replay/oracle/check.h"
+#include "replay/oracle/transcript.h"
+#include "replay/oracle/waivers.h"
+#include "replay/rules/rules.h"
 
 struct oracle {
     const struct json *source;
@@ -11,18 +13,39 @@ struct oracle {
     struct check check;
 };
 
-/* A zeroed one has no oracles. */
+/* A zeroed one has no oracles. It serves one thread at a time. */
 struct evaluation {
     struct config config;
     struct steps steps;
     struct oracle *oracles;
     size_t oracle_count;
+    struct rule_settings rules;
+    struct waivers waivers;
+    struct list ignored; /* Pointers into a response-body that vary. A step of `*` is any step. */
+    double min_strength; /* 0 for no floor. */
 };
 
 /* `place` is a folder with evaluation.json, or the file. False where it has defects. */
 bool evaluation_load(struct evaluation *evaluation, const char *place, struct defects *defects,
                      struct error *err);
+
+/* The same from memory. `name` is for defects. */
+bool evaluation_parse(struct evaluation *evaluation, const char *name, struct span text,
+                      struct defects *defects, struct error *err);
+
+/* Appends the text of the evaluation with the `plan` and `oracles` of a gap's fix added to its own.
+ */
+void evaluation_extend(const struct evaluation *evaluation, const struct json *fix,
+                       struct buffer *out);
+
 void evaluation_free(struct evaluation *evaluation);
 
-/* The digest of all that decides a verdict, whatever its layout and spelling. */
-struct digest evaluation_digest(const struct evaluation *evaluation);
+/* Whether an oracle with "tool" is meant for this call. */
+enum truth oracle_applies(const struct oracle *oracle, const struct subject *call);
+
+/* Judges an oracle without "tool", or one with "tool" on a call that it may apply to. */
+struct judgement oracle_judge(const struct oracle *oracle, const struct transcript *transcript,
+                              const struct subject *call);
+
+/* What any oracle comes to on a transcript that has kept all its calls. */
+enum truth oracle_truth(const struct oracle *oracle, const struct transcript *transcript);

@@ -1,6 +1,5 @@
 #include "replay/oracle/steps.h"
 
-#include "common/json/writer.h"
 #include "common/memory.h"
 
 char *steps_required_text(struct config *config, const struct json *object, const char *name,
@@ -46,85 +45,117 @@ static char *read_tool(struct config *config, const struct json *step)
     return id;
 }
 
-static const struct json *read_binding(struct config *config, const struct json *binding)
+size_t steps_find(const struct steps *steps, struct span id)
+{
+    size_t i = 0;
+    while (i < steps->count && !span_is(id, steps->items[i].id))
+        i++;
+    return i;
+}
+
+static void read_capture(struct binding *binding, const struct scope *scope, size_t own)
+{
+    struct reference *captured = &binding->captured;
+    binding->kind = BINDING_CAPTURED;
+    if (!reference_read(captured, scope, binding->value))
+        return;
+    if (captured->origin != ORIGIN_STEP || captured->target != TARGET_VALUE)
+        config_defect(scope->config, binding->value,
+                      "Write it like \"/interactions/STEP/response-body/id\".",
+                      "a capture must point into a step");
+    else if (captured->index >= own)
+        config_defect(scope->config, binding->value, "Put the step that gives the value first.",
+                      "a capture from %s step, \"%s\", which has not answered yet",
+                      captured->index == own ? "its own" : "a later",
+                      scope->steps->items[captured->index].id);
+    else if (captured->field == FIELD_EFFECTS || captured->field == FIELD_ELAPSED)
+        config_defect(scope->config, binding->value, "Capture from the step's answer or inputs.",
+                      "a call's %s is not known until its trace is read",
+                      subject_field_name(captured->field));
+}
+
+static void read_binding(struct binding *binding, const struct scope *scope, size_t own)
 {
     static const char *const kinds[] = { "literal", "captured", "matcher", NULL };
-    static const char remedy[] = "Write {\"literal\": VALUE}.";
 
-    if (!json_is(binding, JSON_OBJECT) || json_count(binding) != 1) {
-        config_defect(config, binding, remedy, "a binding must be an object with one key");
-        return NULL;
+    const struct json *object = binding->value;
+    if (!json_is(object, JSON_OBJECT) || json_count(object) != 1) {
+        config_defect(scope->config, object,
+                      "Write {\"literal\": VALUE}, {\"captured\": POINTER} or {\"matcher\": NAME}.",
+                      "a binding must be an object with one key");
+        return;
     }
-    config_check_keys(config, binding, kinds);
-    const struct json *key = json_first(binding);
-    if (json_text_is(key, "captured") || json_text_is(key, "matcher"))
-        config_defect(config, key, remedy, "%.*s bindings are not supported yet", (int)key->size,
-                      key->data);
-    return json_member(binding, "literal");
+    config_check_keys(scope->config, object, kinds);
+    binding->value = json_value_of(json_first(object));
+    if (json_member(object, "captured"))
+        read_capture(binding, scope, own);
+    if (!json_member(object, "matcher"))
+        return;
+    binding->kind = json_text_is(binding->value, "any") ? BINDING_ANY : BINDING_TYPE_VIOLATING;
+    if (binding->kind != BINDING_ANY && !json_text_is(binding->value, "type-violating"))
+        config_defect(scope->config, binding->value, "Choose from: any, type-violating.",
+                      "there is no such matcher");
 }
 
-static void put_bindings(struct config *config, const struct json *input, struct json_writer *out)
+/* Sent as it stands, it would test something else than its author thinks. */
+static void refuse_misplaced_binding(struct config *config, const struct json *value)
 {
-    static const char *const keys[] = { "arguments", NULL };
-
-    config_expect(config, input, JSON_OBJECT, "\"inputBinding\"");
-    config_check_keys(config, input, keys);
-    const struct json *bindings = json_member(input, "arguments");
-    if (bindings && !config_expect(config, bindings, JSON_OBJECT, "\"arguments\""))
-        bindings = NULL;
-
     AUTO(buffer_free) struct buffer scratch = { 0 };
-    json_open_object(out, NULL);
-    JSON_EACH (name, bindings) {
-        json_put_key(out, json_text(name, &scratch));
-        json_put_value(out, NULL, read_binding(config, json_value_of(name)));
-    }
-    json_close_object(out);
+    const struct json *pointer = json_member(value, "captured");
+    if (span_starts_with(json_text(pointer ? pointer : json_member(value, "$at"), &scratch),
+                         "/interactions/"))
+        config_defect(config, value,
+                      "Write \"inputBinding\": {\"arguments\": {NAME: {\"captured\": POINTER}}}, "
+                      "with the other values as {\"literal\": VALUE}.",
+                      "\"arguments\" holds plain values, and nothing is captured in it");
 }
 
-static void read_arguments(struct config *config, const struct json *step, struct anchor *anchor)
+static void read_arguments(const struct scope *scope, size_t index)
 {
-    const struct json *arguments = json_member(step, "arguments");
-    const struct json *input = json_member(step, "inputBinding");
-    struct json_writer writer = { .out = &anchor->arguments_text };
-    if (arguments && input)
+    static const char *const input_keys[] = { "arguments", NULL };
+
+    struct config *config = scope->config;
+    struct step *step = &scope->steps->items[index];
+    const struct json *input = json_member(step->source, "inputBinding");
+    if (input && json_member(step->source, "arguments"))
         config_defect(config, input, "Keep one of them.",
                       "a step has both \"arguments\" and \"inputBinding\"");
-    if (input)
-        put_bindings(config, input, &writer);
-    else if (arguments && config_expect(config, arguments, JSON_OBJECT, "\"arguments\""))
-        json_put_value(&writer, NULL, arguments);
-    else
-        buffer_append_string(writer.out, "{}");
-
-    anchor->arguments = json_parse(&anchor->arguments_reader, buffer_span(writer.out));
-    if (!anchor->arguments)
-        config_defect(config, step, "Write the keys as valid Unicode.",
-                      "two keys of a step's arguments cannot be told apart");
+    if (input && config_expect(config, input, JSON_OBJECT, "\"inputBinding\""))
+        config_check_keys(config, input, input_keys);
+    const struct json *arguments = json_member(input ? input : step->source, "arguments");
+    if (!arguments || !config_expect(config, arguments, JSON_OBJECT, "\"arguments\""))
+        return;
+    JSON_EACH (name, arguments) {
+        struct binding *binding = ARRAY_PUSH(step->bindings, step->binding_count);
+        *binding = (struct binding){ .name = name, .value = json_value_of(name) };
+        if (input)
+            read_binding(binding, scope, index);
+        else
+            refuse_misplaced_binding(config, binding->value);
+    }
 }
 
-static void read_step(struct steps *steps, struct config *config, const struct json *step)
+static void read_step(struct steps *steps, struct config *config, const struct json *source)
 {
     static const char *const keys[] = {
         "stepId",      "description", "tool",         "arguments",
         "interfaceId", "operationId", "inputBinding", NULL,
     };
-    if (!config_expect(config, step, JSON_OBJECT, "a step"))
+    if (!config_expect(config, source, JSON_OBJECT, "a step"))
         return;
-    config_check_keys(config, step, keys);
+    config_check_keys(config, source, keys);
 
-    struct anchor anchor = { .step_id = steps_required_text(config, step, "stepId", "a step") };
-    for (size_t i = 0; anchor.step_id && i < steps->count; i++)
-        if (strcmp(steps->anchors[i].step_id, anchor.step_id) == 0) {
-            config_defect(config, json_member(step, "stepId"), "Give each step an id of its own.",
-                          "two steps have the id \"%s\"", anchor.step_id);
-            break;
-        }
-    if (!anchor.step_id)
-        anchor.step_id = string_copy("");
-    anchor.tool = read_tool(config, step);
-    read_arguments(config, step, &anchor);
-    *ARRAY_PUSH(steps->anchors, steps->count) = anchor;
+    struct step step = { .source = source,
+                         .id = steps_required_text(config, source, "stepId", "a step") };
+    if (step.id && steps_find(steps, span_of(step.id)) < steps->count)
+        config_defect(config, json_member(source, "stepId"), "Give each step an id of its own.",
+                      "two steps have the id \"%s\"", step.id);
+    if (!step.id)
+        step.id = string_copy("");
+    step.tool = read_tool(config, source);
+    if (json_member(source, "interfaceId"))
+        step.server = steps_required_text(config, source, "interfaceId", "a step");
+    *ARRAY_PUSH(steps->items, steps->count) = step;
 }
 
 void steps_read(struct steps *steps, struct config *config)
@@ -132,16 +163,20 @@ void steps_read(struct steps *steps, struct config *config)
     const struct json *list = steps_bounded_list(config, "plan");
     JSON_EACH (step, list)
         read_step(steps, config, step);
-    steps->step_count = steps->count;
+
+    /* Only now, so that a capture from a later step is told from one that names no step. */
+    for (size_t i = 0; i < steps->count; i++)
+        read_arguments(&(struct scope){ .config = config, .steps = steps }, i);
 }
 
 void steps_free(struct steps *steps)
 {
     for (size_t i = 0; i < steps->count; i++) {
-        free(steps->anchors[i].step_id);
-        free(steps->anchors[i].tool);
-        buffer_free(&steps->anchors[i].arguments_text);
-        json_reader_free(&steps->anchors[i].arguments_reader);
+        free(steps->items[i].id);
+        free(steps->items[i].tool);
+        free(steps->items[i].server);
+        free(steps->items[i].bindings);
     }
-    free(steps->anchors);
+    free(steps->items);
+    free(steps->numbers);
 }

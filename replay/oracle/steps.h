@@ -1,31 +1,52 @@
 /* The calls that an evaluation names: the steps of its plan, and calls by their number. */
 #pragma once
 
-#include "common/json/config.h"
+#include "replay/oracle/reference.h"
 
 /* The most steps, oracles or numbered calls in one evaluation. */
 #define EVALUATION_ITEMS_MAX ((size_t)10000)
 
-struct anchor {
-    char *step_id; /* NULL for a numbered call. */
-    size_t number;
-    char *tool;
-    struct buffer arguments_text;
-    struct json_reader arguments_reader;
-    const struct json *arguments;
-    bool pointed_at;
+enum binding_kind {
+    BINDING_LITERAL,
+    BINDING_CAPTURED,
+    BINDING_ANY,
+    BINDING_TYPE_VIOLATING,
+};
+
+/* One argument of a step. Those of the short form are literals. */
+struct binding {
+    const struct json *name;
+    enum binding_kind kind;
+    const struct json *value; /* The literal, the pointer, or the matcher's name. */
+    struct reference captured;
+};
+
+struct step {
+    const struct json *source;
+    char *id;
+    char *tool;   /* NULL only where the evaluation has defects. */
+    char *server; /* Its interfaceId, or NULL. */
+    struct binding *bindings;
+    size_t binding_count;
 };
 
 struct steps {
-    struct anchor *anchors; /* The steps first, in order. */
+    struct step *items;
     size_t count;
-    size_t step_count;
-    unsigned fields; /* A bit for each field of a subject that some pointer reads. */
+
+    /* What pointers ask for. */
+    size_t *numbers;
+    size_t number_count;
+    bool reads_all_calls;
+    unsigned fields; /* A bit for each field of a subject. */
 };
 
 /* Reads the evaluation's `plan`, in both forms, with its `operations`. */
 void steps_read(struct steps *steps, struct config *config);
 void steps_free(struct steps *steps);
+
+/* The index of the step with this id; `steps->count` where there is none. */
+size_t steps_find(const struct steps *steps, struct span id);
 
 /* A member that must be there and be text that is not empty. NULL, with a defect, otherwise. */
 char *steps_required_text(struct config *config, const struct json *object, const char *name,

@@ -201,7 +201,7 @@ static const struct {
     const char *(*doubt)(const struct call *call, struct coverage coverage);
     void (*put)(struct json_writer *writer, const struct call *call);
     void (*find_masked)(struct subject_field *field, const struct call *call);
-} fields[SUBJECT_FIELD_COUNT] = {
+} fields[FIELD_COUNT] = {
     { "tool", always_known, put_tool, tool_masked },
     { "call-inputs", always_known, put_inputs, inputs_masked },
     { "outcome", outcome_doubt, put_outcome, NULL },
@@ -212,32 +212,90 @@ static const struct {
     { "response", reply_doubt, put_response, response_masked },
 };
 
-const char *subject_field_name(size_t field)
+const char *subject_field_name(enum field field)
 {
     return fields[field].name;
+}
+
+enum field subject_field_named(struct span name)
+{
+    enum field field = 0;
+    while (field < FIELD_COUNT && !span_is(name, fields[field].name))
+        field++;
+    return field;
+}
+
+static void fill(struct subject_field *field, enum field which, const struct call *call)
+{
+    buffer_clear(&field->text);
+    fields[which].put(&(struct json_writer){ .out = &field->text }, call);
+    field->value = json_parse(&field->reader, buffer_span(&field->text));
+    if (!field->value && field->text.size > 0)
+        field->unknown = "the value has duplicate keys, or is too deep or too large to judge";
+}
+
+bool subject_tool_is_masked(const struct call *call)
+{
+    AUTO(json_reader_free) struct json_reader reader = { 0 };
+    return call->masked.size > 0
+        && masked_touches(json_parse(&reader, call->masked), span_of("/params/name"));
 }
 
 void subject_capture(struct subject *subject, const struct call *call, unsigned wanted,
                      struct coverage coverage)
 {
-    subject->present = true;
     subject->seq = call->seq;
     subject->outcome = call->outcome;
-    for (size_t i = 0; i < SUBJECT_FIELD_COUNT; i++) {
+    subject->server_ended = strcmp(call->reason, "server-exited") == 0;
+    subject->coverage = coverage;
+    subject->tool_masked = subject_tool_is_masked(call);
+    buffer_clear(&subject->tool);
+    buffer_append(&subject->tool, call->tool);
+    for (enum field i = 0; i < FIELD_COUNT; i++) {
         struct subject_field *field = &subject->fields[i];
         field->value = NULL;
         list_free(&field->masked);
         field->unknown = fields[i].doubt(call, coverage);
         if (field->unknown || !(wanted & 1U << i))
             continue;
-        buffer_clear(&field->text);
-        fields[i].put(&(struct json_writer){ .out = &field->text }, call);
-        field->value = json_parse(&field->reader, buffer_span(&field->text));
-        if (!field->value && field->text.size > 0)
-            field->unknown = "the value has duplicate keys, or is too deep or too large to judge";
+        fill(field, i, call);
         if (fields[i].find_masked)
             fields[i].find_masked(field, call);
     }
+}
+
+void subject_reanswer(struct subject *copy, const struct subject *original,
+                      const struct json *reply, unsigned wanted)
+{
+    struct call call = { .reply = reply,
+                         .outcome = answer_is_error(reply) ? OUTCOME_ERROR : OUTCOME_OK };
+    struct subject own = *copy;
+    *copy = *original;
+    copy->outcome = call.outcome;
+    copy->tool = own.tool;
+    buffer_clear(&copy->tool);
+    buffer_append(&copy->tool, buffer_span(&original->tool));
+    for (enum field i = 0; i < FIELD_COUNT; i++) {
+        const struct subject_field *source = &original->fields[i];
+        struct subject_field *field = &copy->fields[i];
+        *field = own.fields[i];
+        field->value = source->value;
+        field->unknown = source->unknown;
+        list_free(&field->masked);
+        for (size_t j = 0; j < source->masked.count; j++)
+            list_add(&field->masked, source->masked.items[j]);
+        if (!field->unknown && (wanted & 1U << i) && (i == FIELD_OUTCOME || i >= FIELD_BODY))
+            fill(field, i, &call);
+    }
+}
+
+size_t subject_size(const struct subject *subject)
+{
+    size_t size = sizeof(*subject) + subject->tool.capacity;
+    for (enum field i = 0; i < FIELD_COUNT; i++)
+        size += subject->fields[i].text.capacity
+            + subject->fields[i].reader.capacity * sizeof(struct json);
+    return size;
 }
 
 /* `rest` leads from the value to a masked place inside it. */
@@ -265,7 +323,8 @@ bool subject_is_masked(const struct subject_field *field, struct span pointer,
 
 void subject_free(struct subject *subject)
 {
-    for (size_t i = 0; i < SUBJECT_FIELD_COUNT; i++) {
+    buffer_free(&subject->tool);
+    for (size_t i = 0; i < FIELD_COUNT; i++) {
         buffer_free(&subject->fields[i].text);
         list_free(&subject->fields[i].masked);
         json_reader_free(&subject->fields[i].reader);

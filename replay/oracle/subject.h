@@ -3,8 +3,22 @@
 
 #include "replay/calls/call.h"
 
-#define SUBJECT_FIELD_COUNT ((size_t)8)
 #define SUBJECT_MASKED "the value was masked or redacted"
+#define SUBJECT_UNSURE "masking or redaction hides which call is meant"
+
+enum field {
+    FIELD_TOOL,
+    FIELD_INPUTS,
+    FIELD_OUTCOME,
+    FIELD_ELAPSED,
+    FIELD_EFFECTS,
+    FIELD_BODY,
+    FIELD_TEXT,
+    FIELD_RESPONSE,
+    FIELD_COUNT, /* Also stands for none. */
+};
+
+#define FIELDS_ALL ((1U << FIELD_COUNT) - 1)
 
 struct subject_field {
     const struct json *value; /* NULL where the call has no such thing. */
@@ -14,16 +28,7 @@ struct subject_field {
     struct json_reader reader;
 };
 
-/* A zeroed one stands for a call that the trace does not hold. */
-struct subject {
-    bool present;
-    const char *unsure; /* Set where masking leaves it open which call this is. */
-    int64_t seq;
-    enum outcome outcome;
-    struct subject_field fields[SUBJECT_FIELD_COUNT];
-};
-
-/* What the trace as a whole can vouch for. */
+/* What a trace as a whole can vouch for. */
 struct coverage {
     bool effects; /* It was recorded with a tracer. */
     bool decoys;  /* With decoys, so that their opens were recorded. */
@@ -32,11 +37,46 @@ struct coverage {
     bool whole;   /* It has been read to its `end`. */
 };
 
-const char *subject_field_name(size_t field);
+struct subject {
+    int64_t seq;
+    enum outcome outcome;
+    bool server_ended; /* Before it answered. */
+    struct buffer tool;
+    bool tool_masked;
+    struct coverage coverage;
+    struct subject_field fields[FIELD_COUNT];
+
+    /* Its place in a transcript. */
+    size_t trace;
+    size_t number;
+    const char *step_id; /* NULL where it is no step's. */
+};
+
+const char *subject_field_name(enum field field);
+
+/* FIELD_COUNT where no field has that name. */
+enum field subject_field_named(struct span name);
+
+static inline const struct json *subject_value(const struct subject *subject, enum field field)
+{
+    return subject->fields[field].value;
+}
+
+bool subject_tool_is_masked(const struct call *call);
 
 /* Keeps a copy of the fields whose bits are set in `wanted`. A subject may be used again. */
 void subject_capture(struct subject *subject, const struct call *call, unsigned wanted,
                      struct coverage coverage);
+
+/*
+ * Makes `copy`, which is zeroed or has been used so before, the same call with another reply. The
+ * outcome follows from the reply. It borrows from the original, and keeps what that has masked.
+ */
+void subject_reanswer(struct subject *copy, const struct subject *original,
+                      const struct json *reply, unsigned wanted);
+
+/* The memory that it holds. */
+size_t subject_size(const struct subject *subject);
 
 /*
  * Whether masking bears on the value at a pointer. With `members`, an object, only those members

@@ -1,218 +1,197 @@
-/* A score for people, and as JSON. */
+/* A score for people: what needs their attention in full, and the rest in brief. */
+#include "replay/score/print.h"
+
+#include "common/memory.h"
 #include "common/text.h"
 #include "replay/output.h"
-#include "replay/score/score.h"
+#include "replay/score/probe.h"
 
-#include <inttypes.h>
+/* Past this many traces, those that pass are only counted. */
+#define QUIET_FROM ((size_t)20)
 
-#define SCORE_FORMAT 1
-#define VALUE_BRIEF ((size_t)300)
+/* Of the automatic mutants that survive, this many are shown. */
+#define SURVIVORS_SHOWN ((size_t)50)
 
-struct label {
-    const char *name;
-    enum tone tone;
-};
-
-static const struct label verdicts[] = {
-    [VERDICT_PASS] = { "PASS", TONE_GOOD },
-    [VERDICT_CONCERNS] = { "CONCERNS", TONE_DOUBT },
-    [VERDICT_FAIL] = { "FAIL", TONE_BAD },
-    [VERDICT_INVALID] = { "INVALID", TONE_BAD },
-};
-
-static const struct label truths[] = {
-    [TRUTH_FAIL] = { "fail", TONE_BAD },
-    [TRUTH_NOT_CHECKED] = { "not-checked", TONE_DOUBT },
-    [TRUTH_PASS] = { "pass", TONE_GOOD },
-};
-
-static void begin_row(struct buffer *out, struct label label)
+static void append_notice(struct buffer *out, enum tone tone, const char *label, const char *text)
 {
     buffer_append_string(out, "  ");
-    output_append_toned(out, label.tone, label.name);
-    buffer_format(out, "%*s", 13 - (int)strlen(label.name), "");
-}
-
-static void begin_detail(struct buffer *out, const char *word)
-{
-    buffer_format(out, "\n%17s%-10s", "", word);
-}
-
-static void append_excerpt(struct buffer *out, struct excerpt excerpt)
-{
-    text_append_brief(out, span_of(excerpt.json ? excerpt.json : "nothing"), VALUE_BRIEF);
-}
-
-static void append_comparison(struct buffer *out, const struct mark *mark)
-{
-    const struct check *check = mark->check;
-    begin_detail(out, "expected");
-    buffer_format(out, "%s%s ", mark->negated ? "not " : "", check->op->name);
-    append_excerpt(out, mark->expected);
-    if (!check->literal) {
-        buffer_append_string(out, ", from ");
-        output_append_value(out, check->other.source, VALUE_BRIEF);
-    }
-    begin_detail(out, "actual");
-    if (check->at.field == REFERENCE_NO_FIELD && mark->seq >= 0)
-        buffer_append_string(out, "a call");
-    else
-        append_excerpt(out, mark->actual);
-    if (mark->match.json) {
-        begin_detail(out, "found");
-        append_excerpt(out, mark->match);
-    }
-}
-
-static void append_mark(struct buffer *out, const struct mark *mark)
-{
-    begin_row(out, truths[mark->truth]);
-    text_append_safe(out, span_of(mark->oracle->id));
-    const struct json *description = json_member(mark->oracle->source, "description");
-    if (description) {
-        buffer_append_string(out, "  ");
-        output_append_value(out, description, VALUE_BRIEF);
-    }
-    if (mark->calls > 0)
-        buffer_format(out, "  (%zu of %zu call%s)", mark->calls_alike, mark->calls,
-                      text_plural(mark->calls));
-    if (mark->seq >= 0) {
-        begin_detail(out, "call");
-        buffer_format(out, "seq %" PRId64 ", %s", mark->seq, outcome_name(mark->outcome));
-    }
-    if (mark->check) {
-        begin_detail(out, "at");
-        output_append_value(out, mark->check->at.source, VALUE_BRIEF);
-    }
-    if (mark->check && mark->truth == TRUTH_FAIL)
-        append_comparison(out, mark);
-    if (mark->reason) {
-        begin_detail(out, "because");
-        buffer_append_string(out, mark->reason);
-    }
+    output_append_toned(out, tone, label);
+    buffer_format(out, "%*s", 15 - (int)strlen(label), "");
+    text_append_safe(out, span_of(text));
     buffer_append_byte(out, '\n');
 }
 
-static void append_sheet(struct buffer *out, const struct sheet *sheet)
+static void append_doubts(struct buffer *out, const struct json *sheet)
 {
-    text_append_safe(out, span_of(sheet->path));
-    buffer_append_byte(out, '\n');
-    if (sheet->problem) {
-        begin_row(out, (struct label){ "unscorable", TONE_BAD });
-        text_append_safe(out, span_of(sheet->problem));
+    if (!json_is_true(json_member(sheet, "closed")))
+        append_notice(out, TONE_DOUBT, "unclosed",
+                      "the trace has no end, so calls may be missing from it");
+    AUTO(buffer_free) struct buffer names = { 0 };
+    JSON_EACH (unchecked, json_member(sheet, "uncheckedRules")) {
+        if (tally_is_optional_evidence(unchecked))
+            continue;
+        buffer_append_string(&names, names.size ? ", " : "the trace lacks the evidence for ");
+        output_append_value(&names, json_member(unchecked, "rule"), 64);
+    }
+    if (names.size > 0)
+        append_notice(out, TONE_DOUBT, "not-checked", buffer_string(&names));
+}
+
+static int badness(const struct json *check)
+{
+    const struct json *state = json_member(check, "state");
+    return json_text_is(state, "pass") ? 0 : json_text_is(state, "not-checked") ? 1 : 2;
+}
+
+/* The clean trials have the same oracles in the same order, and each is shown at its worst. */
+static void append_checks(struct buffer *out, const struct score *score, const struct card *card)
+{
+    struct worst {
+        const struct json *check;
+        const struct json *sheet;
+    };
+    const struct json *sheets = json_member(card->document.root, "sheets");
+    size_t count = json_count(json_member(json_first(sheets), "checks"));
+    AUTO_FREE struct worst *worst = memory_new(count, sizeof(struct worst));
+    JSON_EACH (sheet, sheets) {
+        size_t i = 0;
+        JSON_EACH (check, sheet_is_clean(sheet) ? json_member(sheet, "checks") : NULL) {
+            if (i < count && (!worst[i].check || badness(check) > badness(worst[i].check)))
+                worst[i] = (struct worst){ check, sheet };
+            i++;
+        }
+    }
+    for (size_t i = 0; i < count && worst[i].check; i++) {
+        score_append_check(out, score, worst[i].check);
+        if (!card->is_run || badness(worst[i].check) == 0)
+            continue;
+        AUTO_FREE char *path = card_trace_path(card, worst[i].sheet, worst[i].check);
+        buffer_format(out, "%19s%-10s", "", "trace");
+        text_append_safe(out, span_of(path));
         buffer_append_byte(out, '\n');
-    } else if (!sheet->closed) {
-        begin_row(out, (struct label){ "unclosed", TONE_DOUBT });
-        buffer_append_string(out, "the trace has no end, so calls may be missing from it\n");
     }
-    for (size_t i = 0; i < sheet->mark_count; i++)
-        append_mark(out, &sheet->marks[i]);
+}
+
+static void append_probes(struct buffer *out, const struct json *probes)
+{
+    size_t counts[PROBE_STATES] = { 0 };
+    size_t set_apart = 0;
+    JSON_EACH (probe, probes) {
+        const struct json *kind = json_member(probe, "kind");
+        enum probe_state state = probe_state_named(json_member(probe, "state"));
+        if (json_member(probe, "setApart"))
+            set_apart++;
+        else if (json_text_is(kind, "clean") || json_text_is(kind, "declared")
+                 || (counts[state]++ < SURVIVORS_SHOWN && state != PROBE_CAUGHT
+                     && state != PROBE_NOT_TRIGGERED))
+            score_append_probe(out, probe);
+    }
+    for (enum probe_state state = 0; state < PROBE_STATES; state++) {
+        bool is_brief = state == PROBE_CAUGHT || state == PROBE_NOT_TRIGGERED;
+        size_t unshown = counts[state] - (is_brief ? 0 : size_min(counts[state], SURVIVORS_SHOWN));
+        AUTO_FREE char *text = string_format("%zu %sautomatic mutant%s; --json lists them", unshown,
+                                             is_brief ? "" : "more ", text_plural(unshown));
+        if (unshown > 0)
+            append_notice(out, state == PROBE_CAUGHT ? TONE_GOOD : TONE_DOUBT,
+                          probe_state_name(state), text);
+    }
+    AUTO_FREE char *text = string_format("%zu that did not build or start", set_apart);
+    if (set_apart > 0)
+        append_notice(out, TONE_FAINT, "set apart", text);
+}
+
+static void append_card(struct buffer *out, const struct score *score, const struct card *card)
+{
+    const struct json *root = card->document.root;
+    AUTO_FREE char *name =
+        card_trace_path(card, card->is_run ? NULL : json_first(json_member(root, "sheets")), NULL);
+    text_append_safe(out, span_of(name));
     buffer_append_byte(out, '\n');
+    if (card->problem)
+        append_notice(out, TONE_BAD, "unscorable", card->problem);
+    append_checks(out, score, card);
+    JSON_EACH (sheet, json_member(root, "sheets")) {
+        if (!sheet_is_clean(sheet))
+            continue;
+        JSON_EACH (finding, json_member(sheet, "findings"))
+            score_append_finding(out, finding);
+        append_doubts(out, sheet);
+    }
+    if (json_first(json_member(root, "probes")))
+        buffer_append_byte(out, '\n');
+    append_probes(out, json_member(root, "probes"));
+    if (json_first(json_member(root, "gaps")))
+        buffer_append_byte(out, '\n');
+    JSON_EACH (gap, json_member(root, "gaps"))
+        score_append_gap(out, gap);
+    buffer_append_byte(out, '\n');
+}
+
+static bool passes_alone(const struct score *score, const struct card *card)
+{
+    struct tally tally = { .fail_on = score->tally.fail_on };
+    tally_add(&tally, card);
+    return tally_verdict(&tally, 0) == VERDICT_PASS;
+}
+
+static void append_strength(struct buffer *out, const struct score *score)
+{
+    const struct json *interval =
+        json_member(json_member(score->head.root, "strength"), "interval");
+    struct strength strength = score->tally.strength;
+    if (strength.exercised == 0)
+        return;
+    buffer_format(out, "Strength: %zu caught of %zu exercised (95%% interval ", strength.caught,
+                  strength.exercised);
+    output_append_value(out, json_element(interval, 0), 8);
+    buffer_append_string(out, " to ");
+    output_append_value(out, json_element(interval, 1), 8);
+    buffer_append_string(out, ")\n");
+}
+
+static void append_keeping(struct buffer *out, const struct score *score)
+{
+    size_t reused = 0;
+    for (size_t i = 0; i < score->card_count; i++)
+        reused += score->cards[i].reused ? score->cards[i].trace_count : 0;
+    for (size_t i = 0; i < score->rules_changed.count; i++) {
+        buffer_append_string(out, i == 0 ? "Changed since the last score: " : ", ");
+        text_append_safe(out, span_of(score->rules_changed.items[i]));
+    }
+    if (score->rules_changed.count > 0)
+        buffer_append_byte(out, '\n');
+    if (!score->path)
+        return;
+    buffer_append_string(out, "Score: ");
+    text_append_safe(out, span_of(score->path));
+    if (reused > 0)
+        buffer_format(out, " (%zu already current)", reused);
+    buffer_append_byte(out, '\n');
+}
+
+void score_append_verdict(struct buffer *out, const struct score *score)
+{
+    static const enum tone tones[] = { TONE_GOOD, TONE_DOUBT, TONE_BAD, TONE_BAD };
+
+    AUTO(buffer_free) struct buffer scratch = { 0 };
+    append_strength(out, score);
+    append_keeping(out, score);
+    output_append_toned(out, tones[score->verdict], verdict_name(score->verdict));
+    buffer_append_string(out, ": ");
+    output_append_value(out, json_member(score->head.root, "summary"), 1024);
+    buffer_append_byte(out, '\n');
+    output_append_indented(out, "  ",
+                           json_text(json_member(score->head.root, "recovery"), &scratch));
 }
 
 void score_print_text(const struct score *score)
 {
     AUTO(buffer_free) struct buffer out = { 0 };
-    for (size_t i = 0; i < score->sheet_count; i++) {
-        append_sheet(&out, &score->sheets[i]);
+    for (size_t i = 0; i < score->card_count; i++) {
+        if (score->card_count <= QUIET_FROM || !passes_alone(score, &score->cards[i]))
+            append_card(&out, score, &score->cards[i]);
         output_text(&out);
     }
-    output_append_toned(&out, verdicts[score->verdict].tone, verdicts[score->verdict].name);
-    buffer_format(&out, ": %s\n", score->summary);
-    if (score->recovery)
-        output_append_indented(&out, "  ", span_of(score->recovery));
+    score_append_verdict(&out, score);
     output_text(&out);
-}
-
-/* A value that was cut is no JSON any more, so it goes as text under a key of its own. */
-static void put_excerpt(struct json_writer *writer, const char *key, const char *cut_key,
-                        struct excerpt excerpt)
-{
-    if (excerpt.cut)
-        json_put_string(writer, cut_key, excerpt.json);
-    else if (excerpt.json)
-        json_put_source(writer, key, span_of(excerpt.json));
-}
-
-static void put_mark(struct json_writer *writer, const struct sheet *sheet, const struct mark *mark)
-{
-    json_open_object(writer, NULL);
-    json_put_string(writer, "oracle", mark->oracle->id);
-    json_put_string(writer, "trace", sheet->path);
-    json_put_string(writer, "state", truths[mark->truth].name);
-    if (mark->oracle->tool)
-        json_put_integer(writer, "calls", (int64_t)mark->calls);
-    if (mark->seq >= 0)
-        json_put_integer(writer, "seq", mark->seq);
-    if (mark->check) {
-        json_put_value(writer, "at", mark->check->at.source);
-        json_put_string(writer, "operator", mark->check->op->name);
-    }
-    if (mark->negated)
-        json_put_boolean(writer, "negated", true);
-    put_excerpt(writer, "expected", "expectedStart", mark->expected);
-    put_excerpt(writer, "actual", "actualStart", mark->actual);
-    if (mark->reason)
-        json_put_string(writer, "reason", mark->reason);
-    json_close_object(writer);
-}
-
-static void put_counts(struct json_writer *writer, const struct score *score)
-{
-    json_put_integer(writer, "traces", (int64_t)score->traces);
-    json_put_integer(writer, "evaluated", (int64_t)(score->sheet_count - score->unscorable));
-    json_put_integer(writer, "alreadyCurrent", 0);
-    json_put_integer(writer, "passed", (int64_t)score->marks[TRUTH_PASS]);
-    json_put_integer(writer, "failed", (int64_t)score->marks[TRUTH_FAIL]);
-    json_put_integer(writer, "notChecked", (int64_t)score->marks[TRUTH_NOT_CHECKED]);
-    json_open_array(writer, "unscorable");
-    for (size_t i = 0; i < score->sheet_count; i++) {
-        if (!score->sheets[i].problem)
-            continue;
-        json_open_object(writer, NULL);
-        json_put_string(writer, "trace", score->sheets[i].path);
-        json_put_string(writer, "reason", score->sheets[i].problem);
-        json_close_object(writer);
-    }
-    json_close_array(writer);
-}
-
-/* Scoring bare traces stores nothing, and runs no mutant, rule or judge. */
-static void put_unused(struct json_writer *writer)
-{
-    static const char *const lists[] = { "rulesChanged", "probes", "gaps", "findings" };
-
-    json_put_null(writer, "run");
-    json_put_null(writer, "score");
-    for (size_t i = 0; i < COUNT(lists); i++)
-        json_put_list(writer, lists[i], &(struct list){ 0 });
-    json_open_object(writer, "strength");
-    json_put_integer(writer, "caught", 0);
-    json_put_integer(writer, "exercised", 0);
-    json_close_object(writer);
-    json_open_object(writer, "judgeStatus");
-    json_put_string(writer, "state", "no-judge");
-    json_close_object(writer);
-}
-
-void score_print_json(const struct score *score)
-{
-    AUTO(buffer_free) struct buffer out = { 0 };
-    struct json_writer writer = { .out = &out };
-    json_open_object(&writer, NULL);
-    json_put_integer(&writer, "format", SCORE_FORMAT);
-    json_put_string(&writer, "verdict", verdicts[score->verdict].name);
-    json_put_string(&writer, "summary", score->summary);
-    if (score->recovery)
-        json_put_string(&writer, "recovery", score->recovery);
-    json_put_string(&writer, "rulesetHash", digest_format(&score->ruleset).hex);
-    put_counts(&writer, score);
-    json_open_array(&writer, "checks");
-    for (size_t i = 0; i < score->sheet_count; i++)
-        for (size_t j = 0; j < score->sheets[i].mark_count; j++)
-            put_mark(&writer, &score->sheets[i], &score->sheets[i].marks[j]);
-    json_close_array(&writer);
-    put_unused(&writer);
-    json_close_object(&writer);
-    output_json(&writer);
 }

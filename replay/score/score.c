@@ -1,70 +1,190 @@
 #include "replay/score/score.h"
 
 #include "common/memory.h"
+#include "common/path.h"
 #include "common/text.h"
+#include "replay/score/ruleset.h"
+#include "replay/score/store.h"
+#include "replay/stats/interval.h"
 
-static void count_sheet(struct score *score, const struct sheet *sheet)
+#include <stdio.h>
+
+static void put_strength(struct json_writer *writer, const struct tally *tally, double floor)
 {
-    score->unscorable += sheet->problem != NULL;
-    score->unclosed += !sheet->problem && !sheet->closed;
-    for (size_t i = 0; i < sheet->mark_count; i++)
-        score->marks[sheet->marks[i].truth]++;
+    struct interval interval = wilson_interval(tally->strength.caught, tally->strength.exercised);
+    json_open_object(writer, "strength");
+    json_put_integer(writer, "caught", (int64_t)tally->strength.caught);
+    json_put_integer(writer, "exercised", (int64_t)tally->strength.exercised);
+    json_put_integer(writer, "setApart", (int64_t)tally->set_apart);
+    json_open_array(writer, "interval");
+    json_put_decimal(writer, NULL, interval.low, 3);
+    json_put_decimal(writer, NULL, interval.high, 3);
+    json_close_array(writer);
+    if (floor > 0)
+        json_put_decimal(writer, "floor", floor, 3);
+    json_close_object(writer);
 }
 
-static enum verdict verdict_of(const struct score *score)
+/* These decide nothing, so they are outside the hash and the cards. */
+static void put_notes(struct json_writer *writer, const struct scoring *scoring)
 {
-    if (score->sheet_count == 0 || score->unscorable > 0)
-        return VERDICT_INVALID;
-    if (score->marks[TRUTH_FAIL] > 0)
-        return VERDICT_FAIL;
-    return score->marks[TRUTH_NOT_CHECKED] > 0 || score->unclosed > 0 ? VERDICT_CONCERNS
-                                                                      : VERDICT_PASS;
+    const struct evaluation *evaluation = scoring->evaluation;
+    json_open_object(writer, "labels");
+    for (size_t i = 0; i < scoring->labels.count; i++) {
+        const char *label = scoring->labels.items[i];
+        json_put_key(writer, (struct span){ label, strcspn(label, "=") });
+        json_put_string(writer, NULL, strchr(label, '=') + 1);
+    }
+    json_close_object(writer);
+    json_open_object(writer, "descriptions");
+    for (size_t i = 0; i < evaluation->oracle_count; i++) {
+        const struct json *description = json_member(evaluation->oracles[i].source, "description");
+        if (json_is(description, JSON_STRING))
+            json_put_value(writer, evaluation->oracles[i].id, description);
+    }
+    json_close_object(writer);
+    json_open_array(writer, "waivers");
+    for (size_t i = 0; i < evaluation->waivers.count; i++)
+        if (!evaluation->waivers.items[i].expired)
+            json_put_value(writer, NULL, evaluation->waivers.items[i].source);
+    json_close_array(writer);
 }
 
-static char *summarise(const struct score *score)
+static void put_sources(struct json_writer *writer, const struct score *score)
+{
+    json_open_array(writer, "cards");
+    for (size_t i = 0; i < score->card_count; i++)
+        json_put_string(writer, NULL,
+                        score->cards[i].problem ? NULL
+                                                : digest_format(&score->cards[i].digest).named);
+    json_close_array(writer);
+}
+
+static void make_head(struct score *score, const struct scoring *scoring)
+{
+    const struct tally *tally = &score->tally;
+    struct digest hash = ruleset_hash(&score->ruleset);
+    AUTO(buffer_free) struct buffer summary = { 0 };
+    tally_append_summary(tally, scoring->min_strength, &summary);
+
+    struct json_writer writer = document_begin(&score->head);
+    json_open_object(&writer, NULL);
+    json_put_integer(&writer, "format", SCORE_FORMAT);
+    json_put_string(&writer, "verdict", verdict_name(score->verdict));
+    json_put_text(&writer, "summary", buffer_span(&summary));
+    if (score->verdict == VERDICT_INVALID)
+        json_put_string(&writer, "recovery",
+                        tally->unscorable ? "Look for untouched copies, or score without those."
+                                          : "Name a run, a trace, or a folder with *" TRACE_SUFFIX
+                                            " files.");
+    json_put_string(&writer, "rulesetHash", digest_format(&hash).hex);
+    json_put_integer(&writer, "traces", (int64_t)tally->traces);
+    json_put_integer(&writer, "passed", (int64_t)tally->marks[TRUTH_PASS]);
+    json_put_integer(&writer, "failed", (int64_t)tally->marks[TRUTH_FAIL]);
+    json_put_integer(&writer, "notChecked", (int64_t)tally->marks[TRUTH_NOT_CHECKED]);
+    put_strength(&writer, tally, scoring->min_strength);
+    json_open_object(&writer, "judgeStatus");
+    json_put_string(&writer, "state", "no-judge");
+    json_close_object(&writer);
+    put_notes(&writer, scoring);
+    put_sources(&writer, score);
+    json_close_object(&writer);
+    json_end_line(&writer);
+    document_parse(&score->head);
+}
+
+/* A score lies with the first source that can be read. NULL where there is none. */
+static char *home_of(const struct score *score)
+{
+    for (size_t i = 0; i < score->card_count; i++) {
+        const struct card *card = &score->cards[i];
+        AUTO_FREE char *real = card->problem ? NULL : realpath(card->path, NULL);
+        if (real)
+            return card->is_run ? take_string(&real) : path_parent(real);
+    }
+    return NULL;
+}
+
+static void warn(const char *problem, const char *consequence)
 {
     AUTO(buffer_free) struct buffer text = { 0 };
-    size_t scored = score->sheet_count - score->unscorable;
-    buffer_format(&text, "%zu passed, %zu failed, %zu not checked, in %zu trace%s",
-                  score->marks[TRUTH_PASS], score->marks[TRUTH_FAIL],
-                  score->marks[TRUTH_NOT_CHECKED], scored, text_plural(scored));
-    if (score->unclosed > 0)
-        buffer_format(&text, "; %zu unclosed", score->unclosed);
-    if (score->unscorable > 0)
-        buffer_format(&text, "; %zu could not be scored", score->unscorable);
-    return string_copy(buffer_string(&text));
+    text_append_safe(&text, span_of(problem));
+    fprintf(stderr, "bellglass: %s. %s\n", buffer_string(&text), consequence);
 }
 
-struct score score_traces(const struct evaluation *evaluation, const struct list *paths)
+/* An archive that cannot be written is still scored, unless a place was asked for by name. */
+static bool excuse_store(struct store *store, const struct scoring *scoring, struct error *err)
 {
-    struct score score = { .ruleset = evaluation_digest(evaluation), .traces = paths->count };
-    for (size_t i = 0; evaluation->oracle_count > 0 && i < paths->count; i++) {
-        struct sheet *sheet = ARRAY_PUSH(score.sheets, score.sheet_count);
-        *sheet = sheet_score(evaluation, paths->items[i]);
-        count_sheet(&score, sheet);
-    }
-    score.verdict = verdict_of(&score);
+    if (scoring->into)
+        return false;
+    warn(err->message, "The score is not kept; name a folder for it with --into DIR.");
+    close_fd(&store->fd);
+    return true;
+}
 
-    if (paths->count == 0) {
-        score.summary = string_copy("there are no traces to score");
-        score.recovery = "Name a trace, or a folder with *" TRACE_SUFFIX " files.";
-    } else if (evaluation->oracle_count == 0) {
-        score.summary = string_copy("there are no oracles to score with");
-        score.recovery = "Give --evaluation DIR, whose evaluation.json lists \"oracles\" such as\n"
-                         "{\"id\": \"works\", \"tool\": \"*\", \"at\": \"/outcome\", \"equals\": "
-                         "\"ok\"}";
-    } else {
-        score.summary = summarise(&score);
-        if (score.unscorable > 0)
-            score.recovery = "Look for untouched copies, or score without those files.";
+static bool open_store(struct score *score, struct store *store, const struct scoring *scoring,
+                       struct error *err)
+{
+    AUTO_FREE char *home = home_of(score);
+    AUTO(document_free) struct document last = { 0 };
+    if (!home)
+        return true;
+    if (store_last_ruleset(home, &last))
+        ruleset_list_changes(last.root, score->ruleset.root, &score->rules_changed);
+    if (!store_open(store, home, scoring->into, &score->ruleset, err))
+        return excuse_store(store, scoring, err);
+    if (store->damaged)
+        warn("the stored verdicts were altered or damaged", "They are made again.");
+    return true;
+}
+
+static void warn_of_expiry(const struct waivers *waivers)
+{
+    for (size_t i = 0; i < waivers->count; i++) {
+        AUTO_FREE char *problem =
+            string_format("a waiver of %s has expired", waivers->items[i].rule);
+        if (waivers->items[i].expired)
+            warn(problem, "Renew it or remove it.");
     }
-    return score;
+}
+
+bool score_make(struct score *score, const struct scoring *scoring, const struct list *paths,
+                struct error *err)
+{
+    warn_of_expiry(&scoring->evaluation->waivers);
+    ruleset_make(&score->ruleset, scoring);
+    score->cards = memory_new(paths->count, sizeof(struct card));
+    for (; score->card_count < paths->count; score->card_count++)
+        card_identify(&score->cards[score->card_count], paths->items[score->card_count]);
+
+    AUTO(store_close) struct store store = { .fd = -1 };
+    if (!open_store(score, &store, scoring, err))
+        return false;
+    score->tally.fail_on = scoring->fail_on;
+    for (size_t i = 0; i < score->card_count; i++) {
+        struct card *card = &score->cards[i];
+        if (!card->problem && (scoring->rechecks || !store_recall(&store, card)))
+            card_make(card, scoring);
+        tally_add(&score->tally, card);
+    }
+    score->verdict = tally_verdict(&score->tally, scoring->min_strength);
+    make_head(score, scoring);
+
+    if (store.fd < 0)
+        return true;
+    if (!store_save(&store, score->cards, score->card_count, buffer_span(&score->head.text), err))
+        return excuse_store(&store, scoring, err);
+    score->path = realpath(store.path, NULL);
+    return true;
 }
 
 void score_free(struct score *score)
 {
-    for (size_t i = 0; i < score->sheet_count; i++)
-        sheet_free(&score->sheets[i]);
-    free(score->sheets);
-    free(score->summary);
+    for (size_t i = 0; i < score->card_count; i++)
+        card_free(&score->cards[i]);
+    free(score->cards);
+    free(score->path);
+    document_free(&score->ruleset);
+    document_free(&score->head);
+    list_free(&score->rules_changed);
 }

@@ -1,32 +1,30 @@
-/* A score: the sheets of several traces, and the one verdict that follows from them. */
+/* A score: the cards of some traces and runs under one ruleset, and the verdict over them. */
 #pragma once
 
-#include "replay/score/sheet.h"
+#include "replay/score/tally.h"
 
-enum verdict {
-    VERDICT_PASS,
-    VERDICT_CONCERNS,
-    VERDICT_FAIL,
-    VERDICT_INVALID,
-};
+#define SCORE_FORMAT 1
 
+/* A zeroed one is empty. */
 struct score {
-    struct digest ruleset;
-    struct sheet *sheets;
-    size_t sheet_count;
-
-    size_t traces;
-    size_t unscorable;
-    size_t unclosed;
-    size_t marks[TRUTH_PASS + 1]; /* How many there are of each truth. */
-
+    char *path; /* Its folder; NULL where it was not stored. */
+    struct document ruleset;
+    struct document head; /* score.json */
+    struct card *cards;
+    size_t card_count;
+    struct tally tally;
     enum verdict verdict;
-    char *summary;
-    const char *recovery; /* Set for VERDICT_INVALID. */
+    struct list rules_changed;
 };
 
-struct score score_traces(const struct evaluation *evaluation, const struct list *paths);
-void score_free(struct score *score);
+/* Scores each trace or run that the store does not know yet, and stores the result. */
+bool score_make(struct score *score, const struct scoring *scoring, const struct list *paths,
+                struct error *err);
 
-void score_print_text(const struct score *score);
-void score_print_json(const struct score *score);
+/* Whether a folder is a score. */
+bool score_is_folder(const char *path);
+
+/* Reads a stored score. Its cards get the paths of the traces and runs that lie beside it. */
+bool score_load(struct score *score, const char *path, struct error *err);
+
+void score_free(struct score *score);

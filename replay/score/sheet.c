@@ -2,210 +2,258 @@
 
 #include "common/memory.h"
 #include "common/utf8.h"
-#include "replay/calls/stream.h"
-#include "replay/score/likeness.h"
+#include "replay/oracle/likeness.h"
 
-#define UNMATCHED SIZE_MAX
-#define UNSURE "masking or redaction hides which call is meant"
+/* Deeper than this, a value would not fit inside a score. */
+#define EXCERPT_DEPTH_MAX ((size_t)64)
 
-struct scorer {
-    const struct evaluation *evaluation;
-    struct mark *marks;
-    struct scene scene;
-    size_t *numbers;          /* For each anchor, the number of its call. */
-    struct subject *anchored; /* And that call, if a pointer needs it. */
-    struct subject own;
-    struct likeness likeness;
-    const struct call_stream *stream;
-};
+static bool is_shallow(struct span json)
+{
+    AUTO(json_reader_free) struct json_reader reader = { 0 };
+    return json_parse(&reader, json) && reader.depth <= EXCERPT_DEPTH_MAX;
+}
 
-static struct excerpt excerpt_of(const struct json *value)
+void excerpt_put(struct json_writer *writer, const char *key, const struct json *value)
 {
     if (!value)
-        return (struct excerpt){ 0 };
+        return;
     AUTO(buffer_free) struct buffer text = { 0 };
     json_put_value(&(struct json_writer){ .out = &text }, NULL, value);
     struct span head = span_head(buffer_span(&text), EXCERPT_MAX);
-    return (struct excerpt){ span_copy(span_head(head, utf8_whole_size(head))),
-                             head.size < text.size };
+    AUTO_FREE char *cut_key = string_format("%sStart", key);
+    if (head.size == text.size && is_shallow(head))
+        json_put_source(writer, key, head);
+    else
+        json_put_text(writer, cut_key, span_head(head, utf8_whole_size(head)));
 }
 
-static void free_excerpts(struct mark *mark)
+static void put_pointer(struct json_writer *writer, const char *key,
+                        const struct reference *reference, const struct judgement *judgement)
 {
-    free(mark->expected.json);
-    free(mark->actual.json);
-    free(mark->match.json);
+    /* An operand's `@` is the same element, but perhaps of another call than "at". */
+    bool is_spelled = reference == &judgement->check->at;
+    AUTO(buffer_free) struct buffer pointer = { 0 };
+    reference_spell(reference, is_spelled ? judgement->subject : NULL, judgement->element,
+                    &pointer);
+    json_put_text(writer, key, span_head(buffer_span(&pointer), EXCERPT_MAX));
+}
+
+static void put_judgement(struct json_writer *writer, const struct judgement *judgement)
+{
+    const struct subject *call = judgement->subject;
+    const struct check *check = judgement->check;
+    if (call) {
+        if (call->step_id)
+            json_put_string(writer, "step", call->step_id);
+        if (call->trace > 0)
+            json_put_integer(writer, "traceIndex", (int64_t)call->trace);
+        json_put_integer(writer, "seq", call->seq);
+        json_put_text(writer, "tool", span_head(buffer_span(&call->tool), EXCERPT_MAX));
+        json_put_string(writer, "outcome", outcome_name(call->outcome));
+    }
+    if (check) {
+        put_pointer(writer, "at", &check->at, judgement);
+        json_put_string(writer, "operator", check->op->name);
+        if (!check->literal)
+            put_pointer(writer, "expectedAt", &check->other, judgement);
+    }
+    if (judgement->negated)
+        json_put_boolean(writer, "negated", true);
+    excerpt_put(writer, "expected", judgement->expected);
+    excerpt_put(writer, "actual", judgement->actual);
+    excerpt_put(writer, "element", judgement->match);
+    if (judgement->reason)
+        json_put_string(writer, "reason", judgement->reason);
 }
 
 /* Calls end in any order, so among equally bad ones the earliest is kept. */
 static void enter(struct mark *mark, const struct judgement *judgement)
 {
-    int64_t seq = judgement->subject ? judgement->subject->seq : -1;
+    size_t number = judgement->subject ? judgement->subject->number : 0;
     bool worse = judgement->truth < mark->truth;
     if (judgement->truth > mark->truth)
         return;
     mark->calls_alike = worse ? 1 : mark->calls_alike + 1;
-    if (!worse && (mark->truth == TRUTH_PASS || seq > mark->seq))
+    if (!worse && (mark->truth == TRUTH_PASS || number >= mark->number))
         return;
-
-    free_excerpts(mark);
     mark->truth = judgement->truth;
-    mark->check = judgement->check;
-    mark->negated = judgement->negated;
-    mark->seq = seq;
-    mark->outcome = judgement->subject ? judgement->subject->outcome : OUTCOME_UNANSWERED;
-    mark->expected = excerpt_of(judgement->expected);
-    mark->actual = excerpt_of(judgement->actual);
-    mark->match = excerpt_of(judgement->match);
-    mark->reason = judgement->reason;
+    mark->number = number;
+    buffer_clear(&mark->why);
+    put_judgement(&(struct json_writer){ .out = &mark->why }, judgement);
 }
 
-/* Steps are matched as calls start, since that is the order of the plan. */
+static bool wants_call(void *context, struct span tool, bool tool_masked)
+{
+    const struct evaluation *evaluation = ((struct sheet *)context)->evaluation;
+    for (size_t i = 0; i < evaluation->oracle_count; i++)
+        if (evaluation->oracles[i].tool
+            && likeness_matches(tool, tool_masked, evaluation->oracles[i].tool) != TRUTH_FAIL)
+            return true;
+    return false;
+}
+
+static void judge_call(void *context, const struct subject *call)
+{
+    struct sheet *sheet = context;
+    for (size_t i = 0; i < sheet->evaluation->oracle_count; i++) {
+        const struct oracle *oracle = &sheet->evaluation->oracles[i];
+        if (!oracle->tool || oracle_applies(oracle, call) == TRUTH_FAIL)
+            continue;
+        struct judgement judgement = oracle_judge(oracle, sheet->transcript, call);
+        sheet->marks[i].calls++;
+        enter(&sheet->marks[i], &judgement);
+    }
+}
+
+static void judge_whole(struct sheet *sheet)
+{
+    bool obscured = sheet->transcript->obscured;
+    for (size_t i = 0; i < sheet->evaluation->oracle_count; i++) {
+        const struct oracle *oracle = &sheet->evaluation->oracles[i];
+        struct judgement judgement = {
+            .truth = TRUTH_NOT_CHECKED,
+            .reason = obscured ? SUBJECT_UNSURE : "no call in the trace matches its \"tool\"",
+        };
+        if (!oracle->tool)
+            judgement = oracle_judge(oracle, sheet->transcript, NULL);
+        if (sheet->marks[i].calls == 0 || obscured)
+            enter(&sheet->marks[i], &judgement);
+    }
+}
+
+static void on_record(void *context, const struct trace_record *record)
+{
+    struct sheet *sheet = context;
+    if (record->seq == 0) {
+        AUTO(buffer_free) struct buffer scratch = { 0 };
+        struct span id = json_text(json_member(record->fields, "id"), &scratch);
+        sheet->trace_ids[sheet->trace_count] = span_copy(span_head(id, 2 * TRACE_ID_SIZE));
+    }
+    if (json_text_is(record->type, "net"))
+        sheet->used_hosts |= json_is_true(json_member(record->fields, "allowed"));
+    if (sheet->inspection)
+        inspection_record(sheet->inspection, record);
+}
+
 static void on_start(void *context, const struct call *call)
 {
-    struct scorer *scorer = context;
-    const struct steps *steps = &scorer->evaluation->steps;
-    likeness_read(&scorer->likeness, call);
-    for (size_t i = 0; i < steps->step_count; i++) {
-        if (scorer->numbers[i] != UNMATCHED)
-            continue;
-        enum truth is_step = likeness_is_step(&scorer->likeness, &steps->anchors[i]);
-        if (is_step == TRUTH_NOT_CHECKED)
-            scorer->anchored[i].unsure = UNSURE;
-        if (is_step == TRUTH_PASS) {
-            scorer->numbers[i] = call->index;
-            return;
+    inspection_call_started(((struct sheet *)context)->inspection, call);
+}
+
+static void on_end(void *context, const struct call *call)
+{
+    inspection_call_ended(((struct sheet *)context)->inspection, call);
+}
+
+static bool read_trace(struct sheet *sheet, const char *path, struct error *err)
+{
+    struct transcript_observer observer = { .calls = { .context = sheet },
+                                            .record = on_record,
+                                            .wants = wants_call,
+                                            .subject = judge_call };
+    if (sheet->inspects) {
+        sheet->inspection = inspection_start(&sheet->evaluation->rules);
+        observer.calls = (struct call_listener){ sheet, on_start, on_end, NULL };
+    }
+    bool sound = transcript_read(sheet->transcript, path, &observer, err);
+    if (sheet->inspects)
+        sheet->findings[sheet->trace_count] = inspection_finish(sheet->inspection);
+    sheet->inspection = NULL;
+    sheet->trace_count++;
+    return sound;
+}
+
+bool sheet_fill(struct sheet *sheet, const struct list *paths, struct error *err)
+{
+    sheet->marks = memory_new(sheet->evaluation->oracle_count, sizeof(struct mark));
+    sheet->findings = memory_new(paths->count, sizeof(struct findings));
+    sheet->trace_ids = memory_new(paths->count, sizeof(char *));
+    for (size_t i = 0; i < sheet->evaluation->oracle_count; i++)
+        sheet->marks[i].truth = TRUTH_PASS;
+    for (size_t i = 0; i < paths->count; i++)
+        if (!read_trace(sheet, paths->items[i], err))
+            return false;
+    transcript_finish(sheet->transcript);
+    judge_whole(sheet);
+    return true;
+}
+
+static void put_checks(struct json_writer *writer, const struct sheet *sheet)
+{
+    json_open_array(writer, "checks");
+    for (size_t i = 0; i < sheet->evaluation->oracle_count; i++) {
+        const struct mark *mark = &sheet->marks[i];
+        json_open_object(writer, NULL);
+        json_put_string(writer, "oracle", sheet->evaluation->oracles[i].id);
+        json_put_string(writer, "state", truth_name(mark->truth));
+        if (sheet->evaluation->oracles[i].tool) {
+            json_put_integer(writer, "calls", (int64_t)mark->calls);
+            json_put_integer(writer, "callsAlike",
+                             (int64_t)size_min(mark->calls_alike, mark->calls));
         }
+        if (mark->why.size > 0)
+            json_put_source(writer, NULL, buffer_span(&mark->why));
+        json_close_object(writer);
     }
+    json_close_array(writer);
 }
 
-static void on_call(void *context, const struct call *call)
+static bool is_repeat(const struct finding *finding, struct list *known)
 {
-    struct scorer *scorer = context;
-    const struct evaluation *evaluation = scorer->evaluation;
-    const struct steps *steps = &evaluation->steps;
-    for (size_t i = 0; i < steps->count; i++)
-        if (scorer->numbers[i] == call->index && steps->anchors[i].pointed_at)
-            subject_capture(&scorer->anchored[i], call, steps->fields, scorer->scene.coverage);
+    AUTO_FREE char *key = string_format("%s %d", finding->fingerprint, finding->severity);
+    size_t count = known->count;
+    list_unite(known, key);
+    return known->count == count;
+}
 
-    likeness_read(&scorer->likeness, call);
-    bool captured = false;
-    for (size_t i = 0; i < evaluation->oracle_count; i++) {
-        const struct oracle *oracle = &evaluation->oracles[i];
-        enum truth applies =
-            oracle->tool ? likeness_matches(&scorer->likeness, oracle->tool) : TRUTH_FAIL;
-        if (applies == TRUTH_FAIL)
-            continue;
-        if (!captured)
-            subject_capture(&scorer->own, call, steps->fields, scorer->scene.coverage);
-        captured = true;
-        struct judgement judgement = { .truth = TRUTH_NOT_CHECKED,
-                                       .subject = &scorer->own,
-                                       .reason = UNSURE };
-        if (applies == TRUTH_PASS)
-            judgement = check_judge(&oracle->check, &scorer->scene);
-        scorer->marks[i].calls++;
-        enter(&scorer->marks[i], &judgement);
+static void put_findings(struct json_writer *writer, const struct sheet *sheet, struct list *known)
+{
+    struct findings unchecked = { 0 };
+    json_open_array(writer, "findings");
+    for (size_t trace = 0; trace < sheet->trace_count; trace++) {
+        const struct findings *findings = &sheet->findings[trace];
+        for (size_t i = 0; i < findings->count; i++) {
+            const struct finding *finding = &findings->items[i];
+            if (known && is_repeat(finding, known))
+                continue;
+            json_open_object(writer, NULL);
+            finding_put_members(writer, finding);
+            if (trace > 0)
+                json_put_integer(writer, "traceIndex", (int64_t)trace);
+            if (waivers_find(&sheet->evaluation->waivers, rule_table[finding->rule].id,
+                             finding->tool, finding->subject))
+                json_put_boolean(writer, "waived", true);
+            json_close_object(writer);
+        }
+        for (enum rule_id rule = 0; rule < RULE_COUNT; rule++)
+            if (findings->unchecked[rule])
+                unchecked.unchecked[rule] = findings->unchecked[rule];
     }
+    json_close_array(writer);
+    findings_put_unchecked(writer, "uncheckedRules", &unchecked);
 }
 
-static void judge_trace(struct scorer *scorer)
+void sheet_put_members(struct json_writer *writer, const struct sheet *sheet, struct list *known)
 {
-    for (size_t i = 0; scorer->stream->obscured > 0 && i < scorer->evaluation->steps.count; i++)
-        scorer->anchored[i].unsure = UNSURE;
-    for (size_t i = 0; i < scorer->evaluation->oracle_count; i++) {
-        struct mark *mark = &scorer->marks[i];
-        struct judgement judgement = { .truth = TRUTH_NOT_CHECKED,
-                                       .reason = "no call in the trace matches its \"tool\"" };
-        if (!mark->oracle->tool)
-            judgement = check_judge(&mark->oracle->check, &scorer->scene);
-        else if (scorer->stream->obscured > 0)
-            judgement.reason = UNSURE;
-        if (mark->calls == 0 || scorer->stream->obscured > 0)
-            enter(mark, &judgement);
-    }
-}
-
-static void scorer_start(struct scorer *scorer, const struct evaluation *evaluation)
-{
-    const struct steps *steps = &evaluation->steps;
-    *scorer = (struct scorer){
-        .evaluation = evaluation,
-        .marks = memory_new(evaluation->oracle_count, sizeof(struct mark)),
-        .numbers = memory_new(steps->count, sizeof(size_t)),
-        .anchored = memory_new(steps->count, sizeof(struct subject)),
-    };
-    scorer->scene = (struct scene){ .anchored = scorer->anchored, .own = &scorer->own };
-    for (size_t i = 0; i < steps->count; i++)
-        scorer->numbers[i] = i < steps->step_count ? UNMATCHED : steps->anchors[i].number;
-    for (size_t i = 0; i < evaluation->oracle_count; i++)
-        scorer->marks[i] =
-            (struct mark){ .oracle = &evaluation->oracles[i], .truth = TRUTH_PASS, .seq = -1 };
-}
-
-/* The marks are not its own. */
-static void scorer_free(struct scorer *scorer)
-{
-    for (size_t i = 0; i < scorer->evaluation->steps.count; i++)
-        subject_free(&scorer->anchored[i]);
-    subject_free(&scorer->own);
-    likeness_free(&scorer->likeness);
-    free(scorer->anchored);
-    free(scorer->numbers);
-}
-
-static void drop_marks(struct sheet *sheet)
-{
-    for (; sheet->mark_count > 0; sheet->mark_count--)
-        free_excerpts(&sheet->marks[sheet->mark_count - 1]);
-}
-
-static struct coverage coverage_of(const struct json *header)
-{
-    const struct json *tracer = json_member(json_member(header, "policy"), "tracer");
-    return (struct coverage){ .effects = effects_are_traced(header),
-                              .decoys = evidence_has(header, "decoys"),
-                              .probes = evidence_has(header, "probes"),
-                              .results = json_text_is(tracer, "bpf") };
-}
-
-struct sheet sheet_score(const struct evaluation *evaluation, const char *path)
-{
-    AUTO(scorer_free) struct scorer scorer;
-    scorer_start(&scorer, evaluation);
-    struct call_stream stream;
-    call_stream_start(&stream, (struct call_listener){ &scorer, on_start, on_call, NULL });
-    scorer.stream = &stream;
-
-    AUTO(trace_reader_close) struct trace_reader reader = { 0 };
-    struct error problem = { 0 };
-    trace_reader_open(&reader, path, &problem);
-    for (struct trace_record record; trace_read(&reader, &record, &problem);) {
-        if (record.seq == 0)
-            scorer.scene.coverage = coverage_of(record.fields);
-        call_stream_feed(&stream, &record);
-    }
-    scorer.scene.coverage.whole = reader.state == TRACE_WHOLE;
-    call_stream_finish(&stream);
-    judge_trace(&scorer);
-
-    struct sheet sheet = { .path = string_copy(path),
-                           .closed = reader.state == TRACE_WHOLE,
-                           .marks = scorer.marks,
-                           .mark_count = evaluation->oracle_count };
-    if (reader.state == TRACE_INVALID)
-        sheet.problem = string_copy(problem.message);
-    else if (reader.records == 0)
-        sheet.problem = string_format("%s stops before its header ends", path);
-    if (sheet.problem)
-        drop_marks(&sheet);
-    return sheet;
+    json_open_array(writer, "traces");
+    for (size_t i = 0; i < sheet->trace_count; i++)
+        json_put_string(writer, NULL, sheet->trace_ids[i]);
+    json_close_array(writer);
+    json_put_boolean(writer, "closed", !sheet->transcript->unclosed);
+    json_put_integer(writer, "calls", (int64_t)sheet->transcript->started);
+    put_checks(writer, sheet);
+    put_findings(writer, sheet, known);
 }
 
 void sheet_free(struct sheet *sheet)
 {
-    drop_marks(sheet);
+    for (size_t i = 0; sheet->marks && i < sheet->evaluation->oracle_count; i++)
+        buffer_free(&sheet->marks[i].why);
+    for (size_t i = 0; i < sheet->trace_count; i++) {
+        findings_free(&sheet->findings[i]);
+        free(sheet->trace_ids[i]);
+    }
     free(sheet->marks);
-    free(sheet->path);
-    free(sheet->problem);
+    free(sheet->findings);
+    free(sheet->trace_ids);
 }

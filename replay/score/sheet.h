@@ -1,40 +1,43 @@
-/* One trace against one evaluation: a mark for each oracle. It prints nothing. */
+/* A sheet: what the oracles and rules make of one trace, or of the traces of one trial. */
 #pragma once
 
-#include "replay/oracle/evaluation.h"
+#include "common/json/writer.h"
+#include "replay/score/scoring.h"
 
 /* A value longer than this is kept as the start of its JSON text. */
 #define EXCERPT_MAX ((size_t)2048)
 
-struct excerpt {
-    char *json; /* NULL where there is no value. */
-    bool cut;
-};
-
-/* What came of one oracle on one trace. All but the counts describe the first worst case. */
+/* What came of one oracle. */
 struct mark {
-    const struct oracle *oracle;
     enum truth truth;
     size_t calls;       /* That an oracle with "tool" was applied to. */
     size_t calls_alike; /* Those of them that came out as `truth`. */
-
-    const struct check *check; /* NULL for a pass, and where no call matched. */
-    bool negated;
-    int64_t seq; /* Of the call; negative where there is none. */
-    enum outcome outcome;
-    struct excerpt expected;
-    struct excerpt actual;
-    struct excerpt match;
-    const char *reason;
+    size_t number;      /* Of the first of those. */
+    struct buffer why;  /* Members of a JSON object, which describe that one. */
 };
 
+/* Set the first group, and zero the rest. */
 struct sheet {
-    char *path;
-    char *problem; /* Why it is unscorable, and has no marks; or NULL. */
-    bool closed;
-    struct mark *marks;
-    size_t mark_count;
+    const struct evaluation *evaluation;
+    struct transcript *transcript; /* Started, and empty. */
+    bool inspects;                 /* The rules apply too. */
+
+    struct mark *marks; /* One for each oracle. */
+    struct findings *findings;
+    char **trace_ids;
+    size_t trace_count;
+    bool used_hosts;
+    struct inspection *inspection;
 };
 
-struct sheet sheet_score(const struct evaluation *evaluation, const char *path);
+/* Reads the traces and finishes the transcript. False, with ERROR_INVALID, for a bad trace. */
+bool sheet_fill(struct sheet *sheet, const struct list *paths, struct error *err);
+
+/* Writes the members `traces`, `closed`, `calls`, `checks`, `findings` and `uncheckedRules`.
+ * `known`, unless it is NULL, gathers fingerprints, so that trials do not repeat a finding. */
+void sheet_put_members(struct json_writer *writer, const struct sheet *sheet, struct list *known);
+
 void sheet_free(struct sheet *sheet);
+
+/* Writes a value that is not NULL under `key`; or its start, as text, under `key` + "Start". */
+void excerpt_put(struct json_writer *writer, const char *key, const struct json *value);

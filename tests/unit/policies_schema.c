@@ -130,7 +130,7 @@ TEST(the_evaluation_schema_has_exactly_the_operators_that_are_built)
     AUTO_FREE char *names = span_copy(json_source(json_at(root, span_of("/definitions/operator"))));
     for (const struct check_operator *op = check_operators; op->name; op++) {
         AUTO_FREE char *quoted = string_format("'%s'", op->name);
-        bool built = op->shape != OPERAND_RESERVED;
+        bool built = op->judge != NULL;
         bool named = strcmp(validate(names, quoted), "valid") == 0;
         bool described = json_member(operands, op->name);
         ck_assert_msg(named == built && described == built, "update %s in " EVALUATION, op->name);

@@ -1,6 +1,7 @@
 #include "common/memory.h"
 #include "replay/command/commands.h"
-#include "replay/score/score.h"
+#include "replay/score/ruleset.h"
+#include "replay/score/sheet.h"
 #include "tests/unit/support/sample.h"
 
 #include <inttypes.h>
@@ -12,6 +13,10 @@
 #define HOLDS "{'at':'/calls/0/outcome','equals':'ok'}"
 #define FAILS "{'at':'/calls/0/outcome','equals':'no'}"
 #define UNKNOWN "{'at':'/calls/99/outcome','equals':'ok'}"
+
+#define FULLY_TRACED                                                                               \
+    "'evidence':['messages','stderr','opens','execs','tree-changes','connects','sends',"           \
+    "'refusals','net','workspace-changes']"
 
 struct example {
     const char *oracle;
@@ -38,8 +43,14 @@ static void assert_truths(const char *plan, const struct example *examples, size
             string_format("{'plan':[%s],'oracles':[{'id':'o',%s}]}", plan, examples[i].oracle);
         AUTO(evaluation_free) struct evaluation evaluation = { 0 };
         load(&evaluation, text);
-        AUTO(sheet_free) struct sheet sheet = sheet_score(&evaluation, test_path("t"));
-        ck_assert_uint_eq(sheet.mark_count, 1);
+        AUTO(transcript_free) struct transcript transcript = { .steps = &evaluation.steps };
+        AUTO(sheet_free)
+        struct sheet sheet = { .evaluation = &evaluation, .transcript = &transcript };
+        AUTO(list_free) struct list paths = { 0 };
+        struct error err;
+        list_add(&paths, test_path("t"));
+        transcript_start(&transcript);
+        ck_assert(sheet_fill(&sheet, &paths, &err));
         ck_assert_msg(sheet.marks[0].truth == examples[i].truth, "%s gave %d", examples[i].oracle,
                       sheet.marks[0].truth);
     }
@@ -47,7 +58,7 @@ static void assert_truths(const char *plan, const struct example *examples, size
 
 static void write_usual_trace(void)
 {
-    struct trace_writer *trace = sample_start("t", SAMPLE_TRACED);
+    struct trace_writer *trace = sample_start("t", FULLY_TRACED);
     int64_t call = sample_call(trace, "get", "{'key':'k','like':'^h','bad':'('}");
     sample_read(trace, "/w/a", "workspace");
     sample_reply(trace, call,
@@ -311,6 +322,10 @@ TEST(pattern_gives_up_only_on_runaway_work)
     ck_assert_int_eq(search("(?=\\s+[xy])", ' ', MIB, "!"), PATTERN_GAVE_UP);
 }
 
+#define CAPTURING(pointer)                                                                         \
+    "{'plan':[{'stepId':'a','tool':'t','inputBinding':{'arguments':{'x':{'captured':'" pointer     \
+    "'}}}},{'stepId':'b','tool':'t'}]}"
+
 TEST(each_defect_is_named)
 {
     static const char *const examples[][2] = {
@@ -321,19 +336,41 @@ TEST(each_defect_is_named)
         { "{'oracles':[{'id':'a','not':" HOLDS "},{'id':'a','not':" HOLDS "}]}", "two oracles" },
         { "{'plan':[{'stepId':'a','tool':'t'},{'stepId':'a','tool':'t'}]}", "two steps" },
         { "{'plan':[{'stepId':'a'}]}", "has no 'tool'" },
-        { "{'plan':[{'stepId':'a','tool':'t','inputBinding':{'arguments':{'x':{'matcher':'any'}}}}"
+        { "{'plan':[{'stepId':'a','tool':'t','inputBinding':{'arguments':{'x':{'matcher':'all'}}}}"
           "]}",
-          "not supported yet" },
+          "no such matcher" },
+        { CAPTURING("/interactions/b/response-body"), "a capture from a later step" },
+        { CAPTURING("/interactions/a/response-body"), "a capture from its own step" },
+        { CAPTURING("/interactions/c/response-body"), "names no step" },
+        { CAPTURING("/calls/0/response-body"), "must point into a step" },
+        { "{'plan':[{'stepId':'a','tool':'t','arguments':{'x':{'captured':'/interactions/a'}}}]}",
+          "nothing is captured in it" },
+        { "{'waivers':[{'rule':'whole-body','reason':'r'}]}", "has no 'expires'" },
+        { "{'waivers':[{'rule':'whole-bdy','reason':'r'}]}", "Did you mean 'whole-body'?" },
+        { "{'waivers':[{'rule':'decoy-read'}]}", "has no 'reason'" },
+        { "{'waivers':[{'rule':'decoy-read','reason':'r','expires':'2027-02-30'}]}", "no date" },
+        { "{'ignore':['time']}", "no JSON Pointer" },
+        { "{'minStrength':80}", "not from 0 to 1" },
+        { "'at':'@/x','equals':1", "has no element" },
+        { "'at':'/calls','each':{'equals':1}", "as a whole" },
+        { "'at':'/calls','contains':{'tol':'x'}", "Did you mean 'tool'?" },
+        { "'at':'/calls/0/tool','oneOf':[]", "cannot take this value" },
+        { "'at':'/calls/0/tool','near':1", "cannot take this value" },
+        { "'at':'/calls/0/tool','near':[1,-1]", "cannot take this value" },
+        { "'at':'/calls/0/tool','length':{}", "cannot take this value" },
+        { "'at':'/calls/0/tool','schema':{'typ':'string'}", "typ" },
+        { "'at':'/calls/0/tool','sortedBy':{'order':'desc'}", "cannot take this value" },
+        { "'at':'/calls/0/tool','coversBy':{'key':'id'}", "cannot take this value" },
         { "'at':'/calls/0/tool','equal':1", "Did you mean 'equals'?" },
         { "'at':'/calls/0/tool'", "no operator" },
         { "'at':'/calls/0/tool','equals':1,'exists':true", "both 'equals' and 'exists'" },
-        { "'at':'/calls/0/elapsed-ms','lt':1", "'lt' is not supported yet" },
+        { "'at':'/calls/0/elapsed-ms','lt':true", "cannot take this value" },
         { "'equals':1", "has no 'at'" },
         { "'all':[]", "'all' is empty" },
         { "'not':[]", "must be an object" },
         { "'at':'calls/0','equals':1", "is no JSON Pointer" },
         { "'at':'/calls/x/tool','equals':1", "names no call" },
-        { "'at':'/calls','equals':1", "not supported yet" },
+        { "'at':'/calls','equals':1", "all calls at once" },
         { "'at':'/calls/0','equals':1", "as a whole" },
         { "'at':'/calls/0/outcom','equals':1", "Did you mean 'outcome'?" },
         { "'at':'/interactions/x/tool','equals':1", "names no step" },
@@ -358,7 +395,11 @@ static bool same_digest(const char *left, const char *right)
     AUTO(evaluation_free) struct evaluation b = { 0 };
     load(&a, left);
     load(&b, right);
-    return memcmp(evaluation_digest(&a).bytes, evaluation_digest(&b).bytes, DIGEST_SIZE) == 0;
+    AUTO(document_free) struct document one = { 0 };
+    AUTO(document_free) struct document other = { 0 };
+    ruleset_make(&one, &(struct scoring){ .evaluation = &a });
+    ruleset_make(&other, &(struct scoring){ .evaluation = &b });
+    return memcmp(ruleset_hash(&one).bytes, ruleset_hash(&other).bytes, DIGEST_SIZE) == 0;
 }
 
 #define RULES(plan, value)                                                                         \
@@ -399,5 +440,4 @@ TEST(verdict_is_the_worst_that_applies)
     assert_contains(sample_run(&score_command, EXIT_INVALID, "--evaluation", rules,
                                test_file("junk", span_of("junk")), trace, NULL),
                     "INVALID: 0 passed, 1 failed");
-    assert_contains(sample_run(&score_command, EXIT_INVALID, trace, NULL), "--evaluation DIR");
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "replay/oracle/check.h"
+#include "replay/oracle/transcript.h"
 
 /* A zeroed one is ready for use. */
 struct likeness {
@@ -13,10 +14,16 @@ struct likeness {
     struct json_reader arguments_reader;
 };
 
-/* The two questions below are then about this call. */
+enum truth likeness_matches(struct span tool, bool tool_masked, const char *pattern);
+
+/* The question below is then about this call. */
 void likeness_read(struct likeness *likeness, const struct call *call);
 
-enum truth likeness_matches(const struct likeness *likeness, const char *pattern);
-enum truth likeness_is_step(struct likeness *likeness, const struct anchor *step);
+/* The transcript holds the calls so far, for captures, and the tools, for matchers. */
+enum truth likeness_is_step(struct likeness *likeness, const struct transcript *transcript,
+                            size_t step);
+
+/* Whether the tools' definitions bear on any of these steps. */
+bool likeness_needs_tools(const struct steps *steps);
 
 void likeness_free(struct likeness *likeness);

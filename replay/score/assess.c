@@ -1,0 +1,120 @@
+#include "replay/score/assess.h"
+
+#include "common/memory.h"
+#include "replay/score/probe.h"
+
+struct assessor {
+    const struct scoring *scoring;
+    const struct run *run;
+    struct evaluation sealed;
+    struct readings clean;
+    struct buffer probes;
+    struct json_writer probe_writer;
+};
+
+static void assessor_free(struct assessor *assessor)
+{
+    readings_free(&assessor->clean);
+    evaluation_free(&assessor->sealed);
+    buffer_free(&assessor->probes);
+}
+
+size_t assess_trace_count(const struct run *run)
+{
+    size_t count = 0;
+    for (const struct arm *arm = run->arms; arm < run->arms + run->arm_count; arm++)
+        for (size_t i = 0; i < arm->trial_count && arm->kind != ARM_SCOUT; i++)
+            count += arm->trials[i].state == TRIAL_RAN ? arm->trials[i].trace_count : 0;
+    return count;
+}
+
+static void put_sheets(struct json_writer *writer, const struct readings *readings)
+{
+    AUTO(list_free) struct list known = { 0 };
+    for (size_t i = 0; i < readings->count; i++) {
+        const struct reading *reading = &readings->items[i];
+        if (reading->trial->state != TRIAL_RAN)
+            continue;
+        json_open_object(writer, NULL);
+        json_put_string(writer, "arm", readings->arm->id);
+        json_put_integer(writer, "trial", (int64_t)i + 1);
+        json_open_array(writer, "files");
+        for (size_t trace = 0; trace < reading->trial->trace_count; trace++)
+            json_put_string(writer, NULL, reading->trial->traces[trace].file);
+        json_close_array(writer);
+        sheet_put_members(writer, &reading->sheet, &known);
+        json_close_object(writer);
+    }
+}
+
+static void put_arm(struct json_writer *writer, struct assessor *assessor,
+                    const struct readings *readings)
+{
+    put_sheets(writer, readings);
+    probe_put(&assessor->probe_writer, &(struct control){ &assessor->clean }, readings,
+              assessor->scoring->evaluation);
+}
+
+static bool take(struct readings *readings, const struct assessor *assessor, const struct arm *arm,
+                 struct error *err)
+{
+    return readings_take(readings, assessor->run, arm, assessor->scoring->evaluation,
+                         &assessor->sealed.steps, err);
+}
+
+/* One mutant at a time, so that memory does not grow with their number. */
+static bool put_arms(struct json_writer *writer, struct assessor *assessor, struct error *err)
+{
+    const struct run *run = assessor->run;
+    json_open_array(writer, "sheets");
+    put_arm(writer, assessor, &assessor->clean);
+    for (size_t i = 1; i < run->arm_count; i++) {
+        AUTO(readings_free) struct readings readings = { 0 };
+        if (run->arms[i].kind == ARM_SCOUT)
+            continue;
+        if (!take(&readings, assessor, &run->arms[i], err))
+            return false;
+        put_arm(writer, assessor, &readings);
+    }
+    json_close_array(writer);
+    return true;
+}
+
+static void put_identity(struct json_writer *writer, const struct run *run)
+{
+    json_open_object(writer, "run");
+    json_put_string(writer, "id", run->id);
+    json_put_string(writer, "time", run->time);
+    json_put_string(writer, "project", digest_format(&run->project).named);
+    json_close_object(writer);
+}
+
+static bool load_sealed(struct assessor *assessor, struct error *err)
+{
+    AUTO(defects_free) struct defects defects = { 0 };
+    AUTO_FREE char *path = run_path(assessor->run, RUN_EVALUATION);
+    return evaluation_load(&assessor->sealed, path, &defects, err)
+        || error_recast(err, ERROR_INVALID);
+}
+
+bool assess_run(struct json_writer *writer, const struct scoring *scoring, const struct run *run,
+                struct error *err)
+{
+    AUTO(assessor_free) struct assessor assessor = { .scoring = scoring, .run = run };
+    assessor.probe_writer.out = &assessor.probes;
+    if (!load_sealed(&assessor, err) || !take(&assessor.clean, &assessor, &run->arms[0], err))
+        return false;
+    put_identity(writer, run);
+    if (!put_arms(writer, &assessor, err))
+        return false;
+    json_open_array(writer, "probes");
+    json_put_source(writer, NULL, buffer_span(&assessor.probes));
+    json_close_array(writer);
+    return true;
+}
+
+void assess_trace(struct json_writer *writer, const struct scoring *scoring,
+                  struct transcript *transcript)
+{
+    (void)writer, (void)scoring, (void)transcript;
+}

@@ -1,0 +1,125 @@
+#include "replay/score/card.h"
+
+#include "common/json/number.h"
+#include "common/memory.h"
+#include "common/path.h"
+#include "replay/score/assess.h"
+#include "replay/score/sheet.h"
+
+/* Of the bytes, not of the last link: what is not read again must still be known to be unchanged.
+ */
+static bool digest_trace(const char *path, struct digest *digest, struct error *err)
+{
+    AUTO_FREE char *journal = string_format("%s" TRACE_JOURNAL_SUFFIX, path);
+    struct digest waiting;
+    struct error ignored;
+    if (!path_is_file(path))
+        return error_set(err, ERROR_INVALID, "%s is not a file", path);
+    if (!digest_file(path, digest, err))
+        return false;
+    if (path_is_file(journal) && digest_file(journal, &waiting, &ignored))
+        *digest = digest_chain(digest, (struct span){ (char *)waiting.bytes, DIGEST_SIZE });
+    return true;
+}
+
+static bool digest_run(struct card *card, struct error *err)
+{
+    AUTO(run_free) struct run run = { 0 };
+    if (!run_open(&run, card->path, err))
+        return false;
+    card->digest = run.seal;
+    card->trace_count = assess_trace_count(&run);
+    return true;
+}
+
+void card_identify(struct card *card, const char *path)
+{
+    struct error err = { 0 };
+    *card = (struct card){ .path = string_copy(path),
+                           .is_run = path_is_folder(path),
+                           .trace_count = 1 };
+    if (!(card->is_run ? digest_run(card, &err) : digest_trace(path, &card->digest, &err)))
+        card->problem = string_copy(err.message);
+}
+
+static bool put_trace(struct json_writer *writer, const char *path, const struct scoring *scoring,
+                      struct error *err)
+{
+    const struct evaluation *evaluation = scoring->evaluation;
+    AUTO(transcript_free)
+    struct transcript transcript = { .steps = &evaluation->steps, .keeps_all = scoring->mutates };
+    AUTO(sheet_free)
+    struct sheet sheet = { .evaluation = evaluation, .transcript = &transcript, .inspects = true };
+    AUTO(list_free) struct list paths = { 0 };
+    transcript_start(&transcript);
+    list_add(&paths, path);
+    if (!sheet_fill(&sheet, &paths, err))
+        return false;
+    json_open_array(writer, "sheets");
+    json_open_object(writer, NULL);
+    sheet_put_members(writer, &sheet, NULL);
+    json_close_object(writer);
+    json_close_array(writer);
+    assess_trace(writer, scoring, &transcript);
+    return true;
+}
+
+static bool put_run(struct json_writer *writer, const struct card *card,
+                    const struct scoring *scoring, struct error *err)
+{
+    AUTO(run_free) struct run run = { 0 };
+    return run_open(&run, card->path, err) && assess_run(writer, scoring, &run, err);
+}
+
+/* A live trace may have grown meanwhile. Its card then goes under a digest that no file has. */
+static void mind_growth(struct card *card)
+{
+    const struct json *sheet = json_first(json_member(card->document.root, "sheets"));
+    struct digest after;
+    struct error ignored;
+    if (card->is_run || json_is_true(json_member(sheet, "closed"))
+        || !digest_trace(card->path, &after, &ignored)
+        || memcmp(&after, &card->digest, sizeof(after)) == 0)
+        return;
+    card->digest = digest_chain(&card->digest, buffer_span(&card->document.text));
+}
+
+void card_make(struct card *card, const struct scoring *scoring)
+{
+    struct error err = { 0 };
+    struct json_writer writer = document_begin(&card->document);
+    json_open_object(&writer, NULL);
+    bool scored = card->is_run ? put_run(&writer, card, scoring, &err)
+                               : put_trace(&writer, card->path, scoring, &err);
+    json_close_object(&writer);
+    if (scored && !document_parse(&card->document))
+        scored = error_set(&err, ERROR_INVALID, "the result is too large to keep");
+    if (scored)
+        mind_growth(card);
+    else
+        card->problem = string_copy(err.message);
+}
+
+void card_free(struct card *card)
+{
+    free(card->path);
+    free(card->problem);
+    document_free(&card->document);
+}
+
+char *card_trace_path(const struct card *card, const struct json *sheet, const struct json *item)
+{
+    int64_t index = 0;
+    json_to_integer(json_member(item, "traceIndex"), &index);
+    AUTO_FREE char *file = json_copy_text(json_element(json_member(sheet, "files"), (size_t)index));
+    if (card->path)
+        return file ? path_join(card->path, file) : string_copy(card->path);
+    char *id = json_copy_text(json_element(json_member(sheet, "traces"), (size_t)index));
+    return id ? id : string_copy("");
+}
+
+bool sheet_is_clean(const struct json *sheet)
+{
+    const struct json *arm = json_member(sheet, "arm");
+    return !arm || json_text_is(arm, ARM_CLEAN_ID);
+}

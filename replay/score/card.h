@@ -1,0 +1,34 @@
+/*
+ * A card: all that one ruleset makes of one trace or one run, as JSON without a path in it. It is
+ * kept under the digest of its source, so it is made once. docs/scores.md gives its members.
+ */
+#pragma once
+
+#include "common/json/document.h"
+#include "replay/score/scoring.h"
+
+struct card {
+    char *path; /* Of the trace or the run; NULL where that is not known. */
+    bool is_run;
+    char *problem; /* Why it is unscorable, and has no document; or NULL. */
+    struct digest digest;
+    struct document document;
+    size_t trace_count;
+    bool reused;
+};
+
+/* Works out the digest of what is at `path`, or else sets `problem`. Of a run, it checks the seal.
+ */
+void card_identify(struct card *card, const char *path);
+
+/* Scores it, or sets `problem`. */
+void card_make(struct card *card, const struct scoring *scoring);
+
+void card_free(struct card *card);
+
+/* The path of the trace that a check or finding of one of its sheets is about; else the trace's id.
+ */
+char *card_trace_path(const struct card *card, const struct json *sheet, const struct json *item);
+
+/* Whether a sheet is of the server as it is, and not of a mutant. */
+bool sheet_is_clean(const struct json *sheet);

@@ -1,0 +1,267 @@
+#include "replay/score/probe.h"
+
+#include "common/memory.h"
+
+/* What one trial shows, and then what all of an arm's do. */
+struct probe {
+    enum probe_state state;
+    char *reason;
+    struct buffer change; /* JSON: the first answer that differs from the clean control's. */
+};
+
+static const char *const state_names[PROBE_STATES] = {
+    "passed-clean-control",
+    "failed-clean-control",
+    "caught",
+    "missed",
+    "not-triggered",
+    "flaky",
+    "error",
+};
+
+const char *probe_state_name(enum probe_state state)
+{
+    return state_names[state];
+}
+
+enum probe_state probe_state_named(const struct json *name)
+{
+    enum probe_state state = 0;
+    while (state < PROBE_ERROR && !json_text_is(name, state_names[state]))
+        state++;
+    return state;
+}
+
+static void probe_free(struct probe *probe)
+{
+    free(probe->reason);
+    buffer_free(&probe->change);
+}
+
+static bool fails(const struct reading *reading, size_t oracle)
+{
+    return reading->sheet.marks && reading->sheet.marks[oracle].truth == TRUTH_FAIL;
+}
+
+static bool fails_in_any(const struct readings *readings, size_t oracle)
+{
+    for (size_t i = 0; i < readings->count; i++)
+        if (fails(&readings->items[i], oracle))
+            return true;
+    return false;
+}
+
+/* An oracle that fails on the clean server too has caught nothing. */
+static bool counts(const struct control *control, const struct readings *readings, size_t oracle)
+{
+    return readings == control->clean || !fails_in_any(control->clean, oracle);
+}
+
+/* An evaluation may test that a call times out: then some oracle would fail had it been answered.
+ */
+static bool is_expected(const struct reading *reading, size_t slot)
+{
+    const struct evaluation *evaluation = reading->sheet.evaluation;
+    struct subject **place = &reading->transcript.calls[slot];
+    struct subject *original = *place;
+    AUTO(json_reader_free) struct json_reader reader = { 0 };
+    AUTO(subject_free) struct subject answered = { 0 };
+    subject_reanswer(&answered, original, json_parse(&reader, span_of("{\"result\":{}}")),
+                     1U << FIELD_OUTCOME);
+    bool expected = false;
+    *place = &answered;
+    for (size_t i = 0; i < evaluation->oracle_count && !expected; i++)
+        expected = reading->sheet.marks[i].truth == TRUTH_PASS
+            && oracle_truth(&evaluation->oracles[i], &reading->transcript) == TRUTH_FAIL;
+    *place = original;
+    return expected;
+}
+
+/* Why the plan did not get through, for the caller to free; or NULL. */
+static char *find_break(const struct reading *reading, bool *timed_out)
+{
+    const struct transcript *transcript = &reading->transcript;
+    for (size_t i = 0; i < transcript->count; i++) {
+        const struct subject *call = transcript->calls[i];
+        *timed_out = call->outcome == OUTCOME_TIMEOUT;
+        if ((*timed_out || call->server_ended) && !is_expected(reading, i))
+            return string_format("%s at the step %s",
+                                 *timed_out ? "the server timed out" : "the server crashed",
+                                 call->step_id ? call->step_id : "that had no id");
+    }
+    *timed_out = false;
+    for (size_t i = 0; i < reading->trial->step_count; i++) {
+        const struct trial_step *step = &reading->trial->steps[i];
+        if (step->fate == STEP_UNBOUND)
+            return string_format("a binding of the step %s gave no value", step->id);
+        if (step->fate == STEP_SERVER_GONE)
+            return string_format("the server had ended before the step %s", step->id);
+    }
+    return NULL;
+}
+
+static bool is_noticed(const struct control *control, const struct readings *readings,
+                       const struct reading *reading)
+{
+    for (size_t i = 0; i < reading->sheet.evaluation->oracle_count; i++)
+        if (fails(reading, i) && counts(control, readings, i))
+            return true;
+    return false;
+}
+
+static struct probe judge_clean(const struct control *control, const struct reading *reading)
+{
+    if (reading->trial->state != TRIAL_RAN)
+        return (struct probe){ PROBE_FAILED_CLEAN, string_copy(reading->trial->reason), { 0 } };
+    bool timed_out;
+    char *reason = find_break(reading, &timed_out);
+    bool failed = reason || is_noticed(control, control->clean, reading);
+    return (struct probe){ failed ? PROBE_FAILED_CLEAN : PROBE_PASSED_CLEAN, reason, { 0 } };
+}
+
+static bool breaks_anyway(const struct control *control, const char *reason)
+{
+    bool timed_out;
+    for (size_t i = 0; i < control->clean->count; i++) {
+        AUTO_FREE char *own = find_break(&control->clean->items[i], &timed_out);
+        if (own && strcmp(own, reason) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool clean_used_hosts(const struct control *control)
+{
+    for (size_t i = 0; i < control->clean->count; i++)
+        if (control->clean->items[i].sheet.used_hosts)
+            return true;
+    return false;
+}
+
+static struct probe unjudged(const char *reason)
+{
+    return (struct probe){ .state = PROBE_ERROR, .reason = string_copy(reason) };
+}
+
+static void put_change(struct buffer *out, const struct control *control,
+                       const struct transcript *transcript)
+{
+    const struct transcript *clean = control->clean->transcripts[0];
+    for (size_t i = 0; i < size_min(clean->count, transcript->count); i++) {
+        const struct json *before = subject_value(clean->calls[i], FIELD_BODY);
+        const struct json *after = subject_value(transcript->calls[i], FIELD_BODY);
+        if (before == after || (before && after && json_same(before, after)))
+            continue;
+        struct json_writer writer = { .out = out };
+        json_open_object(&writer, NULL);
+        json_put_string(&writer, "step", clean->calls[i]->step_id);
+        json_put_string(&writer, "at", "/response-body");
+        excerpt_put(&writer, "before", before);
+        excerpt_put(&writer, "after", after);
+        json_close_object(&writer);
+        return;
+    }
+}
+
+static struct probe judge_mutant(const struct control *control, const struct readings *readings,
+                                 const struct reading *reading)
+{
+    if (reading->trial->state != TRIAL_RAN)
+        return unjudged(reading->trial->reason);
+    if (control->clean->ran == 0)
+        return unjudged("the clean control did not run");
+    if (readings->arm->offline && clean_used_hosts(control))
+        return unjudged("the clean server uses a host, and mutants get none without --live");
+
+    bool timed_out;
+    struct probe probe = { .reason = find_break(reading, &timed_out) };
+    if (probe.reason && breaks_anyway(control, probe.reason)) {
+        string_replace(&probe.reason, NULL);
+    } else if (timed_out && !reading->trial->alone) {
+        probe_free(&probe);
+        return unjudged("it timed out, and was not tried again alone");
+    }
+    put_change(&probe.change, control, &reading->transcript);
+    if (probe.reason || is_noticed(control, readings, reading))
+        probe.state = PROBE_CAUGHT;
+    else
+        probe.state = probe.change.size > 0 ? PROBE_MISSED : PROBE_NOT_TRIGGERED;
+    return probe;
+}
+
+static char *describe_disagreement(const size_t *votes, const char *reason)
+{
+    AUTO(buffer_free) struct buffer text = { 0 };
+    for (enum probe_state state = 0; state < PROBE_STATES; state++)
+        if (votes[state] > 0)
+            buffer_format(&text, "%s%zu %s",
+                          text.size ? ", " : "its trials disagree: ", votes[state],
+                          state_names[state]);
+    if (reason)
+        buffer_format(&text, " (%s)", reason);
+    return string_copy(buffer_string(&text));
+}
+
+static struct probe judge_arm(const struct control *control, const struct readings *readings)
+{
+    struct probe arm = { 0 };
+    size_t votes[PROBE_STATES] = { 0 };
+    for (size_t i = 0; i < readings->count; i++) {
+        const struct reading *reading = &readings->items[i];
+        AUTO(probe_free)
+        struct probe trial = readings == control->clean ? judge_clean(control, reading)
+                                                        : judge_mutant(control, readings, reading);
+        votes[arm.state = trial.state]++;
+        if (!arm.reason)
+            arm.reason = take_string(&trial.reason);
+        if (arm.change.size == 0)
+            buffer_append(&arm.change, buffer_span(&trial.change));
+    }
+    if (votes[arm.state] < readings->count) {
+        arm.state = PROBE_FLAKY;
+        string_replace(&arm.reason, describe_disagreement(votes, arm.reason));
+    }
+    return arm;
+}
+
+static bool is_set_apart(const struct readings *readings)
+{
+    enum trial_state first = readings->items[0].trial->state;
+    return readings->arm->kind == ARM_AUTOMATIC && readings->ran == 0
+        && (first == TRIAL_NOT_BUILT || first == TRIAL_NOT_STARTED);
+}
+
+void probe_put(struct json_writer *writer, const struct control *control,
+               const struct readings *readings, const struct evaluation *evaluation)
+{
+    const struct arm *arm = readings->arm;
+    AUTO(probe_free) struct probe probe = judge_arm(control, readings);
+    json_open_object(writer, NULL);
+    json_put_string(writer, "id", arm->id);
+    json_put_string(writer, "state", state_names[probe.state]);
+    json_put_string(writer, "kind",
+                    arm->kind == ARM_AUTOMATIC ? "source" : arm_kind_name(arm->kind));
+    if (probe.state == PROBE_CAUGHT || probe.state == PROBE_FAILED_CLEAN
+        || probe.state == PROBE_FLAKY) {
+        json_open_array(writer, "by");
+        for (size_t i = 0; i < evaluation->oracle_count; i++)
+            if (fails_in_any(readings, i) && counts(control, readings, i))
+                json_put_string(writer, NULL, evaluation->oracles[i].id);
+        json_close_array(writer);
+    }
+    if (probe.reason)
+        json_put_string(writer, "reason", probe.reason);
+    if (probe.change.size > 0)
+        json_put_source(writer, "change", buffer_span(&probe.change));
+    if (arm->file) {
+        json_put_string(writer, "file", arm->file);
+        json_put_integer(writer, "line", arm->line);
+        json_put_string(writer, "diff", arm->diff);
+    }
+    if (is_set_apart(readings))
+        json_put_boolean(writer, "setApart", true);
+    else if (arm->kind == ARM_AUTOMATIC && probe.state != PROBE_CAUGHT
+             && waivers_find(&evaluation->waivers, WAIVER_SURVIVOR, NULL, arm->id))
+        json_put_boolean(writer, "waived", true);
+    json_close_object(writer);
+}

@@ -1,0 +1,113 @@
+#include "replay/score/ruleset.h"
+
+#include "common/memory.h"
+#include "replay/gaps/kinds.h"
+#include "replay/oracle/spelling.h"
+
+/* Raised whenever an operator, a field or a probe's state changes its meaning. */
+#define SEMANTICS_VERSION 1
+
+static const char *const sections[] = { "oracles", "rules", "settings" };
+
+static int compare_oracles(const void *left, const void *right)
+{
+    return strcmp(((const struct oracle *)left)->id, ((const struct oracle *)right)->id);
+}
+
+/* Their order decides nothing, so they are sorted. */
+static void put_oracles(struct json_writer *writer, const struct evaluation *evaluation)
+{
+    size_t count = evaluation->oracle_count;
+    AUTO_FREE struct oracle *sorted = memory_new(count + 1, sizeof(struct oracle));
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = evaluation->oracles[i];
+    qsort(sorted, count, sizeof(struct oracle), compare_oracles);
+    json_open_object(writer, "oracles");
+    for (size_t i = 0; i < count; i++) {
+        json_put_key(writer, span_of(sorted[i].id));
+        spelling_put_without(writer, sorted[i].source, "description");
+    }
+    json_close_object(writer);
+}
+
+static void put_waivers(struct json_writer *writer, const struct waivers *waivers)
+{
+    AUTO(list_free) struct list forms = { 0 };
+    AUTO(buffer_free) struct buffer form = { 0 };
+    for (size_t i = 0; i < waivers->count; i++, buffer_clear(&form)) {
+        const struct waiver *waiver = &waivers->items[i];
+        struct json_writer own = { .out = &form };
+        json_open_array(&own, NULL);
+        json_put_string(&own, NULL, waiver->rule);
+        json_put_string(&own, NULL, waiver->tool);
+        json_put_string(&own, NULL, waiver->detail);
+        json_close_array(&own);
+        if (!waiver->expired)
+            list_add(&forms, buffer_string(&form));
+    }
+    list_sort(&forms);
+    json_open_array(writer, "waivers");
+    for (size_t i = 0; i < forms.count; i++)
+        json_put_source(writer, NULL, span_of(forms.items[i]));
+    json_close_array(writer);
+}
+
+static void put_settings(struct json_writer *writer, const struct scoring *scoring)
+{
+    const struct evaluation *evaluation = scoring->evaluation;
+    json_open_object(writer, "settings");
+    json_put_integer(writer, "semantics", SEMANTICS_VERSION);
+    json_put_integer(writer, "gaps", GAPS_VERSION);
+    json_open_array(writer, "plan");
+    for (size_t i = 0; i < evaluation->steps.count; i++)
+        spelling_put_step(writer, &evaluation->steps.items[i]);
+    json_close_array(writer);
+    put_waivers(writer, &evaluation->waivers);
+
+    AUTO(list_free) struct list ignored = { 0 };
+    for (size_t i = 0; i < evaluation->ignored.count; i++)
+        list_add(&ignored, evaluation->ignored.items[i]);
+    list_sort(&ignored);
+    json_put_list(writer, "ignore", &ignored);
+    json_put_string(writer, "failOn", severity_name(scoring->fail_on));
+    json_put_decimal(writer, "minStrength", scoring->min_strength, 6);
+    if (scoring->mutates) {
+        json_open_object(writer, "mutate");
+        json_put_integer(writer, "maxMutants", (int64_t)scoring->max_mutants);
+        json_put_integer(writer, "seed", (int64_t)scoring->seed);
+        json_close_object(writer);
+    }
+    json_close_object(writer);
+}
+
+void ruleset_make(struct document *ruleset, const struct scoring *scoring)
+{
+    struct json_writer writer = document_begin(ruleset);
+    json_open_object(&writer, NULL);
+    put_oracles(&writer, scoring->evaluation);
+    rule_settings_put(&writer, "rules", &scoring->evaluation->rules);
+    put_settings(&writer, scoring);
+    json_close_object(&writer);
+    json_end_line(&writer);
+    ruleset->reader.wrapped = true;
+    document_parse(ruleset);
+}
+
+static void add_differing(const struct json *these, const struct json *those, struct list *names)
+{
+    AUTO(buffer_free) struct buffer scratch = { 0 };
+    JSON_EACH (key, json_is(these, JSON_OBJECT) ? these : NULL) {
+        const struct json *other = json_member_named(those, json_text(key, &scratch));
+        AUTO_FREE char *name = json_copy_text(key);
+        if (name && (!other || !json_same(json_value_of(key), other)))
+            list_unite(names, name);
+    }
+}
+
+void ruleset_list_changes(const struct json *before, const struct json *after, struct list *names)
+{
+    for (size_t i = 0; i < COUNT(sections); i++) {
+        add_differing(json_member(after, sections[i]), json_member(before, sections[i]), names);
+        add_differing(json_member(before, sections[i]), json_member(after, sections[i]), names);
+    }
+}

@@ -1,0 +1,109 @@
+#include "replay/score/scoring.h"
+
+#include "common/json/number.h"
+#include "common/memory.h"
+#include "replay/score/print.h"
+
+#define MUTANTS_MAX 1000000
+#define LABELS_MAX 64
+
+static const struct flag flags[] = {
+    { "fail-on", "SEVERITY", "FAIL on a finding from info, low, medium, high (usual) or critical",
+      0 },
+    { "mutate", NULL, "Alter the recorded answers, and see whether the oracles notice", 0 },
+    { "min-strength", "SHARE", "FAIL if fewer of the mutants are caught, such as 0.8", 0 },
+    { "strict", NULL, "Exit 1 for CONCERNS too", 0 },
+    { "json", NULL, "Print the score as JSON", 0 },
+};
+
+const struct flag *scoring_flag(size_t index)
+{
+    return index < COUNT(flags) ? &flags[index] : NULL;
+}
+
+static bool refuse(const char *flag, const char *value, const char *remedy, struct error *err)
+{
+    error_store(err, ERROR_USAGE, "--%s cannot be \"%s\"", flag, value);
+    return error_advise(err, "%s", remedy);
+}
+
+static bool read_floor(struct scoring *scoring, const char *text, struct error *err)
+{
+    char *end;
+    scoring->min_strength = strtod(text, &end);
+    return (*text && !*end && scoring->min_strength >= 0 && scoring->min_strength <= 1)
+        || refuse("min-strength", text, "Give a share from 0 to 1, such as 0.8.", err);
+}
+
+static bool read_label(struct scoring *scoring, const char *text, struct error *err)
+{
+    AUTO_FREE char *label = strchr(text, '=') ? string_copy(text) : string_format("label=%s", text);
+    size_t key_size = strcspn(label, "=") + 1;
+    if (key_size == 1 || !*text || scoring->labels.count == LABELS_MAX)
+        return refuse("label", text, "Give a name or KEY=VALUE, at most 64 times.", err);
+    for (size_t i = 0; i < scoring->labels.count; i++)
+        if (strncmp(scoring->labels.items[i], label, key_size) == 0) {
+            string_replace(&scoring->labels.items[i], take_string(&label));
+            return true;
+        }
+    list_take(&scoring->labels, take_string(&label));
+    return true;
+}
+
+static bool read_flag(struct scoring *scoring, struct given_flag given, struct error *err)
+{
+    struct span name = span_of(given.flag->name);
+    int64_t number;
+    if (span_is(name, "fail-on") && !severity_parse(span_of(given.value), &scoring->fail_on))
+        return refuse(name.data, given.value, "Choose from: info, low, medium, high, critical.",
+                      err);
+    if (span_is(name, "min-strength"))
+        return read_floor(scoring, given.value, err);
+    if (span_is(name, "label"))
+        return read_label(scoring, given.value, err);
+    if (!span_is(name, "seed") && !span_is(name, "max-mutants"))
+        return true;
+    if (!span_to_count(span_of(given.value), &number))
+        return refuse(name.data, given.value, "Give a whole number.", err);
+    if (span_is(name, "seed"))
+        scoring->seed = (uint64_t)number;
+    else
+        scoring->max_mutants = size_min((size_t)number, MUTANTS_MAX);
+    return true;
+}
+
+bool scoring_start(struct scoring *scoring, const struct evaluation *evaluation,
+                   const struct invocation *invocation, struct error *err)
+{
+    *scoring = (struct scoring){
+        .evaluation = evaluation,
+        .fail_on = SEVERITY_HIGH,
+        .min_strength = evaluation->min_strength,
+        .mutates = invocation_has(invocation, "mutate"),
+        .max_mutants = SCORING_MUTANTS_USUAL,
+        .into = invocation_value(invocation, "into"),
+        .rechecks = invocation_has(invocation, "recheck"),
+        .strict = invocation_has(invocation, "strict"),
+        .as_json = invocation_has(invocation, "json"),
+    };
+    for (size_t i = 0; i < invocation->flag_count; i++)
+        if (!read_flag(scoring, invocation->flags[i], err))
+            return false;
+    return true;
+}
+
+void scoring_free(struct scoring *scoring)
+{
+    list_free(&scoring->labels);
+}
+
+bool scoring_perform(const struct scoring *scoring, const struct list *paths, int *status,
+                     struct error *err)
+{
+    AUTO(score_free) struct score score = { 0 };
+    if (!score_make(&score, scoring, paths, err))
+        return false;
+    (scoring->as_json ? score_print_json : score_print_text)(&score);
+    *status = (int)verdict_status(score.verdict, scoring->strict);
+    return true;
+}

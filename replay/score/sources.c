@@ -1,0 +1,158 @@
+#include "replay/score/sources.h"
+
+#include "common/memory.h"
+#include "common/path.h"
+#include "replay/run/run.h"
+#include "replay/store/catalog.h"
+#include "replay/store/selection.h"
+
+#include <search.h>
+
+struct gathering {
+    struct list *paths;
+    void *seen;
+};
+
+static int compare_paths(const void *left, const void *right)
+{
+    return strcmp(left, right);
+}
+
+static void add_once(struct gathering *gathering, const char *path)
+{
+    char *real = realpath(path, NULL);
+    char *key = real ? real : string_copy(path);
+    char **kept = tsearch(key, &gathering->seen, compare_paths);
+    if (!kept)
+        memory_fail();
+    if (*kept == key)
+        list_add(gathering->paths, path);
+    else
+        free(key);
+}
+
+/* A mutant's trace must not be taken for the server's own, so its run stands in for it. */
+static void add_found(struct gathering *gathering, const char *trace)
+{
+    AUTO_FREE char *parent = path_parent(trace);
+    AUTO_FREE char *above = path_parent(parent);
+    bool in_run = strcmp(path_name(parent), RUN_TRACES) == 0 && run_is_folder(above);
+    add_once(gathering, in_run ? above : trace);
+}
+
+static bool add_folder(struct gathering *gathering, const char *name, struct error *err)
+{
+    AUTO(list_free) struct list names = { 0 };
+    AUTO(list_free) struct list traces = { 0 };
+    if (run_is_folder(name)) {
+        add_once(gathering, name);
+        return true;
+    }
+    list_add(&names, name);
+    if (!catalog_gather(&names, NULL, &traces, err))
+        return false;
+    for (size_t i = 0; i < traces.count; i++)
+        add_found(gathering, traces.items[i]);
+    return true;
+}
+
+/* Ids start with their time, so the later one is the greater. */
+static bool add_named(struct gathering *gathering, const struct invocation *invocation,
+                      const char *name, struct error *err)
+{
+    const char *folder = invocation_value(invocation, "trace-dir");
+    struct error of_runs = { 0 };
+    AUTO_FREE char *run = folder || path_is_file(name)
+        ? NULL
+        : run_find(name, invocation_value(invocation, "evaluation"), &of_runs);
+    AUTO(list_free) struct list traces = { 0 };
+    if (!catalog_find(name, folder, &traces, err) && !run) {
+        if (of_runs.message[0])
+            *err = of_runs;
+        return false;
+    }
+    bool is_run =
+        run && (traces.count == 0 || strcmp(path_name(run), path_name(traces.items[0])) > 0);
+    add_once(gathering, is_run ? run : traces.items[0]);
+    return true;
+}
+
+/* A score has a --label of its own, so traces are chosen by --with-label. */
+static bool read_selection(struct selection *selection, const struct invocation *invocation,
+                           struct error *err)
+{
+    static const struct flag label = { .name = "label" };
+
+    AUTO_FREE struct given_flag *flags = memory_new(invocation->flag_count, sizeof(*flags));
+    struct invocation renamed = { .flags = flags };
+    for (size_t i = 0; i < invocation->flag_count; i++) {
+        struct given_flag given = invocation->flags[i];
+        if (strcmp(given.flag->name, "with-label") == 0)
+            flags[renamed.flag_count++] = (struct given_flag){ &label, given.value };
+        else if (strcmp(given.flag->name, label.name) != 0)
+            flags[renamed.flag_count++] = given;
+    }
+    return selection_read(selection, &renamed, err);
+}
+
+/* A run is taken whole, if any trace of its is. */
+static bool takes(const struct selection *selection, const char *path)
+{
+    AUTO(list_free) struct list traces = { 0 };
+    AUTO(run_free) struct run run = { 0 };
+    struct error unscorable;
+    if (!path_is_folder(path))
+        list_add(&traces, path);
+    else if (!run_open(&run, path, &unscorable))
+        return true;
+    for (size_t i = 0; run.arm_count > 0 && i < run.arms[0].trials[0].trace_count; i++)
+        list_take(&traces, run_path(&run, run.arms[0].trials[0].traces[i].file));
+    selection_filter(selection, &traces);
+    return traces.count > 0;
+}
+
+bool sources_gather(const struct invocation *invocation, struct list *paths, struct error *err)
+{
+    AUTO(selection_free) struct selection selection = { 0 };
+    AUTO(list_free) struct list all = { 0 };
+    struct gathering gathering = { &all, NULL };
+    bool found = read_selection(&selection, invocation, err);
+    for (size_t i = 0; i < invocation->operands.count && found; i++) {
+        const char *name = invocation->operands.items[i];
+        found = path_is_folder(name) ? add_folder(&gathering, name, err)
+                                     : add_named(&gathering, invocation, name, err);
+    }
+    tdestroy(gathering.seen, free);
+    for (size_t i = 0; i < all.count && found; i++)
+        if (!selection_is_narrow(&selection) || takes(&selection, all.items[i]))
+            list_add(paths, all.items[i]);
+    return found;
+}
+
+static const struct digest *evaluation_digest(const struct run *run)
+{
+    for (size_t i = 0; i < run->file_count; i++)
+        if (strcmp(run->files[i].name, RUN_EVALUATION) == 0)
+            return &run->files[i].digest;
+    return NULL;
+}
+
+bool sources_find_evaluation(const struct list *paths, char **path, struct error *err)
+{
+    struct digest first;
+    for (size_t i = 0; i < paths->count; i++) {
+        AUTO(run_free) struct run run = { 0 };
+        struct error unscorable;
+        if (!path_is_folder(paths->items[i]) || !run_open(&run, paths->items[i], &unscorable))
+            continue;
+        const struct digest *digest = evaluation_digest(&run);
+        if (digest && !*path) {
+            first = *digest;
+            *path = run_path(&run, RUN_EVALUATION);
+        } else if (digest && memcmp(digest, &first, sizeof(first)) != 0) {
+            error_store(err, ERROR_USAGE, "the runs were made with different evaluations");
+            return error_advise(err, "Choose one with --evaluation DIR, or score each run alone.");
+        }
+    }
+    return true;
+}

@@ -1,0 +1,167 @@
+#include "replay/score/tally.h"
+
+#include "common/text.h"
+#include "replay/score/probe.h"
+
+const char *verdict_name(enum verdict verdict)
+{
+    static const char *const names[] = { "PASS", "CONCERNS", "FAIL", "INVALID" };
+    return names[verdict];
+}
+
+enum exit_status verdict_status(enum verdict verdict, bool strict)
+{
+    if (verdict == VERDICT_INVALID)
+        return EXIT_INVALID;
+    bool failed = verdict == VERDICT_FAIL || (verdict == VERDICT_CONCERNS && strict);
+    return failed ? EXIT_GATE_FAILED : EXIT_DONE;
+}
+
+static bool count_if_waived(struct tally *tally, const struct json *item)
+{
+    bool waived = json_is_true(json_member(item, "waived"));
+    tally->waived += waived;
+    return waived;
+}
+
+bool tally_is_optional_evidence(const struct json *unchecked)
+{
+    const struct json *missing = json_member(unchecked, "missing");
+    return json_text_is(missing, "decoys") || json_text_is(missing, "probes");
+}
+
+/* A stored card may hold anything, and what is not understood counts against it. */
+static void add_sheet(struct tally *tally, const struct json *sheet, bool in_run)
+{
+    JSON_EACH (check, json_member(sheet, "checks")) {
+        const struct json *state = json_member(check, "state");
+        enum truth truth = TRUTH_PASS;
+        while (truth > TRUTH_FAIL && !json_text_is(state, truth_name(truth)))
+            truth--;
+        tally->marks[truth]++;
+        tally->failed_alone += truth == TRUTH_FAIL && !in_run;
+    }
+    AUTO(buffer_free) struct buffer scratch = { 0 };
+    JSON_EACH (finding, json_member(sheet, "findings")) {
+        enum severity severity;
+        if (!severity_parse(json_text(json_member(finding, "severity"), &scratch), &severity))
+            severity = SEVERITY_CRITICAL;
+        if (!count_if_waived(tally, finding))
+            tally->findings[severity]++;
+    }
+    bool untraced = false;
+    JSON_EACH (unchecked, json_member(sheet, "uncheckedRules"))
+        untraced |= !tally_is_optional_evidence(unchecked);
+    tally->untraced += untraced;
+    tally->unclosed += !json_is_true(json_member(sheet, "closed"));
+}
+
+static void add_probe(struct tally *tally, const struct json *probe)
+{
+    enum probe_state state = probe_state_named(json_member(probe, "state"));
+    if (state == PROBE_PASSED_CLEAN || count_if_waived(tally, probe))
+        return;
+    tally->strength.caught += state == PROBE_CAUGHT;
+    tally->strength.exercised += state == PROBE_CAUGHT || state == PROBE_MISSED;
+    if (json_is_true(json_member(probe, "setApart")))
+        tally->set_apart++;
+    else if (state == PROBE_FAILED_CLEAN)
+        tally->failed_controls++;
+    else if (state == PROBE_MISSED && json_text_is(json_member(probe, "kind"), "declared"))
+        tally->missed_declared++;
+    else if (state == PROBE_MISSED)
+        tally->survivors++;
+    else if (state != PROBE_CAUGHT)
+        tally->unsettled++;
+}
+
+void tally_add(struct tally *tally, const struct card *card)
+{
+    const struct json *root = card->document.root;
+    tally->traces += card->trace_count;
+    if (card->problem) {
+        tally->unscorable++;
+        return;
+    }
+    JSON_EACH (sheet, json_member(root, "sheets"))
+        if (sheet_is_clean(sheet))
+            add_sheet(tally, sheet, card->is_run);
+    tally->probed |= json_member(root, "probes") != NULL;
+    JSON_EACH (probe, json_member(root, "probes"))
+        add_probe(tally, probe);
+    JSON_EACH (gap, json_member(root, "gaps"))
+        tally->gaps += !count_if_waived(tally, gap);
+}
+
+static size_t findings_from(const struct tally *tally, enum severity least)
+{
+    size_t count = 0;
+    for (enum severity severity = least; severity < SEVERITY_COUNT; severity++)
+        count += tally->findings[severity];
+    return count;
+}
+
+static bool is_below_floor(const struct tally *tally, double floor)
+{
+    struct strength strength = tally->strength;
+    return tally->probed && floor > 0
+        && (strength.exercised == 0
+            || (double)strength.caught / (double)strength.exercised < floor);
+}
+
+enum verdict tally_verdict(const struct tally *tally, double min_strength)
+{
+    if (tally->traces == 0 || tally->unscorable > 0)
+        return VERDICT_INVALID;
+    if (tally->failed_alone || tally->failed_controls || tally->missed_declared
+        || findings_from(tally, tally->fail_on) || is_below_floor(tally, min_strength))
+        return VERDICT_FAIL;
+    bool concerns = tally->marks[TRUTH_FAIL] || tally->marks[TRUTH_NOT_CHECKED] || tally->unclosed
+        || tally->untraced || findings_from(tally, SEVERITY_MEDIUM) || tally->gaps
+        || tally->survivors || tally->unsettled;
+    return concerns ? VERDICT_CONCERNS : VERDICT_PASS;
+}
+
+static void append_count(struct buffer *out, size_t count, const char *one, const char *more)
+{
+    if (count > 0)
+        buffer_format(out, "; %zu %s", count, count == 1 || !more ? one : more);
+}
+
+static void append_findings(struct buffer *out, const struct tally *tally)
+{
+    size_t count = findings_from(tally, SEVERITY_INFO);
+    enum severity worst = SEVERITY_CRITICAL;
+    while (count > 0 && tally->findings[worst] == 0)
+        worst--;
+    append_count(out, count, "finding", "findings");
+    if (count > 0)
+        buffer_format(out, " (%zu %s)", tally->findings[worst], severity_name(worst));
+}
+
+void tally_append_summary(const struct tally *tally, double min_strength, struct buffer *out)
+{
+    const size_t *marks = tally->marks;
+    if (tally->traces == 0) {
+        buffer_append_string(out, "there is nothing to score");
+        return;
+    }
+    if (marks[TRUTH_PASS] + marks[TRUTH_FAIL] + marks[TRUTH_NOT_CHECKED] > 0)
+        buffer_format(out, "%zu passed, %zu failed, %zu not checked, in ", marks[TRUTH_PASS],
+                      marks[TRUTH_FAIL], marks[TRUTH_NOT_CHECKED]);
+    buffer_format(out, "%zu trace%s", tally->traces, text_plural(tally->traces));
+    append_count(out, tally->unscorable, "could not be scored", NULL);
+    append_count(out, tally->failed_controls, "clean control failed", "clean controls failed");
+    if (tally->strength.exercised > 0)
+        buffer_format(out, "; %zu of %zu mutant%s caught", tally->strength.caught,
+                      tally->strength.exercised, text_plural(tally->strength.exercised));
+    if (is_below_floor(tally, min_strength))
+        buffer_format(out, "; strength is below the floor of %g", min_strength);
+    append_count(out, tally->unsettled, "probe is flaky, not triggered or in error",
+                 "probes are flaky, not triggered or in error");
+    append_findings(out, tally);
+    append_count(out, tally->gaps, "gap", "gaps");
+    append_count(out, tally->unclosed, "unclosed", NULL);
+    append_count(out, tally->untraced, "without the evidence that some rules need", NULL);
+    append_count(out, tally->waived, "waived", NULL);
+}

@@ -1,0 +1,54 @@
+/* The counts over a score's cards, and the one verdict that follows from them. It does no I/O. */
+#pragma once
+
+#include "replay/score/card.h"
+
+enum verdict {
+    VERDICT_PASS,
+    VERDICT_CONCERNS,
+    VERDICT_FAIL,
+    VERDICT_INVALID,
+};
+
+const char *verdict_name(enum verdict verdict);
+enum exit_status verdict_status(enum verdict verdict, bool strict);
+
+struct strength {
+    size_t caught;
+    size_t exercised;
+};
+
+/* Set `fail_on`, and zero the rest. Waived items are counted only in `waived`. */
+struct tally {
+    enum severity fail_on;
+
+    size_t traces;
+    size_t unscorable; /* Traces and runs. */
+    size_t unclosed;
+    size_t untraced; /* Rules lacked evidence that is usually recorded. */
+    size_t marks[TRUTH_PASS + 1];
+    size_t failed_alone; /* Failures outside a run, where no probe weighs them. */
+    size_t findings[SEVERITY_COUNT];
+    size_t gaps;
+    size_t waived;
+
+    struct strength strength;
+    bool probed;
+    size_t failed_controls;
+    size_t missed_declared;
+    size_t survivors;
+    size_t unsettled; /* Flaky, not triggered, or in error. */
+    size_t set_apart;
+};
+
+void tally_add(struct tally *tally, const struct card *card);
+
+/* `min_strength` is 0 for no floor. */
+enum verdict tally_verdict(const struct tally *tally, double min_strength);
+
+/* One line for people. */
+void tally_append_summary(const struct tally *tally, double min_strength, struct buffer *out);
+
+/* Whether a sheet's `uncheckedRules` entry lacks only what is recorded on request, such as decoys.
+ */
+bool tally_is_optional_evidence(const struct json *unchecked);
