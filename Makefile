@@ -30,7 +30,7 @@ LANGUAGE = -std=gnu17 -D_GNU_SOURCE -I. $(shell $(PKG_CONFIG) --cflags $(LIBRARI
 	$(if $(LIBBPF),-DBPF_PROGRAM='"$(BPF_OBJECT)"')
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(HARDENING) $(FORTIFY) $(CPPFLAGS) $(CFLAGS) -pthread
 link = $(CC) $(CFLAGS) $(LINK_HARDENING) $(LDFLAGS) -pthread -o $@ $^ \
-	$(shell $(PKG_CONFIG) --libs $(1)) -lm $(LDLIBS)
+	$(shell $(PKG_CONFIG) --libs $(1)) -lm -ldl $(LDLIBS)
 
 sources = $(sort $(wildcard $(foreach folder,$(1),$(folder)/*.c $(folder)/*/*.c)))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(call sources,$(1)))
