@@ -35,6 +35,22 @@ static bool parts_deviate(const struct variation *variation, const struct json *
     return false;
 }
 
+bool variation_leaves_substance(const struct variation *variation, const struct json *value,
+                                bool is_whole)
+{
+    AUTO(buffer_free) struct buffer scratch = { 0 };
+    if (!value || variation_reaches(variation, VARIES_VALUE))
+        return false;
+    if (variation_reaches(variation, VARIES_WORDS))
+        return is_whole && wording_has_substance(&variation->wording, json_text(value, &scratch));
+    if (!variation || !json_is(value, JSON_OBJECT) || !json_first(value))
+        return true;
+    JSON_EACH (key, value)
+        if (variation_leaves_substance(variation_part(variation, key, 0), json_value_of(key), false))
+            return true;
+    return false;
+}
+
 /* A text that is one varying word, such as an id, may as well be empty or several. */
 static bool words_agree(const struct variation *variation, const struct json *before,
                         const struct json *after)

@@ -64,9 +64,9 @@ void twins_find(struct twins *twins, const struct json *reply)
         return;
     JSON_EACH (block, content)
         twins->blocks += block_text(block) != NULL;
-    size_t index = 0;
+    size_t index = 0, position = 0;
     JSON_EACH (block, twins->blocks <= TWINS_MAX ? content : NULL) {
-        struct twin twin = { .string = block_text(block) };
+        struct twin twin = { .string = block_text(block), .block = position++ };
         if (!twin.string)
             continue;
         json_decode(twin.string, &twin.text);

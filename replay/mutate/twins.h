@@ -8,6 +8,7 @@
 
 struct twin {
     const struct json *string; /* The block's `text`, in the reply. */
+    size_t block;              /* Its position in `content`. */
     struct buffer pointer;     /* To what it repeats, from the body. */
     const struct json *parsed; /* NULL where it repeats a string, without quotes. */
     struct buffer text;

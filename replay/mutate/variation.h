@@ -43,6 +43,13 @@ const struct variation *variation_part(const struct variation *variation, const 
 const struct variation *variation_at(const struct variation *variation, const struct json *value,
                                      struct span pointer);
 
+/*
+ * Whether enough of a value is steady for an oracle to pin. A text with varying words counts only
+ * where it is the whole answer.
+ */
+bool variation_leaves_substance(const struct variation *variation, const struct json *value,
+                                bool is_whole);
+
 /* These add to a tree, and make its root when they first need one. */
 void variation_ignore(struct variation **root, const struct json *value, struct span pattern);
 void variation_mask(struct variation **root, const struct json *value, struct span pointer);

@@ -1,0 +1,132 @@
+#include "replay/mutate/recheck.h"
+
+#include "common/memory.h"
+
+void recheck_start(struct recheck *recheck)
+{
+    size_t count = recheck->evaluation->oracle_count;
+    recheck->passed = memory_new(count + 1, sizeof(bool));
+    recheck->watchers = memory_new(count + 1, sizeof(size_t));
+    recheck->caught = memory_new(count + 1, sizeof(void *));
+    for (size_t i = 0; i < count; i++) {
+        const struct oracle *oracle = &recheck->evaluation->oracles[i];
+        recheck->passed[i] = !oracle->tool && oracle_truth(oracle, recheck->transcript) == TRUTH_PASS;
+    }
+}
+
+static bool leads_to(const struct reference *reference, const struct transcript *transcript,
+                     size_t slot)
+{
+    if (reference->origin == ORIGIN_STEP)
+        return transcript->stepped[reference->index].slot == slot;
+    if (reference->origin == ORIGIN_NUMBER)
+        return transcript->numbered[reference->index].slot == slot;
+    return reference->origin == ORIGIN_CALLS;
+}
+
+static bool can_see(const struct check *check, const struct transcript *transcript, size_t slot)
+{
+    for (size_t i = 0; i < check->part_count; i++)
+        if (can_see(&check->parts[i], transcript, slot))
+            return true;
+    return leads_to(&check->at, transcript, slot) || leads_to(&check->other, transcript, slot);
+}
+
+static bool comes_to(const struct recheck *recheck, size_t oracle, const struct subject *call,
+                     enum truth truth)
+{
+    return oracle_judge(&recheck->evaluation->oracles[oracle], recheck->transcript, call).truth
+        == truth;
+}
+
+void recheck_focus(struct recheck *recheck, size_t slot)
+{
+    const struct subject *call = recheck->transcript->calls[slot];
+    recheck->slot = slot;
+    recheck->watcher_count = 0;
+    for (size_t i = 0; i < recheck->evaluation->oracle_count; i++) {
+        const struct oracle *oracle = &recheck->evaluation->oracles[i];
+        if (oracle->tool ? comes_to(recheck, i, call, TRUTH_PASS)
+                         : recheck->passed[i] && can_see(&oracle->check, recheck->transcript, slot))
+            recheck->watchers[recheck->watcher_count++] = i;
+    }
+    twins_free(&recheck->twins);
+    if (recheck->watcher_count > 0)
+        twins_find(&recheck->twins, subject_value(call, FIELD_RESPONSE));
+}
+
+static void note_catch(struct recheck *recheck, size_t oracle)
+{
+    recheck->caught[recheck->caught_count++] = recheck->evaluation->oracles[oracle].id;
+}
+
+bool recheck_catches(struct recheck *recheck, enum alteration kind, struct span pointer)
+{
+    struct subject **slot = &recheck->transcript->calls[recheck->slot];
+    struct subject *call = *slot;
+    recheck->caught_count = 0;
+    if (recheck->watcher_count == 0)
+        return false;
+    buffer_clear(&recheck->reply);
+    alter_reply(subject_value(call, FIELD_RESPONSE), subject_value(call, FIELD_BODY),
+                &recheck->twins, kind, pointer, &recheck->reply);
+    const struct json *reply = json_parse(&recheck->reader, buffer_span(&recheck->reply));
+    if (!reply)
+        return false;
+    subject_reanswer(&recheck->altered, call, reply, recheck->evaluation->steps.fields);
+
+    *slot = &recheck->altered;
+    for (size_t i = 0; i < recheck->watcher_count; i++)
+        if (!(recheck->stops_early && recheck->caught_count > 0)
+            && comes_to(recheck, recheck->watchers[i], *slot, TRUTH_FAIL))
+            note_catch(recheck, recheck->watchers[i]);
+    *slot = call;
+    return recheck->caught_count > 0;
+}
+
+/* It borrows everything, and is not to be freed. */
+static struct subject answered_like(const struct subject *call, const struct subject *model)
+{
+    struct subject copy = *call;
+    copy.outcome = model->outcome;
+    for (enum field field = 0; field < FIELD_COUNT; field++)
+        if (field == FIELD_OUTCOME || field >= FIELD_BODY)
+            copy.fields[field] = model->fields[field];
+    return copy;
+}
+
+bool recheck_catches_alike(struct recheck *recheck, const struct subject *model,
+                           const size_t *slots, size_t count)
+{
+    struct subject **calls = recheck->transcript->calls;
+    AUTO_FREE struct subject *copies = memory_new(count + 1, sizeof(struct subject));
+    AUTO_FREE struct subject **originals = memory_new(count + 1, sizeof(void *));
+    for (size_t i = 0; i < count; i++) {
+        originals[i] = calls[slots[i]];
+        copies[i] = answered_like(originals[i], model);
+        calls[slots[i]] = &copies[i];
+    }
+    recheck->caught_count = 0;
+    for (size_t oracle = 0; oracle < recheck->evaluation->oracle_count; oracle++) {
+        bool fails = recheck->passed[oracle] && comes_to(recheck, oracle, NULL, TRUTH_FAIL);
+        for (size_t i = 0; recheck->evaluation->oracles[oracle].tool && i < count && !fails; i++)
+            fails = comes_to(recheck, oracle, &copies[i], TRUTH_FAIL)
+                && comes_to(recheck, oracle, originals[i], TRUTH_PASS);
+        if (fails)
+            note_catch(recheck, oracle);
+    }
+    for (size_t i = 0; i < count; i++)
+        calls[slots[i]] = originals[i];
+    return recheck->caught_count > 0;
+}
+
+void recheck_free(struct recheck *recheck)
+{
+    free(recheck->passed);
+    free(recheck->watchers);
+    free(recheck->caught);
+    twins_free(&recheck->twins);
+    buffer_free(&recheck->reply);
+    json_reader_free(&recheck->reader);
+    subject_free(&recheck->altered);
+}
