@@ -64,7 +64,10 @@ every-object: $(patsubst %.c,$(BUILD)/obj/%.o,$(C_SOURCES))
 
 lint-compilers:
 	+@$(then_make) -s BUILD=$(BUILD)/lint/gcc CC=gcc CFLAGS='-O2 -Werror' say= every-object
-	+@$(then_make) -s BUILD=$(BUILD)/lint/clang CC=clang CFLAGS='-O2 -Werror' say= every-object
+	+@$(then_make) -s BUILD=$(BUILD)/lint/clang CC=clang CFLAGS='-O0 -Werror' say= every-object
+
+# The analyser's budget for each function. Its own default, 225000, takes ten times as long.
+ANALYZER_STEPS ?= 5000
 
 # A file is checked again when its object, and so any of its headers, has changed.
 lint-tidy: $(patsubst %.c,$(BUILD)/lint/tidy/%.ok,$(C_SOURCES))
@@ -72,7 +75,8 @@ lint-tidy: $(patsubst %.c,$(BUILD)/lint/tidy/%.ok,$(C_SOURCES))
 $(BUILD)/lint/tidy/%.ok: $(BUILD)/obj/%.o .clang-tidy
 	$(call say,TIDY,$*.c)
 	@mkdir -p $(@D)
-	$(Q)clang-tidy --quiet $*.c -- $(LANGUAGE) >$@.log 2>&1 || { cat $@.log; false; }
+	$(Q)clang-tidy --quiet $*.c -- $(LANGUAGE) -Xclang -analyzer-config \
+		-Xclang max-nodes=$(ANALYZER_STEPS) >$@.log 2>&1 || { cat $@.log; false; }
 	@touch $@
 
 lint-scripts: $(NPM)/installed

@@ -1,60 +1,14 @@
 #include "common/memory.h"
 #include "replay/command/commands.h"
 #include "replay/score/ruleset.h"
-#include "replay/score/sheet.h"
+#include "tests/unit/support/marking.h"
 #include "tests/unit/support/sample.h"
 
 #include <inttypes.h>
 
-#define PASS TRUTH_PASS
-#define FAIL TRUTH_FAIL
-#define OPEN TRUTH_NOT_CHECKED
-
 #define HOLDS "{'at':'/calls/0/outcome','equals':'ok'}"
 #define FAILS "{'at':'/calls/0/outcome','equals':'no'}"
 #define UNKNOWN "{'at':'/calls/99/outcome','equals':'ok'}"
-
-#define FULLY_TRACED                                                                               \
-    "'evidence':['messages','stderr','opens','execs','tree-changes','connects','sends',"           \
-    "'refusals','net','workspace-changes']"
-
-struct example {
-    const char *oracle;
-    enum truth truth;
-};
-
-static const char *write_rules(const char *text)
-{
-    return test_file("evaluation.json", span_of(sample_json(text)));
-}
-
-static void load(struct evaluation *evaluation, const char *text)
-{
-    AUTO(defects_free) struct defects defects = { 0 };
-    struct error err = { 0 };
-    bool loaded = evaluation_load(evaluation, write_rules(text), &defects, &err);
-    ck_assert_msg(loaded, "%s: %s", text, err.message);
-}
-
-static void assert_truths(const char *plan, const struct example *examples, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        AUTO_FREE char *text =
-            string_format("{'plan':[%s],'oracles':[{'id':'o',%s}]}", plan, examples[i].oracle);
-        AUTO(evaluation_free) struct evaluation evaluation = { 0 };
-        load(&evaluation, text);
-        AUTO(transcript_free) struct transcript transcript = { .steps = &evaluation.steps };
-        AUTO(sheet_free)
-        struct sheet sheet = { .evaluation = &evaluation, .transcript = &transcript };
-        AUTO(list_free) struct list paths = { 0 };
-        struct error err;
-        list_add(&paths, test_path("t"));
-        transcript_start(&transcript);
-        ck_assert(sheet_fill(&sheet, &paths, &err));
-        ck_assert_msg(sheet.marks[0].truth == examples[i].truth, "%s gave %d", examples[i].oracle,
-                      sheet.marks[0].truth);
-    }
-}
 
 static void write_usual_trace(void)
 {
@@ -381,7 +335,7 @@ TEST(each_defect_is_named)
     };
     for (size_t i = 0; i < COUNT(examples); i++) {
         AUTO_FREE char *oracle = string_format("{'oracles':[{'id':'o',%s}]}", examples[i][0]);
-        const char *rules = write_rules(examples[i][0][0] == '\'' ? oracle : examples[i][0]);
+        const char *rules = marking_write(examples[i][0][0] == '\'' ? oracle : examples[i][0]);
         const char *text =
             sample_run(&score_command, EXIT_DEFECTS, "./t", "--evaluation", rules, NULL);
         assert_contains(text, sample_json(examples[i][1]));
@@ -393,8 +347,8 @@ static bool same_digest(const char *left, const char *right)
 {
     AUTO(evaluation_free) struct evaluation a = { 0 };
     AUTO(evaluation_free) struct evaluation b = { 0 };
-    load(&a, left);
-    load(&b, right);
+    marking_load(&a, left);
+    marking_load(&b, right);
     AUTO(document_free) struct document one = { 0 };
     AUTO(document_free) struct document other = { 0 };
     ruleset_make(&one, &(struct scoring){ .evaluation = &a });
@@ -424,7 +378,7 @@ TEST(verdict_is_the_worst_that_applies)
 {
     write_usual_trace();
     const char *trace = test_path("t");
-    const char *rules = write_rules("{'oracles':[{'id':'a','all':[" HOLDS "]}]}");
+    const char *rules = marking_write("{'oracles':[{'id':'a','all':[" HOLDS "]}]}");
     assert_contains(sample_run(&score_command, 0, "--strict", "--evaluation", rules, trace, NULL),
                     "PASS: 1 passed");
 
@@ -435,7 +389,7 @@ TEST(verdict_is_the_worst_that_applies)
     sample_run(&score_command, 1, "--strict", "--evaluation", rules, test_path("live"), NULL);
     sample_close(live);
 
-    write_rules("{'oracles':[{'id':'a','all':[" FAILS "]}]}");
+    marking_write("{'oracles':[{'id':'a','all':[" FAILS "]}]}");
     assert_contains(sample_run(&score_command, 1, "--evaluation", rules, trace, NULL), "FAIL: ");
     assert_contains(sample_run(&score_command, EXIT_INVALID, "--evaluation", rules,
                                test_file("junk", span_of("junk")), trace, NULL),
