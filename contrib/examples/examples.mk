@@ -12,9 +12,10 @@ $(GRADER)/server/grader: $(call objects,contrib/examples/grader) $(COMMON)
 	@mkdir -p $(@D)
 	$(Q)$(call link,libsodium)
 
+# The copy evaluates the grader in C, so that the demo needs no Node.
 $(GRADER_FILES): $(BUILD)/%: contrib/%
 	@mkdir -p $(@D)
-	$(Q)cp $< $@
+	$(Q)sed 's|server/grader\.js|server/grader|' $< >$@
 
 demo:
 	$(call install_for,build)

@@ -1,5 +1,6 @@
 #include "replay/score/assess.h"
 
+#include "common/clock.h"
 #include "common/memory.h"
 #include "replay/score/probe.h"
 
@@ -8,12 +9,14 @@ struct assessor {
     const struct run *run;
     struct evaluation sealed;
     struct readings clean;
+    struct varying varying;
     struct buffer probes;
     struct json_writer probe_writer;
 };
 
 static void assessor_free(struct assessor *assessor)
 {
+    varying_free(&assessor->varying);
     readings_free(&assessor->clean);
     evaluation_free(&assessor->sealed);
     buffer_free(&assessor->probes);
@@ -51,8 +54,8 @@ static void put_arm(struct json_writer *writer, struct assessor *assessor,
                     const struct readings *readings)
 {
     put_sheets(writer, readings);
-    probe_put(&assessor->probe_writer, &(struct control){ &assessor->clean }, readings,
-              assessor->scoring->evaluation);
+    probe_put(&assessor->probe_writer, &(struct control){ &assessor->clean, &assessor->varying },
+              readings, assessor->scoring->evaluation);
 }
 
 static bool take(struct readings *readings, const struct assessor *assessor, const struct arm *arm,
@@ -104,6 +107,10 @@ bool assess_run(struct json_writer *writer, const struct scoring *scoring, const
     assessor.probe_writer.out = &assessor.probes;
     if (!load_sealed(&assessor, err) || !take(&assessor.clean, &assessor, &run->arms[0], err))
         return false;
+    clock_parse(span_of(run->time), &assessor.varying.wall);
+    if (assessor.clean.ran > 0)
+        varying_learn(&assessor.varying, assessor.clean.transcripts, assessor.clean.ran,
+                      &scoring->evaluation->ignored);
     put_identity(writer, run);
     if (!put_arms(writer, &assessor, err))
         return false;

@@ -62,7 +62,7 @@ static bool counts(const struct control *control, const struct readings *reading
 static bool is_expected(const struct reading *reading, size_t slot)
 {
     const struct evaluation *evaluation = reading->sheet.evaluation;
-    struct subject **place = &reading->transcript.calls[slot];
+    struct subject **place = &reading->transcript->calls[slot];
     struct subject *original = *place;
     AUTO(json_reader_free) struct json_reader reader = { 0 };
     AUTO(subject_free) struct subject answered = { 0 };
@@ -72,7 +72,7 @@ static bool is_expected(const struct reading *reading, size_t slot)
     *place = &answered;
     for (size_t i = 0; i < evaluation->oracle_count && !expected; i++)
         expected = reading->sheet.marks[i].truth == TRUTH_PASS
-            && oracle_truth(&evaluation->oracles[i], &reading->transcript) == TRUTH_FAIL;
+            && oracle_truth(&evaluation->oracles[i], reading->transcript) == TRUTH_FAIL;
     *place = original;
     return expected;
 }
@@ -80,7 +80,7 @@ static bool is_expected(const struct reading *reading, size_t slot)
 /* Why the plan did not get through, for the caller to free; or NULL. */
 static char *find_break(const struct reading *reading, bool *timed_out)
 {
-    const struct transcript *transcript = &reading->transcript;
+    const struct transcript *transcript = reading->transcript;
     for (size_t i = 0; i < transcript->count; i++) {
         const struct subject *call = transcript->calls[i];
         *timed_out = call->outcome == OUTCOME_TIMEOUT;
@@ -123,7 +123,8 @@ static bool breaks_anyway(const struct control *control, const char *reason)
 {
     bool timed_out;
     for (size_t i = 0; i < control->clean->count; i++) {
-        AUTO_FREE char *own = find_break(&control->clean->items[i], &timed_out);
+        const struct reading *clean = &control->clean->items[i];
+        AUTO_FREE char *own = clean->transcript ? find_break(clean, &timed_out) : NULL;
         if (own && strcmp(own, reason) == 0)
             return true;
     }
@@ -143,24 +144,30 @@ static struct probe unjudged(const char *reason)
     return (struct probe){ .state = PROBE_ERROR, .reason = string_copy(reason) };
 }
 
+void probe_put_change(struct json_writer *writer, const char *key, const struct subject *call,
+                      struct span pointer, const struct json *before, const struct json *after)
+{
+    json_open_object(writer, key);
+    if (call->step_id)
+        json_put_string(writer, "step", call->step_id);
+    json_put_integer(writer, "seq", call->seq);
+    json_put_text(writer, "tool", span_head(buffer_span(&call->tool), EXCERPT_MAX));
+    json_put_text(writer, "at", span_head(pointer, EXCERPT_MAX));
+    excerpt_put(writer, "before", before);
+    excerpt_put(writer, "after", after);
+    json_close_object(writer);
+}
+
 static void put_change(struct buffer *out, const struct control *control,
                        const struct transcript *transcript)
 {
-    const struct transcript *clean = control->clean->transcripts[0];
-    for (size_t i = 0; i < size_min(clean->count, transcript->count); i++) {
-        const struct json *before = subject_value(clean->calls[i], FIELD_BODY);
-        const struct json *after = subject_value(transcript->calls[i], FIELD_BODY);
-        if (before == after || (before && after && json_same(before, after)))
-            continue;
-        struct json_writer writer = { .out = out };
-        json_open_object(&writer, NULL);
-        json_put_string(&writer, "step", clean->calls[i]->step_id);
-        json_put_string(&writer, "at", "/response-body");
-        excerpt_put(&writer, "before", before);
-        excerpt_put(&writer, "after", after);
-        json_close_object(&writer);
+    AUTO(answer_change_free) struct answer_change change = { 0 };
+    AUTO(buffer_free) struct buffer pointer = { 0 };
+    if (!varying_changed(control->varying, control->clean->transcripts, transcript, &change))
         return;
-    }
+    answer_change_spell(&change, &pointer);
+    probe_put_change(&(struct json_writer){ .out = out }, NULL, change.call, buffer_span(&pointer),
+                     change.at.before, change.at.after);
 }
 
 static struct probe judge_mutant(const struct control *control, const struct readings *readings,
@@ -181,7 +188,7 @@ static struct probe judge_mutant(const struct control *control, const struct rea
         probe_free(&probe);
         return unjudged("it timed out, and was not tried again alone");
     }
-    put_change(&probe.change, control, &reading->transcript);
+    put_change(&probe.change, control, reading->transcript);
     if (probe.reason || is_noticed(control, readings, reading))
         probe.state = PROBE_CAUGHT;
     else

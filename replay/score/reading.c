@@ -24,7 +24,7 @@ static size_t find_step(const struct steps *steps, const struct steps *sealed, c
 
 static void place_calls(struct reading *reading, const struct steps *sealed)
 {
-    struct transcript *transcript = &reading->transcript;
+    struct transcript *transcript = reading->transcript;
     const struct trial *trial = reading->trial;
     reading->placements = memory_new(trial->step_count + 1, sizeof(struct placement));
     transcript->placements = reading->placements;
@@ -56,19 +56,20 @@ bool readings_take(struct readings *readings, const struct run *run, const struc
 {
     readings->arm = arm;
     readings->items = memory_new(arm->trial_count, sizeof(struct reading));
-    readings->transcripts = memory_new(arm->trial_count, sizeof(void *));
+    readings->transcripts = memory_new(arm->trial_count, sizeof(struct transcript));
     while (readings->count < arm->trial_count) {
         struct reading *reading = &readings->items[readings->count];
         reading->trial = &arm->trials[readings->count++];
         if (reading->trial->state != TRIAL_RAN)
             continue;
-        reading->transcript = (struct transcript){ .steps = &evaluation->steps, .keeps_all = true };
+        reading->transcript = &readings->transcripts[readings->ran++];
+        *reading->transcript =
+            (struct transcript){ .steps = &evaluation->steps, .keeps_all = true };
         reading->sheet = (struct sheet){ .evaluation = evaluation,
-                                         .transcript = &reading->transcript,
+                                         .transcript = reading->transcript,
                                          .inspects = arm->kind == ARM_CLEAN };
         if (!read_trial(reading, run, sealed, err))
             return false;
-        readings->transcripts[readings->ran++] = &reading->transcript;
     }
     return true;
 }
@@ -77,9 +78,10 @@ void readings_free(struct readings *readings)
 {
     for (size_t i = 0; i < readings->count; i++) {
         sheet_free(&readings->items[i].sheet);
-        transcript_free(&readings->items[i].transcript);
         free(readings->items[i].placements);
     }
+    for (size_t i = 0; i < readings->ran; i++)
+        transcript_free(&readings->transcripts[i]);
     free(readings->items);
     free(readings->transcripts);
 }

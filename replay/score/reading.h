@@ -8,7 +8,7 @@
 struct reading {
     const struct trial *trial;
     struct placement *placements;
-    struct transcript transcript;
+    struct transcript *transcript;
     struct sheet sheet;
 };
 
@@ -17,7 +17,7 @@ struct readings {
     const struct arm *arm;
     struct reading *items;
     size_t count;
-    const struct transcript **transcripts; /* Of those that ran. */
+    struct transcript *transcripts; /* Of those that ran. */
     size_t ran;
 };
 

@@ -15,21 +15,21 @@ test('the grader passes its evaluation, and fails it once its rules are lenient'
   copyGrader(world);
   const strict = await recordGrade(world);
   const clean = await score(world, 0, 'latest');
-  assert.deepEqual([clean.verdict, ...states(clean)], ['PASS', 'O-001 pass', 'O-002 pass']);
+  assert.deepEqual([clean.verdict, ...states(clean)], ['PASS', 'O-001 pass']);
 
   const [{ file, find, replace }] = JSON.parse(world.read('evaluation.json')).mutants;
   world.write(file, world.read(file).replace(find, replace));
   await recordGrade(world);
   const { stdout } = await expectExit(world, 1, ['score', 'latest', '--evaluation', '.']);
-  assert.match(stdout, /fail +O-001 [^]*expected +equals "accepted"\n +actual +"rejected"\n/);
+  assert.match(stdout, /fail +O-001\n +step +grade-run\n[^]*expected +equals "accepted"\n +actual +"rejected"\n/);
 
   const both = await score(world, 1, world.traceFolder);
-  assert.deepEqual([both.verdict, both.traces, both.passed, both.failed], ['FAIL', 2, 3, 1]);
+  assert.deepEqual([both.verdict, both.traces, both.passed, both.failed], ['FAIL', 2, 1, 1]);
   assert.equal(both.rulesetHash, clean.rulesetHash);
 
   changeByte(strict);
   const altered = await score(world, 3, world.traceFolder);
-  assert.deepEqual([altered.verdict, altered.evaluated], ['INVALID', 1]);
+  assert.deepEqual([altered.verdict, altered.alreadyCurrent], ['INVALID', 1]);
   assert.equal(altered.unscorable[0].trace, strict);
 });
 
@@ -37,8 +37,14 @@ test('a claim about effects is not checked where no tracer ran', async (t) => {
   const world = new World(t);
   copyGrader(world);
   await recordGrade(world, ['--tracer', 'none']);
+  world.write('evaluation.json', {
+    oracles: [
+      { id: 'answers', tool: '*', at: '/outcome', equals: 'ok' },
+      { id: 'writes-nothing', tool: '*', not: { at: '/effects', contains: { kind: 'write' } } },
+    ],
+  });
   const result = await score(world, 0, 'latest');
-  assert.deepEqual(states(result), ['O-001 pass', 'O-002 not-checked']);
+  assert.deepEqual(states(result), ['answers pass', 'writes-nothing not-checked']);
   assert.equal(result.verdict, 'CONCERNS');
   await score(world, 1, 'latest', '--strict');
 });
