@@ -65,8 +65,8 @@ static inline const struct json *json_next(const struct json *container, const s
 
 /* Visits an array's elements, or an object's keys. */
 #define JSON_EACH(item, container)                                                                 \
-    for (const struct json *(item) = json_first(container); (item);                                \
-         (item) = json_next(container, item))
+    for (const struct json *item##_in = (container), *(item) = json_first(item##_in); (item);      \
+         (item) = json_next(item##_in, item))
 
 /* Such as "a string", for messages. */
 const char *json_type_name(enum json_type type);

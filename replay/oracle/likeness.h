@@ -21,7 +21,7 @@ void likeness_read(struct likeness *likeness, const struct call *call);
 
 /* The transcript holds the calls so far, for captures, and the tools, for matchers. */
 enum truth likeness_is_step(struct likeness *likeness, const struct transcript *transcript,
-                            size_t step);
+                            size_t index);
 
 /* Whether the tools' definitions bear on any of these steps. */
 bool likeness_needs_tools(const struct steps *steps);

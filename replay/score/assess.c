@@ -2,6 +2,7 @@
 
 #include "common/clock.h"
 #include "common/memory.h"
+#include "replay/mutate/answers.h"
 #include "replay/score/probe.h"
 
 struct assessor {
@@ -83,6 +84,61 @@ static bool put_arms(struct json_writer *writer, struct assessor *assessor, stru
     return true;
 }
 
+struct alterations {
+    struct json_writer *writer;
+    const struct waivers *waivers;
+};
+
+static void put_alteration(void *context, const struct answer_mutant *mutant)
+{
+    struct json_writer *writer = ((struct alterations *)context)->writer;
+    bool caught = mutant->caught_count > 0;
+    json_open_object(writer, NULL);
+    json_put_string(writer, "id", mutant->id);
+    json_put_string(writer, "state", probe_state_name(caught ? PROBE_CAUGHT : PROBE_MISSED));
+    json_put_string(writer, "kind", "answer");
+    if (caught) {
+        json_open_array(writer, "by");
+        for (size_t i = 0; i < mutant->caught_count; i++)
+            json_put_string(writer, NULL, mutant->caught_by[i]);
+        json_close_array(writer);
+        json_close_object(writer);
+        return;
+    }
+    AUTO(json_reader_free) struct json_reader before = { 0 };
+    AUTO(json_reader_free) struct json_reader after = { 0 };
+    AUTO(buffer_free) struct buffer pointer = { 0 };
+    pointer_append_field(&pointer, mutant->call, mutant->field);
+    buffer_append(&pointer, mutant->pointer);
+    probe_put_change(writer, "change", mutant->call, buffer_span(&pointer),
+                     json_parse(&before, mutant->before), json_parse(&after, mutant->after));
+    AUTO_FREE char *tool = span_copy(buffer_span(&mutant->call->tool));
+    if (waivers_find(((struct alterations *)context)->waivers, WAIVER_SURVIVOR, tool, mutant->id))
+        json_put_boolean(writer, "waived", true);
+    json_close_object(writer);
+}
+
+/* Goes on with the list of probes, and closes it. `transcript` is NULL where none can be altered.
+ */
+static void finish_probes(struct json_writer *writer, const struct scoring *scoring,
+                          struct transcript *transcript, const struct varying *varying)
+{
+    struct answer_tally tally = { 0 };
+    if (scoring->mutates && scoring->max_mutants > 0 && transcript)
+        tally = answers_mutate(&(struct answer_mutation){
+            .evaluation = scoring->evaluation,
+            .transcript = transcript,
+            .varying = varying,
+            .most = scoring->max_mutants,
+            .seed = scoring->seed,
+            .visit = put_alteration,
+            .context = &(struct alterations){ writer, &scoring->evaluation->waivers },
+        });
+    json_close_array(writer);
+    if (tally.made < tally.possible)
+        json_put_integer(writer, "unsampled", (int64_t)(tally.possible - tally.made));
+}
+
 static void put_identity(struct json_writer *writer, const struct run *run)
 {
     json_open_object(writer, "run");
@@ -116,12 +172,18 @@ bool assess_run(struct json_writer *writer, const struct scoring *scoring, const
         return false;
     json_open_array(writer, "probes");
     json_put_source(writer, NULL, buffer_span(&assessor.probes));
-    json_close_array(writer);
+    finish_probes(writer, scoring, assessor.clean.ran > 0 ? assessor.clean.transcripts : NULL,
+                  &assessor.varying);
     return true;
 }
 
 void assess_trace(struct json_writer *writer, const struct scoring *scoring,
                   struct transcript *transcript)
 {
-    (void)writer, (void)scoring, (void)transcript;
+    if (!scoring->mutates)
+        return;
+    AUTO(varying_free) struct varying varying = { 0 };
+    varying_learn(&varying, transcript, 1, &scoring->evaluation->ignored);
+    json_open_array(writer, "probes");
+    finish_probes(writer, scoring, transcript, &varying);
 }

@@ -2,6 +2,7 @@
 
 #include "common/memory.h"
 #include "replay/gaps/kinds.h"
+#include "replay/mutate/answers.h"
 #include "replay/oracle/spelling.h"
 
 /* Raised whenever an operator, a field or a probe's state changes its meaning. */
@@ -73,6 +74,7 @@ static void put_settings(struct json_writer *writer, const struct scoring *scori
     json_put_decimal(writer, "minStrength", scoring->min_strength, 6);
     if (scoring->mutates) {
         json_open_object(writer, "mutate");
+        json_put_integer(writer, "version", ANSWER_MUTANTS_VERSION);
         json_put_integer(writer, "maxMutants", (int64_t)scoring->max_mutants);
         json_put_integer(writer, "seed", (int64_t)scoring->seed);
         json_close_object(writer);

@@ -2,6 +2,7 @@
 
 #include "common/json/number.h"
 #include "common/memory.h"
+#include "replay/mutate/answers.h"
 #include "replay/score/print.h"
 
 #define MUTANTS_MAX 1000000
@@ -80,7 +81,7 @@ bool scoring_start(struct scoring *scoring, const struct evaluation *evaluation,
         .fail_on = SEVERITY_HIGH,
         .min_strength = evaluation->min_strength,
         .mutates = invocation_has(invocation, "mutate"),
-        .max_mutants = SCORING_MUTANTS_USUAL,
+        .max_mutants = ANSWER_MUTANTS_DEFAULT,
         .into = invocation_value(invocation, "into"),
         .rechecks = invocation_has(invocation, "recheck"),
         .strict = invocation_has(invocation, "strict"),

@@ -5,8 +5,6 @@
 #include "common/cli/command.h"
 #include "replay/oracle/evaluation.h"
 
-#define SCORING_MUTANTS_USUAL ((size_t)2000)
-
 struct scoring {
     const struct evaluation *evaluation;
 
