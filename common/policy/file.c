@@ -215,6 +215,10 @@ static bool read_reference(const struct source *parent, const char *reference,
             return error_advise(err, "Correct the path. A relative one starts at %s.",
                                 parent->folder);
         }
+        if (parent->config && !path_is_file(path)) {
+            error_store(err, ERROR_DEFECTS, "the policy %s is not a plain file", path);
+            return error_advise(err, "Name a JSON file.");
+        }
         AUTO_FREE char *spelled_folder = path_parent(path);
         folder = path_resolve_existing(spelled_folder);
         list_take(&parent->policy->files, path_resolve_existing(path));

@@ -58,13 +58,13 @@ static bool set_target(const struct setting *setting, struct error *err)
         return error_advise(err, "Name a program that speaks MCP over stdio.");
     }
     AUTO_FREE char *path = path_expand(setting->folder, setting->text);
-    bool exists = path_is_file(path);
-    if (!exists && strchr(setting->text, '/')) {
+    bool is_path = strchr(setting->text, '/'), exists = path_is_file(path);
+    if (is_path && !exists && !setting->policy->builds_target) {
         error_store(err, ERROR_USAGE, "the target %s does not exist", path);
         return error_advise(err, "A relative path starts at %s.", setting->folder);
     }
     string_replace(&setting->policy->target,
-                   exists ? take_string(&path) : string_copy(setting->text));
+                   is_path || exists ? take_string(&path) : string_copy(setting->text));
     return true;
 }
 

@@ -105,5 +105,6 @@ void policy_free(struct policy *policy)
     free(policy->tools);
     list_free(&policy->spellings);
     list_free(&policy->files);
+    free(policy->patch);
     *policy = (struct policy){ 0 };
 }

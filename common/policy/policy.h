@@ -7,6 +7,8 @@
 
 #define POLICY_UNSET INT64_C(-1)
 
+#define UNTRUSTED_REMEDY "To allow that, give an evaluation --trust, or leave out --untrusted."
+
 enum limit {
     LIMIT_MEMORY_MIB,
     LIMIT_PROCESSES,
@@ -63,6 +65,11 @@ struct policy {
     bool decoys;
 
     struct list files; /* Those it was read from. */
+
+    /* No file can set these. */
+    char *patch;        /* A folder to lay over the workspace's copy, or NULL. */
+    bool builds_target; /* The target need not exist yet. */
+    bool untrusted;     /* Nothing is fetched, and only what is installed is granted unasked. */
 };
 
 void policy_init(struct policy *policy);

@@ -47,6 +47,7 @@ bool launch_send(int fd, const struct launch *launch, struct error *err)
     }
     put_string(&body, launch->program);
     put_string(&body, launch->folder);
+    put_string(&body, launch->patch ? launch->patch : "");
     for (size_t i = 0; i < LIST_COUNT; i++) {
         head.list_counts[i] = lists[i]->count;
         for (size_t j = 0; j < lists[i]->count; j++)
@@ -85,11 +86,13 @@ static bool read_body(struct launch *launch, const struct head *head, struct spa
         return false;
     const char *program = next_string(&rest);
     const char *folder = next_string(&rest);
-    if (!program || !folder)
+    const char *patch = next_string(&rest);
+    if (!program || !folder || !patch)
         return false;
     launch->settings = head->settings;
     launch->program = string_copy(program);
     launch->folder = string_copy(folder);
+    launch->patch = patch[0] ? string_copy(patch) : NULL;
 
     struct list *lists[LIST_COUNT] = LISTS_OF(launch);
     for (size_t i = 0; i < LIST_COUNT; i++) {
@@ -125,6 +128,7 @@ void launch_free(struct launch *launch)
     free(launch->mounts);
     free(launch->program);
     free(launch->folder);
+    free(launch->patch);
     struct list *lists[LIST_COUNT] = LISTS_OF(launch);
     for (size_t i = 0; i < LIST_COUNT; i++)
         list_free(lists[i]);

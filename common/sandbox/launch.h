@@ -72,6 +72,7 @@ struct launch {
     size_t mount_count;
     char *program;
     char *folder;
+    char *patch; /* A folder of the host to lay over MOUNT_WORKSPACE, or NULL. */
     struct list arguments;
     struct list environment;
     struct list hosts;             /* As host_rule_parse reads them. */

@@ -44,10 +44,13 @@ static char *find_target(const struct plan *plan, const char *target, struct err
         return NULL;
     }
     AUTO_FREE char *here = path_join(plan->cwd, target);
+    AUTO_FREE char *there = path_join(plan->launch.folder, target);
+    AUTO_FREE char *patched = plan_patched(plan, there);
+    if (patched && (strchr(target, '/') || runtime_for_script(target)))
+        return take_string(&there);
     if (!strchr(target, '/') && !(runtime_for_script(target) && path_is_file(here)))
         return find_named(plan, target, err);
 
-    AUTO_FREE char *there = path_join(plan->launch.folder, target);
     const char *path = access(here, F_OK) < 0 && access(there, F_OK) == 0 ? there : here;
     char *found = access(path, F_OK) == 0 ? search_past_shim(path, plan->cwd) : NULL;
     if (!found) {
@@ -73,12 +76,13 @@ static bool choose_program(struct plan *plan, const char *target, const char *fo
                            struct error *err)
 {
     struct launch *launch = &plan->launch;
-    const char *runtime = runtime_to_start(found);
-    if (path_is_folder(found)) {
+    AUTO_FREE char *view = plan_view(plan, found);
+    const char *runtime = runtime_to_start(view);
+    if (path_is_folder(view)) {
         error_store(err, ERROR_NOT_RUNNABLE, "%s is a folder", found);
         return error_advise(err, "Name the program or script in it.");
     }
-    if (!runtime && !search_is_executable(found)) {
+    if (!runtime && !search_is_executable(view)) {
         error_store(err, ERROR_NOT_RUNNABLE, "%s is not executable", found);
         return error_advise(err, "Run `chmod +x` on it, or name its interpreter first.");
     }
@@ -103,11 +107,11 @@ static bool grant_argument(struct plan *plan, char **argument, struct error *err
 {
     AUTO_FREE char *there = path_join(plan->launch.folder, *argument);
     AUTO_FREE char *here = path_join(plan->cwd, *argument);
-    bool is_there = path_is_file(there);
+    bool is_there = plan_has_file(plan, there);
     if (!is_there && !path_is_file(here))
         return true;
     const char *script = is_there ? there : here;
-    string_replace(&plan->target, realpath(script, NULL));
+    string_replace(&plan->target, path_resolve_existing(script));
     if (!runtime_grant_script(plan, script, err))
         return false;
     if (!is_there || strstr(script, "/../"))
@@ -169,7 +173,7 @@ bool plan_command(struct plan *plan, struct error *err)
         return false;
     for (size_t i = 0; i < arguments->count; i++)
         list_add(&plan->launch.arguments, arguments->items[i]);
-    plan->target = realpath(plan->launch.program, NULL);
+    plan->target = path_resolve_existing(plan->launch.program);
 
     const char *name = path_name(plan->launch.program);
     if (strcmp(name, "uv") == 0)

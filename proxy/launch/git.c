@@ -112,6 +112,8 @@ static void lend_identity(struct plan *plan, const char *repository)
 
 void plan_git(struct plan *plan)
 {
+    if (plan->policy->untrusted)
+        return;
     grant_repository(plan);
     const struct list *write = &plan->policy->write;
     for (size_t i = 0; i < write->count; i++) {

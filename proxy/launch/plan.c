@@ -4,8 +4,6 @@
 #include "common/path.h"
 #include "proxy/launch/trail.h"
 
-#include <pwd.h>
-
 const struct mount *plan_source_of(const struct plan *plan, const char *path)
 {
     const struct mount *deepest = NULL;
@@ -35,25 +33,7 @@ bool plan_is_writable(const struct plan *plan, const char *path)
 
 bool plan_is_too_broad(const struct plan *plan, const char *path)
 {
-    static const char *const shared[] = { "/.local",  "/.local/share", "/.local/lib", "/.local/bin",
-                                          "/.config", "/.cache",       "/.ssh",       "/bin" };
-
-    const struct passwd *account = getpwuid(geteuid());
-    AUTO_FREE char *parent = path_parent(path);
-    if (path_within(span_of(plan->home), path) || strcmp(parent, "/home") == 0
-        || (account && path_within(span_of(account->pw_dir), path)))
-        return true;
-    struct span in_home = span_skip(span_of(path), strlen(plan->home));
-    for (size_t i = 0; path_within(span_of(path), plan->home) && i < COUNT(shared); i++)
-        if (span_is(in_home, shared[i]))
-            return true;
-
-    static const char *const tops[] = { "/home", "/root", "/tmp", "/var/tmp", "/var", "/opt",
-                                        "/srv",  "/mnt",  "/etc", "/media",   "/run", "/usr" };
-    for (size_t i = 0; i < COUNT(tops); i++)
-        if (strcmp(path, tops[i]) == 0)
-            return true;
-    return false;
+    return place_is_too_broad(plan->home, path);
 }
 
 void plan_infer(struct plan *plan, const char *path, const char *why, bool may_hold_secrets)

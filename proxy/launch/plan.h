@@ -6,9 +6,9 @@
 
 #include "common/policy/policy.h"
 #include "common/sandbox/launch.h"
+#include "common/sandbox/places.h"
 
-/* The sandbox's own folders. No grant may lie there. */
-#define PLAN_OWN "/sandbox"
+#define PLAN_OWN PLACE_OWN
 #define PLAN_HOME PLAN_OWN "/home"
 #define PLAN_EMPTY_WORKSPACE PLAN_OWN "/work"
 

@@ -181,7 +181,7 @@ static void grant_venv(struct plan *plan, const char *program, int depth)
 static bool grant_file(struct plan *plan, const char *file, enum chooser chooser, bool is_script)
 {
     if (!layout_grant_installed(plan, file) && chooser != BY_PACKAGE) {
-        if (is_script && chooser == BY_USER)
+        if (is_script && chooser == BY_USER && !plan->policy->untrusted)
             layout_grant_package(plan, file);
         else
             plan_infer(plan, file, "the program", false);
@@ -196,10 +196,20 @@ static bool is_for_node(const char *file, const struct list *shebang)
                    : shebang->count > 0 && strcmp(path_name(interpreter_in(shebang)), "node") == 0;
 }
 
+/* A file that only the patch has is where the server will find it. */
+static struct trail trail_to(const struct plan *plan, const char *path)
+{
+    struct trail trail = trail_follow(path);
+    if (!trail.real && plan_has_file(plan, path))
+        trail.real = path_resolve_existing(path);
+    return trail;
+}
+
 static bool grant_program(struct plan *plan, const char *path, enum chooser chooser, int depth)
 {
-    AUTO(trail_free) struct trail trail = trail_follow(path);
-    if (depth > SHEBANG_DEPTH || !trail.real || !search_is_executable(trail.real))
+    AUTO(trail_free) struct trail trail = trail_to(plan, path);
+    AUTO_FREE char *view = plan_view(plan, path);
+    if (depth > SHEBANG_DEPTH || !trail.real || !search_is_executable(view))
         return false;
     chooser = follow(plan, &trail, chooser);
     grant_venv(plan, path, depth + 1);
@@ -207,7 +217,9 @@ static bool grant_program(struct plan *plan, const char *path, enum chooser choo
         grant_venv(plan, trail.real, depth + 1);
 
     AUTO(list_free) struct list shebang = { 0 };
-    bool is_script = read_shebang(trail.real, &shebang);
+    bool is_script = read_shebang(view, &shebang);
+    if (plan->policy->untrusted && !is_on_path(path))
+        chooser = BY_PACKAGE;
     if (!grant_file(plan, trail.real, chooser, is_script))
         return false;
     if (is_script && is_for_node(trail.real, &shebang))
@@ -220,9 +232,14 @@ static bool grant_program(struct plan *plan, const char *path, enum chooser choo
     return true;
 }
 
-static bool refuse_link(const char *path, struct error *err)
+static bool refuse_file(const struct plan *plan, const char *path, struct error *err)
 {
     AUTO_FREE char *real = realpath(path, NULL);
+    if (real && plan->policy->untrusted) {
+        error_store(err, ERROR_NOT_RUNNABLE, "%s is not granted, and the policy is untrusted",
+                    real);
+        return error_advise(err, UNTRUSTED_REMEDY);
+    }
     error_store(err, ERROR_NOT_RUNNABLE, "%s leads by a link to %s, which is not granted", path,
                 real ? real : "nothing");
     return error_advise(err,
@@ -274,9 +291,10 @@ static void grant_user_site(struct plan *plan, const char *program)
 bool runtime_grant_program(struct plan *plan, const char *path, struct error *err)
 {
     if (!grant_program(plan, path, BY_USER, 0))
-        return refuse_link(path, err);
+        return refuse_file(plan, path, err);
     AUTO(list_free) struct list shebang = { 0 };
-    bool is_script = read_shebang(path, &shebang);
+    AUTO_FREE char *view = plan_view(plan, path);
+    bool is_script = read_shebang(view, &shebang);
     if (is_script && span_ends_with(span_of(interpreter_in(&shebang)), "\r")) {
         error_store(err, ERROR_NOT_RUNNABLE, "the #! line of %s ends in a carriage return", path);
         return error_advise(err, "Save it with Unix line ends, or name its interpreter first.");
@@ -288,14 +306,15 @@ bool runtime_grant_program(struct plan *plan, const char *path, struct error *er
 
 bool runtime_grant_script(struct plan *plan, const char *path, struct error *err)
 {
-    AUTO(trail_free) struct trail trail = trail_follow(path);
+    AUTO(trail_free) struct trail trail = trail_to(plan, path);
     if (!trail.real)
         return error_errno(err, "cannot find %s", path);
-    enum chooser chooser = follow(plan, &trail, BY_USER);
+    enum chooser chooser = follow(plan, &trail, plan->policy->untrusted ? BY_PACKAGE : BY_USER);
     if (!grant_file(plan, trail.real, chooser, true))
-        return refuse_link(path, err);
+        return refuse_file(plan, path, err);
     AUTO(list_free) struct list shebang = { 0 };
-    read_shebang(trail.real, &shebang);
+    AUTO_FREE char *view = plan_view(plan, path);
+    read_shebang(view, &shebang);
     if (is_for_node(trail.real, &shebang))
         layout_grant_node_modules(plan, trail.real);
     return true;

@@ -10,6 +10,8 @@ bool plan_grants(struct plan *plan, struct error *err);
 bool plan_check_grant(const char *path, struct error *err);
 /* workspace.c */
 bool plan_workspace(struct plan *plan, struct error *err);
+/* patch.c: makes the workspace a copy, whatever is granted, so that all of the patch shows. */
+bool plan_patch(struct plan *plan, const char *workspace, struct error *err);
 /* git.c: a worktree's repository, and the user's name where the server may commit. */
 void plan_git(struct plan *plan);
 /* command.c: the program and its arguments, with what they need to run. */
@@ -33,5 +35,14 @@ bool plan_is_live(const struct plan *plan, const char *path);
 /* Whether a server, in this run or an earlier one, could have changed what is at this path. */
 bool plan_is_writable(const struct plan *plan, const char *path);
 
-/* A home or what holds one, a shared prefix such as ~/.local, or a top-level folder. */
+/* The plain file of the patch that the server finds at this path, or NULL. The caller frees it. */
+char *plan_patched(const struct plan *plan, const char *path);
+
+/* The same, but where the patch has nothing, the path itself. */
+char *plan_view(const struct plan *plan, const char *path);
+
+/* Whether the server finds a plain file at this path, once that is granted. */
+bool plan_has_file(const struct plan *plan, const char *path);
+
+/* As place_is_too_broad has it. */
 bool plan_is_too_broad(const struct plan *plan, const char *path);

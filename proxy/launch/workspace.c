@@ -9,34 +9,7 @@
 
 #define MOUNT_POINT_FIELD 5
 
-static bool within_any(const char *path, const char *const *folders)
-{
-    for (; *folders; folders++)
-        if (path_within(span_of(path), *folders))
-            return true;
-    return false;
-}
-
 /* Clients start servers from wherever they happen to be, which is no reason to show that place. */
-static const char *objection_to(const struct plan *plan, const char *folder)
-{
-    static const char *const system[] = { "/etc", "/usr",  "/var",   "/run",  "/boot", "/proc",
-                                          "/sys", "/dev",  "/bin",   "/sbin", "/lib",  "/lib64",
-                                          "/nix", "/snap", PLAN_OWN, NULL };
-    static const char *const for_work[] = { "/usr/src", "/usr/local/src", "/var/tmp",
-                                            "/var/www", "/run/media",     NULL };
-
-    if (path_within(span_of(plan->home), folder))
-        return "is or holds your home";
-    bool in_home = strlen(plan->home) > 1 && path_within(span_of(folder), plan->home);
-    if (in_home && span_starts_with(span_skip(span_of(folder), strlen(plan->home)), "/."))
-        return "lies in a dot-folder of your home";
-    if (plan_is_too_broad(plan, folder)
-        || (!in_home && within_any(folder, system) && !within_any(folder, for_work)))
-        return "is a system or shared folder";
-    return NULL;
-}
-
 static const char *choose(struct plan *plan)
 {
     const struct policy *policy = plan->policy;
@@ -46,7 +19,7 @@ static const char *choose(struct plan *plan)
         return policy->workspace;
     const struct mount *granted = plan_source_of(plan, plan->cwd);
     const char *objection =
-        granted && granted->kind >= MOUNT_READ ? NULL : objection_to(plan, plan->cwd);
+        granted && granted->kind >= MOUNT_READ ? NULL : place_objection(plan->home, plan->cwd);
     if (objection)
         list_take(&plan->notices,
                   string_format("the workspace is empty, because %s %s. Name one with --workspace "
@@ -111,6 +84,8 @@ bool plan_workspace(struct plan *plan, struct error *err)
 {
     const char *folder = choose(plan);
     plan->launch.folder = string_copy(folder ? folder : PLAN_EMPTY_WORKSPACE);
+    if (plan->policy->patch && !plan_patch(plan, folder, err))
+        return false;
     if (!folder) {
         plan->workspace_kind = "empty";
         launch_add_mount(&plan->launch, MOUNT_SCRATCH, PLAN_EMPTY_WORKSPACE, "");
@@ -120,7 +95,7 @@ bool plan_workspace(struct plan *plan, struct error *err)
     if (spelled)
         keep_links(plan, spelled);
     const struct mount *granted = plan_source_of(plan, folder);
-    if (granted && granted->kind >= MOUNT_READ) {
+    if (granted && granted->kind >= MOUNT_READ && !plan->policy->patch) {
         plan->workspace_kind = granted->kind == MOUNT_WRITE ? "live" : "read-only";
         return true;
     }

@@ -79,6 +79,11 @@ static bool install(struct package *package, const struct manager *manager, stru
 static bool fetch_package(struct package *package, const struct manager *manager,
                           const struct cache_entry *entry, struct fetch fetch, struct error *err)
 {
+    if (fetch.policy->untrusted) {
+        error_store(err, ERROR_USAGE, "%s would have to be fetched, and the policy is untrusted",
+                    fetch.order->specs.items[0]);
+        return error_advise(err, UNTRUSTED_REMEDY);
+    }
     fetch.folder = package->folder = cache_new_folder(entry, err);
     if (!package->folder)
         return false;

@@ -46,6 +46,8 @@ void change_write(struct change_record *change, struct trace_writer *trace)
         json_put_string(json, "entry", entry_name(change->mode));
     if (S_ISREG(change->mode))
         json_put_integer(json, "size", change->size);
+    if (S_ISREG(change->mode) && (change->mode & S_IXUSR))
+        json_put_boolean(json, "executable", true);
     if (change->hashing && change->hashed == change->size) {
         struct digest digest;
         crypto_generichash_blake2b_final(&change->hash, digest.bytes, DIGEST_SIZE);

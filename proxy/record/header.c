@@ -4,6 +4,7 @@
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/sandbox/event.h"
+#include "proxy/launch/steps.h"
 
 #include <pwd.h>
 #include <sys/utsname.h>
@@ -73,7 +74,8 @@ static void put_server(struct json_writer *json, const struct header *header)
     const char *target = header->plan->target;
     json_open_object(json, "target");
     json_put_string(json, "path", target);
-    if (target && digest_file(target, &digest, &ignored))
+    AUTO_FREE char *view = target ? plan_view(header->plan, target) : NULL;
+    if (view && digest_file(view, &digest, &ignored))
         json_put_string(json, "digest", digest_format(&digest).named);
     json_close_object(json);
     package_write(header->package, json, "package");
@@ -88,6 +90,8 @@ static void put_view(struct json_writer *json, const struct header *header)
     json_open_object(json, "workspace");
     json_put_string(json, "path", plan->launch.folder);
     json_put_string(json, "kind", is_copy ? copy : plan->workspace_kind);
+    if (plan->launch.patch)
+        json_put_boolean(json, "patched", true);
     json_close_object(json);
 
     json_open_array(json, "grants");

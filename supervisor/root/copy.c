@@ -1,11 +1,13 @@
 #include "supervisor/root/copy.h"
 
+#include "common/memory.h"
 #include "common/path.h"
 #include "supervisor/root/walk.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <stdio.h>
 #include <sys/sendfile.h>
 
 struct copy {
@@ -88,23 +90,67 @@ static bool copy_entry(struct walk *walk, const struct walk_entry *entry)
     return !S_ISREG(entry->status.st_mode) || copy_file(copy, entry, entry->name, covered);
 }
 
-bool copy_workspace(const struct launch *launch, const struct mount *workspace, int tree,
-                    int scratch, const struct owner *owner, struct error *err)
+static bool copy_tree(struct copy copy, int tree, const char *source, const char *name,
+                      struct error *err)
 {
-    struct copy copy = { launch, workspace, owner, scratch };
     AUTO(walk_free) struct walk walk = { .visit = copy_entry, .context = &copy };
     struct walk_entry top = { .folder = tree, .name = "." };
-    if (fstat(tree, &top.status) == 0 && copy_folder(&walk, &top, COPY_FOLDER, false))
+    if (fstat(tree, &top.status) == 0 && copy_folder(&walk, &top, name, false))
         return true;
 
-    error_store_errno(err, "cannot copy %s/%s into the disposable workspace", workspace->source,
+    error_store_errno(err, "cannot copy %s/%s into the disposable workspace", source,
                       buffer_string(&walk.path));
     if (err->number == ENOSPC)
         return error_advise(err,
                             "The copy must fit in diskMiB=%" PRId64 ". Raise it with --limit "
                             "diskMiB=N, or choose a smaller --workspace.",
-                            launch->settings.disk_mib);
+                            copy.launch->settings.disk_mib);
     return error_advise(err, "Leave it out with --hide PATH, or choose another --workspace.");
+}
+
+bool copy_workspace(const struct launch *launch, const struct mount *workspace, int tree,
+                    int scratch, const struct owner *owner, struct error *err)
+{
+    struct copy copy = { launch, workspace, owner, scratch };
+    return copy_tree(copy, tree, workspace->source, COPY_FOLDER, err);
+}
+
+bool copy_patch(const struct launch *launch, const struct mount *workspace, int scratch,
+                const struct owner *owner, struct error *err)
+{
+    struct copy copy = { launch, workspace, owner, scratch };
+    AUTO_CLOSE int tree = open(launch->patch, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (!copy_tree(copy, tree, launch->patch, PATCH_FOLDER, err))
+        return false;
+    unlinkat(scratch, PATCH_FOLDER, AT_REMOVEDIR);
+    return true;
+}
+
+static bool move_entry(struct walk *walk, const struct walk_entry *entry)
+{
+    int *into = walk->context;
+    struct stat old;
+    if (fstatat(*into, entry->name, &old, AT_SYMLINK_NOFOLLOW) < 0)
+        return renameat(entry->folder, entry->name, *into, entry->name) == 0;
+    if (!S_ISDIR(old.st_mode) || !S_ISDIR(entry->status.st_mode)) {
+        /* What it replaces is set aside where this walk cannot meet it again. */
+        AUTO_FREE char *aside = string_format("replaced-%zu", walk->visited);
+        return renameat(*into, entry->name, AT_FDCWD, aside) == 0
+            && renameat(entry->folder, entry->name, *into, entry->name) == 0;
+    }
+    AUTO_CLOSE int below = openat(*into, entry->name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    walk->context = &below;
+    bool moved = below >= 0 && walk_into(walk, entry->folder, entry->name);
+    walk->context = into;
+    return moved;
+}
+
+bool copy_apply_patch(struct error *err)
+{
+    AUTO_CLOSE int into = open(COPY_FOLDER, O_PATH | O_CLOEXEC);
+    AUTO(walk_free) struct walk walk = { .visit = move_entry, .context = &into };
+    return access(PATCH_FOLDER, F_OK) < 0 || walk_into(&walk, AT_FDCWD, PATCH_FOLDER)
+        || error_errno(err, "cannot patch %s in the workspace's copy", buffer_string(&walk.path));
 }
 
 bool copy_single_file(const struct mount *mount, const char *name, struct error *err)

@@ -100,6 +100,14 @@ static bool lend(struct sources *sources, const struct launch *launch, size_t in
                         "idmapped mounts, such as ext4, XFS or Btrfs.");
 }
 
+static bool take_patch(const struct sources *sources, const struct launch *launch, size_t index,
+                       const struct identity *identity, struct error *err)
+{
+    const struct owner *owner = identity->by_root ? &identity->outside : NULL;
+    AUTO_CLOSE int place = sources_place_for(sources, index, owner);
+    return copy_patch(launch, &launch->mounts[index], place, owner, err);
+}
+
 bool sources_open(struct sources *sources, const struct launch *launch,
                   const struct identity *identity, struct error *err)
 {
@@ -118,6 +126,9 @@ bool sources_open(struct sources *sources, const struct launch *launch,
             mounts_clone_at(AT_FDCWD, mount->source, attributes_of(launch, mount->kind));
         if (sources->trees[i] < 0)
             return error_errno(err, "cannot grant %s", mount->source);
+        if (mount->kind == MOUNT_WORKSPACE && launch->patch
+            && !take_patch(sources, launch, i, identity, err))
+            return false;
         bool is_public = mount->kind == MOUNT_SYSTEM || mount->kind == MOUNT_DEVICE;
         if (identity->by_root && !is_public && !lend(sources, launch, i, identity, &idmap, err))
             return false;

@@ -9,7 +9,8 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#define OVERLAY_OPTIONS "lowerdir=omitted:lower,upperdir=upper,workdir=work,userxattr"
+#define OVERLAY_OPTIONS(layers) "lowerdir=omitted:" layers ",upperdir=upper,workdir=work,userxattr"
+#define PATCHED_LAYERS PATCH_FOLDER ":lower"
 
 /* Makes `layer`/`relative` with the mode of the real folder, which the overlay would hide. */
 static bool mirror_folder(const char *layer, const char *relative)
@@ -45,7 +46,14 @@ static bool mount_overlay(const struct launch *launch, const struct mount *works
             && !white_out(mount->path + strlen(workspace->path) + 1))
             return false;
     }
-    return mounts_classic("overlay", "merged", MS_NOSUID | MS_NODEV, OVERLAY_OPTIONS);
+    unsigned long flags = MS_NOSUID | MS_NODEV;
+    if (access(PATCH_FOLDER, F_OK) < 0)
+        return mounts_classic("overlay", "merged", flags, OVERLAY_OPTIONS("lower"));
+
+    /* The second takes the real folder's place as what the server's changes are told from. */
+    return mounts_classic("overlay", "merged", flags, OVERLAY_OPTIONS(PATCHED_LAYERS))
+        && mounts_classic("overlay", "lower", flags | MS_RDONLY,
+                          "lowerdir=" PATCHED_LAYERS ",userxattr");
 }
 
 static bool provide(struct workspace *workspace, const struct launch *launch, size_t index,
@@ -55,7 +63,7 @@ static bool provide(struct workspace *workspace, const struct launch *launch, si
     int tree = sources->trees[index];
     workspace->copied = true;
     if (access(COPY_FOLDER, F_OK) == 0)
-        return true; /* Root has made it, outside. */
+        return copy_apply_patch(err); /* Root has made it, outside. */
 
     AUTO_CLOSE int lower =
         (workspace->is_file ? mknod("lower", S_IFREG, 0) : mkdir("lower", 0700)) < 0
@@ -66,7 +74,8 @@ static bool provide(struct workspace *workspace, const struct launch *launch, si
     if (workspace->is_file)
         return copy_single_file(mount, "lower", err);
     workspace->copied = launch->settings.copy_workspace || !mount_overlay(launch, mount);
-    return !workspace->copied || copy_workspace(launch, mount, tree, AT_FDCWD, NULL, err);
+    return !workspace->copied
+        || (copy_workspace(launch, mount, tree, AT_FDCWD, NULL, err) && copy_apply_patch(err));
 }
 
 static int open_in_place(struct workspace *workspace, const struct launch *launch, size_t index,
