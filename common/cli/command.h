@@ -10,6 +10,7 @@ enum exit_status {
     EXIT_INVALID = 3,
     EXIT_CUT_SHORT = 4,
     EXIT_DEFECTS = 10,
+    EXIT_PREFLIGHT = 11,
     EXIT_HOST = 12,
     EXIT_USAGE = 64,
     EXIT_OWN_FAILURE = 125,

@@ -2,7 +2,6 @@
 
 #include "common/memory.h"
 #include "common/policy/policy.h"
-#include "common/utf8.h"
 
 const struct flag run_flags[] = {
     { "trace", "FILE", "Write the trace to FILE, or to a numbered name if it exists", 0 },
@@ -49,25 +48,4 @@ void run_pass_on(const struct invocation *invocation, struct list *arguments)
         list_add(arguments, "--");
     for (size_t i = 0; i < invocation->command.count; i++)
         list_add(arguments, invocation->command.items[i]);
-}
-
-bool run_read_labels(const struct invocation *invocation, struct list *labels, struct error *err)
-{
-    AUTO(list_free) struct list keys = { 0 };
-    for (size_t i = invocation->flag_count; i-- > 0;) {
-        const struct given_flag *given = &invocation->flags[i];
-        if (strcmp(given->flag->name, "label") != 0)
-            continue;
-        size_t size = strcspn(given->value, "=");
-        if (size == 0 || !given->value[size] || !utf8_is_valid(span_of(given->value))) {
-            error_store(err, ERROR_USAGE, "\"%s\" is not a label", given->value);
-            return error_advise(err, "Write --label KEY=VALUE, in UTF-8.");
-        }
-        AUTO_FREE char *key = span_copy((struct span){ given->value, size });
-        if (!list_has(&keys, key))
-            list_add(labels, given->value);
-        list_unite(&keys, key);
-    }
-    list_sort(labels);
-    return true;
 }

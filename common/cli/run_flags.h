@@ -11,6 +11,3 @@ const struct flag *run_any_flag(size_t index);
 
 /* Adds those of them that were given, and the command after `--`. */
 void run_pass_on(const struct invocation *invocation, struct list *arguments);
-
-/* Gathers each --label as KEY=VALUE, in order of key. Of two with one key, the last counts. */
-bool run_read_labels(const struct invocation *invocation, struct list *labels, struct error *err);

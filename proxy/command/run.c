@@ -1,8 +1,31 @@
 /* `run` and `exec`: the same sandbox and trace, with and without the proxy for MCP. */
 #include "common/cli/run_flags.h"
+#include "common/memory.h"
 #include "common/path.h"
+#include "common/utf8.h"
 #include "proxy/command/commands.h"
 #include "proxy/session/session.h"
+
+static bool read_labels(const struct invocation *invocation, struct list *labels, struct error *err)
+{
+    AUTO(list_free) struct list keys = { 0 };
+    for (size_t i = invocation->flag_count; i-- > 0;) {
+        const struct given_flag *given = &invocation->flags[i];
+        if (strcmp(given->flag->name, "label") != 0)
+            continue;
+        size_t size = strcspn(given->value, "=");
+        if (size == 0 || !given->value[size] || !utf8_is_valid(span_of(given->value))) {
+            error_store(err, ERROR_USAGE, "\"%s\" is not a label", given->value);
+            return error_advise(err, "Write --label KEY=VALUE, in UTF-8.");
+        }
+        AUTO_FREE char *key = span_copy((struct span){ given->value, size });
+        if (!list_has(&keys, key))
+            list_add(labels, given->value);
+        list_unite(&keys, key);
+    }
+    list_sort(labels);
+    return true;
+}
 
 static bool read_policy(struct policy *policy, struct invocation *invocation, struct error *err)
 {
@@ -26,7 +49,7 @@ static bool confine(struct invocation *invocation, bool speaks_mcp, struct error
     const char *key_file = invocation_value(invocation, "sign");
     if (key_file && !(key = secret_key_load(key_file, err)))
         return false;
-    if (!read_policy(&policy, invocation, err) || !run_read_labels(invocation, &labels, err))
+    if (!read_policy(&policy, invocation, err) || !read_labels(invocation, &labels, err))
         return false;
     if (!policy.target) {
         error_store(err, ERROR_USAGE, "there is no command to run");

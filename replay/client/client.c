@@ -42,12 +42,12 @@ static void finish_handshake(struct client *client)
 }
 
 /* False where `run` failed by itself, and has said why: another try would only repeat that. */
-static bool restart(struct client *client, struct error *err)
+static bool hang_up(struct client *client, struct error *err)
 {
-    int status = connection_close(&client->connection);
+    int status = client->status = connection_close(&client->connection);
     client->probe_id = 0;
     if (status < EXIT_OWN_FAILURE || status > EXIT_NOT_FOUND)
-        return connection_open(&client->connection, client->arguments, err);
+        return true;
     error_store(err, ERROR_HOST, "the server could not start (exit status %d)", status);
     return error_advise(err, "The cause is on stderr. `bellglass doctor` checks this host.");
 }
@@ -56,14 +56,20 @@ bool client_start(struct client *client, struct error *err)
 {
     if (!connection_open(&client->connection, client->arguments, err))
         return false;
-    if (client->prefers_legacy && json_member(initialize(client), "result")) {
+    const struct json *reply = client->prefers_legacy ? initialize(client) : NULL;
+    if (json_member(reply, "result")) {
         finish_handshake(client);
         return true;
     }
+    if (client->prefers_legacy && (!reply || client_reply_reason(reply))) {
+        wire_refused(reply, "initialize", err);
+        hang_up(client, err); /* Its cause, if it has one, is the better. */
+        return false;
+    }
     probe(client);
-    const struct json *reply = client->probe_accepted ? NULL : initialize(client);
-    if (!client->probe_accepted && wire_server_ended(reply)) {
-        if (!restart(client, err))
+    reply = client->probe_accepted ? NULL : initialize(client);
+    if (!client->probe_accepted && client_server_ended(reply)) {
+        if (!hang_up(client, err) || !connection_open(&client->connection, client->arguments, err))
             return false;
         reply = initialize(client);
     }
@@ -80,5 +86,5 @@ bool client_start(struct client *client, struct error *err)
 int client_finish(struct client *client)
 {
     json_reader_free(&client->reader);
-    return connection_close(&client->connection);
+    return client->connection.pid ? connection_close(&client->connection) : client->status;
 }

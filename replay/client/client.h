@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "replay/calls/call.h"
 #include "replay/client/connection.h"
 
 #define CLIENT_PAGES_MAX 1000
@@ -31,6 +32,7 @@ struct client {
     int64_t last_id;
     int64_t probe_id; /* Of a probe that is still unanswered, or 0. */
     bool probe_accepted;
+    int status; /* Of a `run` that has been closed early. */
 };
 
 /* Starts the server and finds out how it speaks. Call client_finish whether or not this works. */
@@ -63,3 +65,7 @@ int client_finish(struct client *client);
 
 /* The reason in a reply that the proxy made, or NULL. A server can put one in its own replies. */
 const struct json *client_reply_reason(const struct json *reply);
+
+/* These two take what client_request gave, and believe such a reason. */
+enum outcome client_outcome(const struct json *reply);
+bool client_server_ended(const struct json *reply);

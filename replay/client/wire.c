@@ -145,7 +145,23 @@ const struct json *client_reply_reason(const struct json *reply)
     return reason;
 }
 
-bool wire_server_ended(const struct json *reply)
+enum outcome client_outcome(const struct json *reply)
+{
+    if (!reply)
+        return OUTCOME_UNANSWERED;
+    if (!answer_is_error(reply)) {
+        const struct json *type = json_member(json_member(reply, "result"), "resultType");
+        return !type || json_text_is(type, "complete") ? OUTCOME_OK : OUTCOME_ERROR;
+    }
+    AUTO(buffer_free) struct buffer scratch = { 0 };
+    struct span reason = json_text(client_reply_reason(reply), &scratch);
+    if (span_is(reason, "timeout"))
+        return OUTCOME_TIMEOUT;
+    bool denied = span_is(reason, "tool-not-authorized") || span_is(reason, "call-budget-spent");
+    return denied ? OUTCOME_DENIED : OUTCOME_ERROR;
+}
+
+bool client_server_ended(const struct json *reply)
 {
     return !reply || json_text_is(client_reply_reason(reply), "server-exited");
 }
@@ -154,7 +170,7 @@ bool wire_refused(const struct json *reply, const char *method, struct error *er
 {
     AUTO(buffer_free) struct buffer said = { 0 };
     json_decode(json_at(reply, span_of("/error/message")), &said);
-    if (wire_server_ended(reply))
+    if (client_server_ended(reply))
         error_store(err, ERROR_HOST, "the server ended before it answered %s", method);
     else
         error_store(err, ERROR_HOST, "%s failed: %.500s", method, buffer_string(&said));

@@ -23,7 +23,5 @@ void wire_put_identity(const struct client *client, struct json_writer *writer, 
 /* The owner's result for a request of the server's, or NULL. */
 const struct json *wire_consult(const struct client *client, const struct json *request);
 
-bool wire_server_ended(const struct json *reply);
-
 /* Sets the error for a request that got no result. */
 bool wire_refused(const struct json *reply, const char *method, struct error *err);

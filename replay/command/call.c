@@ -72,22 +72,6 @@ static void print_tool(void *context, const struct json *tool)
     fflush(stdout);
 }
 
-static enum outcome outcome_of(const struct json *reply)
-{
-    if (!reply)
-        return OUTCOME_UNANSWERED;
-    if (!answer_is_error(reply)) {
-        const struct json *type = json_member(json_member(reply, "result"), "resultType");
-        return !type || json_text_is(type, "complete") ? OUTCOME_OK : OUTCOME_ERROR;
-    }
-    AUTO(buffer_free) struct buffer scratch = { 0 };
-    struct span reason = json_text(client_reply_reason(reply), &scratch);
-    if (span_is(reason, "timeout"))
-        return OUTCOME_TIMEOUT;
-    bool denied = span_is(reason, "tool-not-authorized") || span_is(reason, "call-budget-spent");
-    return denied ? OUTCOME_DENIED : OUTCOME_ERROR;
-}
-
 static void print_text(struct span tool, enum outcome outcome, const struct json *reply)
 {
     AUTO(buffer_free) struct buffer out = { 0 };
@@ -119,7 +103,7 @@ static void make_calls(struct client *client, struct invocation *invocation, boo
     for (size_t i = 0; i < invocation->operands.count; i++) {
         struct wanted_call call = read_operand(&reader, invocation->operands.items[i]);
         const struct json *reply = client_call_tool(client, call.tool, call.arguments);
-        enum outcome outcome = outcome_of(reply);
+        enum outcome outcome = client_outcome(reply);
         (as_json ? print_json : print_text)(call.tool, outcome, reply);
         fflush(stdout);
         if (outcome != OUTCOME_OK)

@@ -39,6 +39,8 @@ static void put_step(struct json_writer *writer, const struct trial_step *step)
     json_put_integer(writer, "trace", (int64_t)step->trace);
     if (step->fate == STEP_SENT)
         json_put_integer(writer, "seq", step->seq);
+    if (step->reason)
+        json_put_string(writer, "reason", step->reason);
     put_if_true(writer, "unlisted", step->unlisted);
     json_close_object(writer);
 }
@@ -63,7 +65,7 @@ void manifest_put_trial(struct json_writer *writer, const struct trial *trial)
     }
     json_close_array(writer);
     json_open_array(writer, "steps");
-    for (size_t i = 0; i < trial->step_count; i++)
+    for (size_t i = 0; trial->state == TRIAL_RAN && i < trial->step_count; i++)
         put_step(writer, &trial->steps[i]);
     json_close_array(writer);
     json_close_object(writer);
@@ -149,6 +151,7 @@ static bool read_step(struct trial *trial, const struct json *source)
     *step = (struct trial_step){
         .fate = (enum step_fate)read_choice(json_member(source, "fate"), step_fates, STEP_FATES),
         .seq = -1,
+        .reason = json_copy_text(json_member(source, "reason")),
         .unlisted = json_is_true(json_member(source, "unlisted")),
     };
     int64_t trace;

@@ -169,8 +169,10 @@ void trial_free(struct trial *trial)
         free(trial->traces[i].server);
     }
     free(trial->traces);
-    for (size_t i = 0; i < trial->step_count; i++)
+    for (size_t i = 0; i < trial->step_count; i++) {
         free(trial->steps[i].id);
+        free(trial->steps[i].reason);
+    }
     free(trial->steps);
     *trial = (struct trial){ 0 };
 }

@@ -54,6 +54,7 @@ struct trial_step {
     enum step_fate fate;
     size_t trace;  /* Among the trial's: that of the step's server. */
     int64_t seq;   /* Of the call's record; -1 unless it was sent. */
+    char *reason;  /* Why it is unbound, or NULL. */
     bool unlisted; /* The server did not list the step's tool. */
 };
 

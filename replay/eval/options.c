@@ -1,0 +1,40 @@
+#include "replay/eval/options.h"
+
+#include "common/memory.h"
+#include "common/policy/keys.h"
+
+#define JOBS_MAX 256
+
+bool options_load_setup(struct setup *setup, struct invocation *invocation, struct error *err)
+{
+    const struct list *operands = &invocation->operands;
+    setup->trusted = invocation_has(invocation, "trust");
+    return setup_load(setup, operands->count > 0 ? operands->items[0] : ".", &invocation->defects,
+                      err);
+}
+
+static bool read_number(const struct invocation *invocation, const char *name, int64_t min,
+                        int64_t max, int64_t *number, struct error *err)
+{
+    const char *text = invocation_value(invocation, name);
+    AUTO_FREE char *flag = string_format("--%s", name);
+    return !text || policy_number(text, flag, min, max, number, err);
+}
+
+bool options_read(struct lab_options *options, struct setup *setup,
+                  const struct invocation *invocation, struct error *err)
+{
+    int64_t jobs = 0;
+    if (!read_number(invocation, "jobs", 1, JOBS_MAX, &jobs, err)
+        || !read_number(invocation, "trials", 1, TRIALS_MAX, &setup->trials, err)
+        || !read_number(invocation, "seed", 0, INT64_MAX, &setup->seed, err)
+        || !read_number(invocation, "max-mutants", 0, MUTANTS_MAX, &setup->max_mutants, err))
+        return false;
+    *options = (struct lab_options){
+        .jobs = (size_t)jobs,
+        .trials = (size_t)setup->trials,
+        .live = invocation_has(invocation, "live"),
+        .verbose = invocation_has(invocation, "verbose"),
+    };
+    return true;
+}

@@ -1,0 +1,174 @@
+#include "replay/eval/setup.h"
+
+#include "common/io.h"
+#include "common/json/number.h"
+#include "common/memory.h"
+#include "common/path.h"
+#include "common/sandbox/places.h"
+#include "common/text.h"
+#include "replay/eval/mutants.h"
+#include "replay/eval/project.h"
+#include "replay/eval/registry.h"
+#include "replay/eval/trust.h"
+#include "replay/run/run.h"
+
+#include <inttypes.h>
+
+#define TRIALS_USUAL 3
+#define MUTANTS_USUAL 20
+
+/* NULL where the key is absent or, as the evaluation's reader has noted, of another type. */
+static const struct json *member(const struct setup *setup, const char *name, enum json_type type)
+{
+    const struct json *value = json_member(setup->evaluation.config.root, name);
+    return json_is(value, type) ? value : NULL;
+}
+
+static int64_t read_count(struct setup *setup, const char *name, int64_t usual, int64_t min,
+                          int64_t max)
+{
+    const struct json *value = member(setup, name, JSON_NUMBER);
+    int64_t count = usual;
+    if (!value || (json_to_integer(value, &count) && count >= min && count <= max))
+        return count;
+    AUTO_FREE char *recovery =
+        string_format("Give a whole number from %" PRId64 " to %" PRId64 ".", min, max);
+    config_defect(&setup->evaluation.config, value, recovery, "\"%s\" cannot be %.*s", name,
+                  (int)size_min(value->size, 64), value->data);
+    return usual;
+}
+
+/* Paths mean nothing without a root, so after false none of them is looked at. */
+static bool read_root(struct setup *setup)
+{
+    struct config *config = &setup->evaluation.config;
+    const struct json *value = member(setup, "root", JSON_STRING);
+    AUTO_FREE char *written = value ? config_string(config, value, "\"root\"") : NULL;
+    AUTO_FREE char *path = path_expand(setup->folder, written ? written : ".");
+    if (!path_is_folder(path) || !(setup->root = realpath(path, NULL)))
+        return config_defect(config, value, "A relative one starts at the evaluation's folder.",
+                             "the root %s is no folder", path);
+
+    AUTO_FREE char *home = path_resolve_existing(path_home());
+    const char *objection = place_objection(home, setup->root);
+    if (objection && !setup->trusted)
+        return config_defect(config, value ? value : config->root,
+                             "Name the project's own folder. If you mean this one, pass --trust.",
+                             "the root %s %s", setup->root, objection);
+    if (!setup->trusted && !path_within(span_of(setup->root), setup->folder))
+        list_take(&setup->notices,
+                  string_format("the servers see a copy of %s, which is the evaluation's root.",
+                                setup->root));
+    return true;
+}
+
+static void read_requirements(struct setup *setup)
+{
+    struct config *config = &setup->evaluation.config;
+    const struct json *value = member(setup, "requirements", JSON_STRING);
+    AUTO_FREE char *written = value ? config_string(config, value, "\"requirements\"") : NULL;
+    if (!written)
+        return;
+    AUTO_FREE char *spelled = path_expand(setup->root, written);
+    AUTO_FREE char *path = path_resolve_existing(spelled);
+    AUTO_FREE char *recovery =
+        string_format("Name a text file. A relative path starts at %s.", setup->root);
+    struct error err;
+    if (!trust_allows_file(setup, "the requirements file", path))
+        return;
+    if (!path_is_file(path))
+        config_defect(config, value, recovery, "there is no requirements file %s", path);
+    else if (!io_read_file(path, CONFIG_SIZE_MAX, &setup->requirements, &err))
+        config_defect(config, value, recovery, "%s", err.message);
+    else
+        setup->has_requirements = true;
+}
+
+static bool read_file(struct setup *setup, const char *path, struct defects *defects,
+                      struct error *err)
+{
+    AUTO_FREE char *parent = path_parent(path);
+    setup->folder = realpath(parent, NULL);
+    setup->file = realpath(path, NULL);
+    if (!setup->folder || !setup->file || !path_is_file(path)) {
+        error_store(err, ERROR_DEFECTS, "there is no file %s", path);
+        return error_advise(err, "Name an evaluation's folder, or make one with `bellglass init`.");
+    }
+    if (!io_read_file(path, CONFIG_SIZE_MAX, &setup->text, err))
+        return error_recast(err, ERROR_DEFECTS);
+    evaluation_parse(&setup->evaluation, path, buffer_span(&setup->text), defects, err);
+    return json_is(setup->evaluation.config.root, JSON_OBJECT);
+}
+
+static int compare_defects(const void *a, const void *b)
+{
+    const struct defect *x = a, *y = b;
+    int order = strcmp(x->file, y->file);
+    if (order == 0 && x->line != y->line)
+        return x->line < y->line ? -1 : 1;
+    return order ? order : (x->column > y->column) - (x->column < y->column);
+}
+
+bool setup_load(struct setup *setup, const char *place, struct defects *defects, struct error *err)
+{
+    AUTO_FREE char *path =
+        path_is_folder(place) ? path_join(place, RUN_EVALUATION) : string_copy(place);
+    if (!read_file(setup, path, defects, err))
+        return false;
+    setup->trials = read_count(setup, "trials", TRIALS_USUAL, 1, TRIALS_MAX);
+    setup->seed = read_count(setup, "seed", 0, 0, JSON_SAFE_INTEGER);
+    setup->max_mutants = read_count(setup, "maxMutants", MUTANTS_USUAL, 0, MUTANTS_MAX);
+    if (read_root(setup)) {
+        registry_read(setup);
+        trust_restrict(setup);
+        read_requirements(setup);
+        mutants_read(setup);
+    }
+    if (defects->count > 1)
+        qsort(defects->items, defects->count, sizeof(*defects->items), compare_defects);
+    return defects_none(defects, err);
+}
+
+bool setup_check_runnable(struct setup *setup, struct error *err)
+{
+    struct config *config = &setup->evaluation.config;
+    if (setup->server_count == 0)
+        config_defect(config, config->root,
+                      "Add \"registry\": [{\"target\": SERVER, \"tools\": [NAME]}]. To check "
+                      "traces that you have, use `bellglass score --evaluation`.",
+                      "there is no \"registry\", so no server can be started");
+    if (setup->evaluation.steps.count == 0)
+        config_defect(config, config->root,
+                      "Add \"plan\": [{\"stepId\": ID, \"tool\": NAME, \"arguments\": {}}].",
+                      "there is no \"plan\", so no tool would be called");
+    return defects_none(config->defects, err);
+}
+
+void setup_tell(struct setup *setup)
+{
+    AUTO(buffer_free) struct buffer out = { 0 };
+    for (size_t i = 0; i < setup->notices.count; i++) {
+        buffer_append_string(&out, "bellglass: ");
+        text_append_safe(&out, span_of(setup->notices.items[i]));
+        buffer_append_byte(&out, '\n');
+    }
+    io_write_all(STDERR_FILENO, out.data, out.size);
+    list_free(&setup->notices);
+}
+
+void setup_free(struct setup *setup)
+{
+    evaluation_free(&setup->evaluation);
+    buffer_free(&setup->text);
+    free(setup->file);
+    free(setup->folder);
+    free(setup->root);
+    for (size_t i = 0; i < setup->server_count; i++)
+        policy_free(&setup->servers[i].policy);
+    free(setup->servers);
+    policy_free(&setup->build);
+    mutants_free(&setup->declared);
+    list_free(&setup->mutable_files);
+    buffer_free(&setup->requirements);
+    list_free(&setup->notices);
+}
