@@ -187,7 +187,7 @@ bool manifest_read_trial(struct trial *trial, const struct json *source)
     JSON_EACH (item, steps)
         if (!read_step(trial, item))
             return false;
-    return state == TRIAL_RAN ? trial->trace_count > 0 : trial->step_count == 0;
+    return state == TRIAL_RAN || trial->step_count == 0;
 }
 
 static bool read_arm(struct run *run, const struct json *source)
@@ -210,9 +210,12 @@ static bool read_arm(struct run *run, const struct json *source)
         return false;
     if (arm->kind == ARM_SCOUT)
         arm->plan = span_copy(json_source(plan));
-    JSON_EACH (item, trials)
-        if (!manifest_read_trial(ARRAY_PUSH(arm->trials, arm->trial_count), item))
+    JSON_EACH (item, trials) {
+        struct trial *trial = ARRAY_PUSH(arm->trials, arm->trial_count);
+        if (!manifest_read_trial(trial, item)
+            || (trial->state == TRIAL_RAN && trial->trace_count == 0))
             return false;
+    }
     return arm->trial_count > 0;
 }
 
