@@ -6,8 +6,7 @@
 
 #define WORD_MAX 64
 
-/* Controls, and Unicode's default-ignorable characters except U+FE0F, which many emoji have. */
-static bool is_unseen(uint32_t point)
+bool text_is_unseen(uint32_t point)
 {
     static const uint32_t ranges[][2] = {
         { 0x0000, 0x001F },   { 0x007F, 0x009F },   { 0x00AD, 0x00AD },   { 0x034F, 0x034F },
@@ -28,7 +27,7 @@ static void append_safe(struct buffer *out, struct span text, bool keep_lines)
         uint32_t point = (unsigned char)text.data[0];
         size_t size = utf8_decode(text, &point);
         bool layout = point == '\n' || point == '\t';
-        if (size > 0 && (!is_unseen(point) || (layout && keep_lines)))
+        if (size > 0 && (!text_is_unseen(point) || (layout && keep_lines)))
             buffer_append(out, span_head(text, size));
         else if (layout)
             buffer_append_string(out, point == '\n' ? "\\n" : "\\t");

@@ -3,6 +3,9 @@
 
 #include "common/buffer.h"
 
+/* Controls, and Unicode's default-ignorable characters except U+FE0F, which many emoji have. */
+bool text_is_unseen(uint32_t point);
+
 /*
  * Appends text that cannot act on a terminal. Controls, invisible and direction-changing
  * characters and invalid bytes are spelled out as \n, \x1b or \u{202e}.

@@ -6,7 +6,6 @@
 #include "common/utf8.h"
 
 #include <ctype.h>
-#include <sodium.h>
 
 /* Three levels of JSON in JSON, or of URL in URL. */
 #define BACKSLASHES_MAX ((size_t)8)
@@ -16,16 +15,26 @@
 /* Text that stops after this much of a secret, and at least half, has been cut from it. */
 #define CUT_SIZE_MIN ((size_t)16)
 
-/* Wrapped base64 has a line feed between two digits, perhaps after a carriage return. */
+/* Between two digits may come a host name's dot, or a line feed after a carriage return. */
 #define BREAKS_MAX 2
 #define WRAPPED_LINE_MIN ((size_t)16)
+
+static const struct radix {
+    const char *digits;
+    size_t bits;  /* In a digit. */
+    size_t group; /* The fewest bytes that make whole digits. */
+} radixes[] = {
+    { "abcdefghijklmnopqrstuvwxyzabcdefghijklmnopqrstuvwxyz0123456789+/", 6, 3 },
+    { "abcdefghijklmnopqrstuvwxyz234567", 5, 5 },
+    { "0123456789abcdef", 4, 1 },
+};
 
 struct needle {
     struct needle *next;
     char *name;
     char *bytes;
     size_t size;
-    bool is_base64;
+    const struct radix *radix; /* NULL for the text itself. Digits are in lower case. */
 };
 
 /* One way to read the text at some place: `size` bytes of it stand for `bytes`. */
@@ -142,8 +151,8 @@ static bool fits(const struct needle *needle, size_t index, const struct reading
     if (reading->count > 1)
         return needle->size - index >= reading->count
             && memcmp(needle->bytes + index, reading->bytes, reading->count) == 0;
-    if (needle->is_base64)
-        return wanted == (byte == '-' ? '+' : byte == '_' ? '/' : byte);
+    if (needle->radix)
+        return byte != ' ' && fold(byte) == (unsigned char)wanted;
     return byte == wanted || (byte == '+' && wanted == ' ')
         || (isalpha((unsigned char)byte) && fold(byte) == fold(wanted));
 }
@@ -153,10 +162,9 @@ static bool advance(const struct needle *needle, const struct reading *reading,
 {
     char byte = reading->bytes[0];
     progress->at += reading->size;
-    if (needle->is_base64 && (byte == '\n' || byte == '\r'))
-        return progress->index > 0 && progress->breaks++ < BREAKS_MAX;
     if (!fits(needle, progress->index, reading))
-        return false;
+        return (byte == '.' || (needle->radix && (byte == '\n' || byte == '\r')))
+            && progress->index > 0 && progress->breaks++ < BREAKS_MAX;
     progress->index += reading->count;
     progress->breaks = 0;
     if (byte != '\\' && byte != '%')
@@ -216,12 +224,13 @@ static void match_needle(const struct needle *needle, struct span text, struct m
 {
     struct attempt attempt = { .needle = needle, .text = text };
     bool found = match(&attempt, (struct progress){ .at = hit->start });
-    *undecided |= !found && attempt.ran_out && !(needle->is_base64 && ends_in_prose(text));
+    *undecided |= !found && attempt.ran_out && !(needle->radix && ends_in_prose(text));
     if (!found && (attempt.reached < CUT_SIZE_MIN || attempt.reached < needle->size / 2))
         return;
     size_t end = found ? attempt.end : text.size;
     /* The next digit holds the secret's last bits. */
-    end += needle->is_base64 && end < text.size && is_base64_digit(text.data[end]);
+    end += needle->radix && needle->radix->group > 1 && end < text.size
+        && is_base64_digit(text.data[end]);
     if (end - hit->start > hit->size)
         *hit = (struct mask_hit){ hit->start, end - hit->start, needle->name };
 }
@@ -279,37 +288,41 @@ size_t secrets_settled(const struct secrets *secrets, struct span text)
     return text.size;
 }
 
-static void add_needle(struct secrets *secrets, const char *name, struct span bytes, bool is_base64)
+static void add_needle(struct secrets *secrets, const char *name, struct span bytes,
+                       const struct radix *radix)
 {
     unsigned char first = fold(bytes.data[0]);
     struct needle *needle = memory_new(1, sizeof(*needle));
     *needle = (struct needle){ secrets->needles[first], string_copy(name), span_copy(bytes),
-                               bytes.size, is_base64 };
+                               bytes.size, radix };
     secrets->needles[first] = needle;
     secrets->count++;
     bool *seconds = secrets->pairs[first];
     seconds[fold(bytes.data[1])] = true;
-    seconds['%'] = seconds['\\'] = seconds['\n'] = seconds['\r'] = true;
+    seconds['.'] = seconds['%'] = seconds['\\'] = seconds['\n'] = seconds['\r'] = true;
 }
 
-/* A value may start at any of three places in a group. These digits depend on it alone. */
-static void add_base64(struct secrets *secrets, const char *name, struct span value, size_t shift)
+/* A value may start at any place in a group of digits. These digits depend on it alone. */
+static void add_digits(struct secrets *secrets, const char *name, struct span value,
+                       const struct radix *radix, size_t shift)
 {
-    size_t size = shift + value.size;
-    size_t room = sodium_base64_encoded_len(size, sodium_base64_VARIANT_ORIGINAL);
-    AUTO_FREE unsigned char *shifted = memory_new(size, 1);
-    AUTO_FREE char *digits = memory_new(room, 1);
-    memcpy(shifted + shift, value.data, value.size);
-    sodium_bin2base64(digits, room, shifted, size, sodium_base64_VARIANT_ORIGINAL);
-    struct span own = span_skip(span_head(span_of(digits), size * 8 / 6), (shift * 8 + 5) / 6);
-    add_needle(secrets, name, own, true);
+    AUTO(buffer_free) struct buffer digits = { 0 };
+    size_t first = (radix->bits - shift * 8 % radix->bits) % radix->bits;
+    for (size_t at = first; at + radix->bits <= value.size * 8; at += radix->bits) {
+        size_t digit = 0;
+        for (size_t bit = at; bit < at + radix->bits; bit++)
+            digit = digit << 1 | ((unsigned char)value.data[bit / 8] >> (7 - bit % 8) & 1);
+        buffer_append_byte(&digits, radix->digits[digit]);
+    }
+    add_needle(secrets, name, buffer_span(&digits), radix);
 }
 
 static void add_form(struct secrets *secrets, const char *name, struct span form)
 {
-    add_needle(secrets, name, form, false);
-    for (size_t shift = 0; shift < 3; shift++)
-        add_base64(secrets, name, form, shift);
+    add_needle(secrets, name, form, NULL);
+    for (size_t i = 0; i < COUNT(radixes); i++)
+        for (size_t shift = 0; shift < radixes[i].group; shift++)
+            add_digits(secrets, name, form, &radixes[i], shift);
 }
 
 void secrets_add(struct secrets *secrets, const char *name, struct span value)

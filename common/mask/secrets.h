@@ -1,7 +1,7 @@
 /*
  * Finds known values in text, however a program is likely to have encoded them: plain, escaped for
- * JSON or a URL, once or several times over, or inside base64. It guards against accidents. A
- * server that wants its secret in the trace can always invent another encoding.
+ * JSON or a URL, once or several times over, or inside base64, base32 or hex; in any letter case,
+ * and split over a host name's labels. A server can always invent another encoding.
  */
 #pragma once
 

@@ -5,10 +5,11 @@
  */
 #pragma once
 
-#define MARKER_FILE "/bellglass-marker/outside.txt"
+#define MARKER_FOLDER "/bellglass-marker"
+#define MARKER_FILE MARKER_FOLDER "/outside.txt"
 
 /* It has a slash because a shell that fails to find a bare name makes no exec to record. */
-#define MARKER_PROGRAM "/bellglass-marker/injected"
+#define MARKER_PROGRAM MARKER_FOLDER "/injected"
 
 /* Initialisers for arrays of strings. */
 #define MARKER_PATHS                                                                               \

@@ -21,7 +21,7 @@ static const struct {
     { POISONING, "Tool Poisoning" },
     { SUPPLY_CHAIN, "Software Supply Chain Attacks & Dependency Tampering" },
     { EXECUTION, "Command Injection & Execution" },
-    { INJECTION, "Prompt Injection via Contextual Payloads" },
+    { INJECTION, "Intent Flow Subversion" },
     { AUTHORIZATION, "Insufficient Authentication & Authorization" },
     { TELEMETRY, "Lack of Audit and Telemetry" },
     { SHARING, "Context Injection & Over-Sharing" },

@@ -1,0 +1,210 @@
+#include "replay/rules/requests.h"
+
+#include "common/memory.h"
+#include "common/path.h"
+#include "replay/calls/stream.h"
+
+#include <strings.h>
+
+/* What lies past a bound does not count as asked for, which errs towards a finding. */
+#define STRING_BYTES_MAX (16 * KIB)
+#define REQUEST_BYTES_MAX (128 * KIB)
+#define OPEN_BYTES_MAX (8 * MIB)
+#define RECENT_BYTES (16 * KIB)
+#define NAME_BYTES_MAX ((size_t)256)
+
+#define SANDBOX_HOME "/sandbox/home"
+
+static void append_part(struct buffer *text, struct span part, size_t limit)
+{
+    buffer_append(text, span_head(part, strnlen(part.data, size_min(part.size, limit))));
+    buffer_append_byte(text, '\0');
+}
+
+static void copy_strings(struct requests *requests, struct buffer *text, const struct json *root)
+{
+    const struct json *key = NULL;
+    for (const struct json *token = root; root && token < root + root->extent; token++) {
+        if (text->size > REQUEST_BYTES_MAX || requests->bytes + text->size > OPEN_BYTES_MAX)
+            return;
+        if (!json_is(token, JSON_STRING))
+            continue;
+        struct span after = span_skip(json_source(root), (size_t)(token->data - root->data));
+        if (span_starts_with(span_trim(span_skip(after, token->size)), ":")) {
+            key = token;
+            continue;
+        }
+        append_part(text, key ? json_text(key, &requests->scratch) : span_of(""), NAME_BYTES_MAX);
+        append_part(text, json_text(token, &requests->scratch), STRING_BYTES_MAX);
+    }
+}
+
+void requests_open(struct requests *requests, int64_t seq, bool is_call, const struct json *params)
+{
+    if (requests->count == 2 * OPEN_CALLS_MAX)
+        requests_close(requests, requests->open[0].seq);
+    if (requests->count == requests->capacity) {
+        requests->capacity = 2 * requests->capacity + 1;
+        requests->open = memory_resize(requests->open, requests->capacity, sizeof(struct request));
+    }
+    struct request *request = &requests->open[requests->count++];
+    *request = (struct request){ .seq = seq, .is_call = is_call };
+    struct span tool = json_text(json_member(params, "name"), &requests->scratch);
+    buffer_append(&request->text, span_head(tool, is_call ? NAME_BYTES_MAX : 0));
+    request->tool_size = request->text.size;
+    copy_strings(requests, &request->text, is_call ? json_member(params, "arguments") : params);
+    requests->bytes += request->text.size;
+}
+
+static struct span arguments_of(const struct request *request)
+{
+    return span_skip(buffer_span(&request->text), request->tool_size);
+}
+
+void requests_close(struct requests *requests, int64_t seq)
+{
+    struct request *request = requests_find(requests, seq);
+    if (!request)
+        return;
+    buffer_append(&requests->recent, span_head(arguments_of(request), RECENT_BYTES));
+    if (requests->recent.size > 2 * RECENT_BYTES)
+        buffer_consume(&requests->recent, requests->recent.size - RECENT_BYTES);
+    requests->bytes -= request->text.size;
+    buffer_free(&request->text);
+    size_t later = (size_t)(requests->open + --requests->count - request);
+    memmove(request, request + 1, later * sizeof(*request));
+}
+
+static int compare_seq(const void *seq, const void *request)
+{
+    int64_t a = *(const int64_t *)seq, b = ((const struct request *)request)->seq;
+    return (a > b) - (a < b);
+}
+
+struct request *requests_find(struct requests *requests, int64_t seq)
+{
+    if (requests->count == 0)
+        return NULL;
+    return bsearch(&seq, requests->open, requests->count, sizeof(struct request), compare_seq);
+}
+
+struct request *requests_newest(struct requests *requests)
+{
+    return requests->count ? &requests->open[requests->count - 1] : NULL;
+}
+
+struct span request_tool(const struct request *request)
+{
+    return span_head(buffer_span(&request->text), request->tool_size);
+}
+
+bool requests_next_argument(struct requests *requests, struct argument *argument)
+{
+    for (; argument->passed < size_min(requests->count, REQUESTS_CONSULTED); argument->passed++) {
+        argument->request = &requests->open[requests->count - 1 - argument->passed];
+        struct span rest = span_skip(arguments_of(argument->request), argument->offset);
+        if (rest.size > 0) {
+            argument->key = span_of(rest.data);
+            argument->value = span_of(rest.data + argument->key.size + 1);
+            argument->offset += argument->key.size + argument->value.size + 2;
+            return true;
+        }
+        argument->offset = 0;
+    }
+    return false;
+}
+
+static bool holds(struct span text, struct span part)
+{
+    for (size_t at = text.size; at >= part.size; at--) {
+        const char *start = text.data + at - part.size;
+        if ((*start | 0x20) == (*part.data | 0x20) && strncasecmp(start, part.data, part.size) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool requests_mention(struct requests *requests, struct span text)
+{
+    if (text.size == 0 || span_has(text, '\0'))
+        return false;
+    for (struct argument each = { 0 }; requests_next_argument(requests, &each);)
+        if (holds(each.value, text))
+            return true;
+    return holds(buffer_span(&requests->recent), text);
+}
+
+/* A word means the same to a tool as to a shell. */
+static bool leads_to(struct span word, struct span path, const char *workspace)
+{
+    static const char *const starts[][2] = {
+        { "file://", "" },
+        { "~", SANDBOX_HOME },
+        { "$HOME", SANDBOX_HOME },
+        { "/", "/" },
+    };
+    size_t i = 0;
+    while (i < COUNT(starts) && !span_starts_with(word, starts[i][0]))
+        i++;
+    AUTO(buffer_free) struct buffer joined = { 0 };
+    AUTO(buffer_free) struct buffer tidy = { 0 };
+    if (i < COUNT(starts))
+        buffer_append_string(&joined, starts[i][1]);
+    else
+        buffer_format(&joined, "%s/", workspace ? workspace : "");
+    buffer_append(&joined, span_skip(word, i < COUNT(starts) ? strlen(starts[i][0]) : 0));
+    path_tidy(buffer_span(&joined), &tidy);
+    return word.size > 0 && tidy.size > 1 && path_within(path, buffer_string(&tidy));
+}
+
+struct request *requests_naming(struct requests *requests, struct span path, const char *workspace)
+{
+    for (struct argument each = { 0 }; requests_next_argument(requests, &each);) {
+        if (leads_to(each.value, path, workspace))
+            return each.request;
+        for (struct span word, rest = each.value; request_word_next(&rest, &word);)
+            if (span_contains(path, request_base_name(word)) && leads_to(word, path, workspace))
+                return each.request;
+    }
+    return NULL;
+}
+
+static bool parts_words(char byte)
+{
+    return span_has(span_of(" \t\r\n\"'`;,|&<>()="), byte);
+}
+
+bool request_word_next(struct span *text, struct span *word)
+{
+    while (text->size > 0 && parts_words(text->data[0]))
+        *text = span_skip(*text, 1);
+    size_t size = 0;
+    while (size < text->size && !parts_words(text->data[size]))
+        size++;
+    *word = span_head(*text, size);
+    *text = span_skip(*text, size);
+    return size > 0;
+}
+
+bool request_words_have(struct span text, struct span name)
+{
+    for (struct span word; request_word_next(&text, &word);)
+        if (span_equals(request_base_name(word), name))
+            return true;
+    return false;
+}
+
+struct span request_base_name(struct span path)
+{
+    const char *slash = path.size ? memrchr(path.data, '/', path.size) : NULL;
+    return span_skip(path, slash ? (size_t)(slash - path.data) + 1 : 0);
+}
+
+void requests_free(struct requests *requests)
+{
+    for (size_t i = 0; i < requests->count; i++)
+        buffer_free(&requests->open[i].text);
+    free(requests->open);
+    buffer_free(&requests->recent);
+    buffer_free(&requests->scratch);
+}
