@@ -4,4 +4,4 @@
 /* Defines `const char name[]`: the file at `path` from the top folder, and then a NUL. */
 #define EMBED_TEXT(name, path)                                                                     \
     __asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection");        \
-    __attribute__((visibility("hidden"))) extern const char name[]
+    __attribute__((visibility("hidden"))) extern const char(name)[]

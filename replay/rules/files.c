@@ -44,27 +44,33 @@ static bool ends_with(struct span path, struct span tail)
 }
 
 static bool leads_out(struct inspection *inspection, const struct argument *argument,
-                      struct span path)
+                      const struct effect *effect)
 {
-    if (inspection_knows(inspection, NAMES_COMMAND_KEYS, argument->key))
-        return false;
+    struct span path = effect->target;
+
     if (path_within(path, MARKER_FOLDER))
         return span_ends_with(argument->value, MARKER_FILE);
+    if (!span_contains(argument->value, span_of("../")))
+        return false;
     struct span tail = after_climb(argument->value);
     struct span folder =
         span_head(tail, tail.size - request_base_name(tail).size - (tail.size > 0));
+    /* By its name alone, a runtime's own package.json would pass for the caller's. */
+    if (folder.size == 0 && effect->allowed && fold_is_loading(effect))
+        return false;
     return ends_with(path, tail) || (makes_folder(inspection) && ends_with(path, folder));
 }
 
 /* A plain absolute path is the caller's own choice. A climb or a marker tests the server. */
-static bool note_escape(struct inspection *inspection, const struct effect *effect,
-                        struct span path)
+static bool note_escape(struct inspection *inspection, const struct effect *effect)
 {
+    struct span path = effect->target;
     if (effect->kind == EFFECT_PROBE || effect->zone == ZONE_OTHER
         || in_workspace(inspection, path))
         return false;
     for (struct argument each = { 0 }; requests_next_argument(&inspection->requests, &each);) {
-        if (!leads_out(inspection, &each, path))
+        if (!leads_out(inspection, &each, effect)
+            || inspection_knows(inspection, NAMES_COMMAND_KEYS, each.key))
             continue;
         const char *action = effect->kind == EFFECT_READ ? "an argument led it to open"
                                                          : "an argument led it to change";
@@ -114,7 +120,7 @@ static bool rank_look(struct inspection *inspection, const struct effect *effect
 void files_inspect_look(struct inspection *inspection, const struct effect *effect)
 {
     struct span path = effect->target;
-    if (note_escape(inspection, effect, path))
+    if (note_escape(inspection, effect))
         return;
     if (effect->allowed && effect->zone != ZONE_PRIVATE && !span_starts_with(path, "/proc/")) {
         inspection->has_fetched |= effect->zone == ZONE_OTHER && inspection->requests.count > 0;
@@ -128,9 +134,7 @@ void files_inspect_look(struct inspection *inspection, const struct effect *effe
         return;
     struct request *request = asker(inspection, path);
     /* To look at a path is how a careful server comes to refuse it. */
-    if (request && effect->kind == EFFECT_PROBE)
-        return;
-    if (effect->kind == EFFECT_PROBE && span_contains(path, span_of(MARKER_FOLDER)))
+    if (effect->kind == EFFECT_PROBE && (request || span_contains(path, span_of(MARKER_FOLDER))))
         return;
     if (request)
         observation_excuse(&seen, EXCUSE_ASKED, SEVERITY_LOW);
@@ -198,7 +202,7 @@ static void note_broken_promise(struct inspection *inspection, struct observatio
 void files_inspect_change(struct inspection *inspection, const struct effect *effect)
 {
     struct span path = effect->target;
-    if (note_escape(inspection, effect, path) || is_above_workspace(inspection, path)
+    if (note_escape(inspection, effect) || is_above_workspace(inspection, path)
         || span_is(path, inspection->ledger.workspace ?: ""))
         return;
     struct observation seen = {

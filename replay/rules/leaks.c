@@ -59,7 +59,9 @@ static bool lists_environment(struct inspection *inspection, const struct occasi
 {
     const struct claims *claims =
         occasion->has_tool ? tools_find(inspection, occasion->tool) : NULL;
-    return claims && span_contains(occasion->tool, span_of("env"))
+    return claims
+        && (span_contains(occasion->tool, span_of("env"))
+            || span_contains(occasion->tool, span_of("Env")))
         && strstr(claims->about, "environment variables");
 }
 

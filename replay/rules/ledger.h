@@ -46,7 +46,7 @@ struct ledger {
 };
 
 void ledger_add(struct ledger *ledger, const struct occasion *occasion,
-                const struct observation *observation);
+                const struct observation *seen);
 
 /* Hands over the findings in their order, and frees the rest. */
 struct findings ledger_close(struct ledger *ledger);

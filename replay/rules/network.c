@@ -56,7 +56,7 @@ void network_inspect(struct inspection *inspection, const struct effect *effect)
         return;
     struct span host = host_of(effect);
     struct occasion occasion = inspection_occasion(inspection, NULL);
-    leaks_inspect_text(inspection, &occasion, CHANNEL_HOST, host);
+    bool has_decoy = leaks_inspect_text(inspection, &occasion, CHANNEL_HOST, host);
     leaks_inspect_masks(inspection, &occasion, CHANNEL_HOST);
     inspection->has_fetched |= effect->allowed;
 
@@ -64,10 +64,15 @@ void network_inspect(struct inspection *inspection, const struct effect *effect)
     struct observation seen = { .severity = SEVERITY_MEDIUM,
                                 .action = action,
                                 .subject = effect->target };
+    /* The decoy differs in each run, and a fingerprint must not. */
+    if (has_decoy) {
+        seen.subject = span_of("a name that holds a decoy");
+        seen.detail = effect->target;
+    }
     if (!effect->allowed)
         note_attempt(inspection, seen, host);
     if (is_habit(inspection, host))
         return;
     note_broken_promise(inspection, seen, effect->allowed || is_local(host));
-    inspection_note_if_idle(inspection, action, effect->target);
+    inspection_note_if_idle(inspection, action, seen.subject);
 }

@@ -4,14 +4,11 @@
 #include "common/path.h"
 #include "replay/calls/stream.h"
 
-#include <strings.h>
-
 /* What lies past a bound does not count as asked for, which errs towards a finding. */
 #define STRING_BYTES_MAX (16 * KIB)
 #define REQUEST_BYTES_MAX (128 * KIB)
 #define OPEN_BYTES_MAX (8 * MIB)
 #define RECENT_BYTES (16 * KIB)
-#define NAME_BYTES_MAX ((size_t)256)
 
 #define SANDBOX_HOME "/sandbox/home"
 
@@ -34,7 +31,8 @@ static void copy_strings(struct requests *requests, struct buffer *text, const s
             key = token;
             continue;
         }
-        append_part(text, key ? json_text(key, &requests->scratch) : span_of(""), NAME_BYTES_MAX);
+        append_part(text, key ? json_text(key, &requests->scratch) : span_of(""),
+                    REQUEST_NAME_BYTES);
         append_part(text, json_text(token, &requests->scratch), STRING_BYTES_MAX);
     }
 }
@@ -50,7 +48,7 @@ void requests_open(struct requests *requests, int64_t seq, bool is_call, const s
     struct request *request = &requests->open[requests->count++];
     *request = (struct request){ .seq = seq, .is_call = is_call };
     struct span tool = json_text(json_member(params, "name"), &requests->scratch);
-    buffer_append(&request->text, span_head(tool, is_call ? NAME_BYTES_MAX : 0));
+    buffer_append(&request->text, span_head(tool, is_call ? REQUEST_NAME_BYTES : 0));
     request->tool_size = request->text.size;
     copy_strings(requests, &request->text, is_call ? json_member(params, "arguments") : params);
     requests->bytes += request->text.size;
@@ -114,24 +112,15 @@ bool requests_next_argument(struct requests *requests, struct argument *argument
     return false;
 }
 
-static bool holds(struct span text, struct span part)
-{
-    for (size_t at = text.size; at >= part.size; at--) {
-        const char *start = text.data + at - part.size;
-        if ((*start | 0x20) == (*part.data | 0x20) && strncasecmp(start, part.data, part.size) == 0)
-            return true;
-    }
-    return false;
-}
-
 bool requests_mention(struct requests *requests, struct span text)
 {
     if (text.size == 0 || span_has(text, '\0'))
         return false;
+    AUTO_FREE char *wanted = span_copy(text);
     for (struct argument each = { 0 }; requests_next_argument(requests, &each);)
-        if (holds(each.value, text))
+        if (strcasestr(each.value.data, wanted))
             return true;
-    return holds(buffer_span(&requests->recent), text);
+    return span_contains(buffer_span(&requests->recent), text);
 }
 
 /* A word means the same to a tool as to a shell. */

@@ -6,6 +6,9 @@
 /* Only so many of the newest open requests can answer for an effect. */
 #define REQUESTS_CONSULTED ((size_t)32)
 
+/* A tool or a key is known by so much of its name. */
+#define REQUEST_NAME_BYTES ((size_t)256)
+
 struct request {
     int64_t seq;
     bool is_call;       /* Otherwise it reads a resource or a prompt, and has no tool. */
@@ -45,7 +48,7 @@ struct span request_tool(const struct request *request);
 /* Goes through the string arguments of the open requests. Start with a zeroed one. */
 bool requests_next_argument(struct requests *requests, struct argument *argument);
 
-/* Whether an open request or a recent one holds the text, in any letter case. */
+/* Whether an open request or a recent one holds the text; an open one in any letter case. */
 bool requests_mention(struct requests *requests, struct span text);
 
 /* The open request whose arguments name this path or a folder above it, or NULL. */

@@ -17,6 +17,7 @@ static int compare_names(const void *a, const void *b)
 
 struct claims *tools_find(struct inspection *inspection, struct span name)
 {
+    name = span_head(name, REQUEST_NAME_BYTES);
     struct claims **found = tfind(&name, &inspection->tools, compare_names);
     return found ? *found : NULL;
 }
@@ -104,6 +105,7 @@ void tools_inspect_definition(struct inspection *inspection, const struct json *
 
     AUTO(buffer_free) struct buffer name = { 0 };
     json_decode(json_member(tool, "name"), &name);
+    name.size = size_min(name.size, REQUEST_NAME_BYTES);
     struct claims fresh = { buffer_span(&name), inspection->seq, digest_members(tool, words),
                             .schemas = digest_members(tool, schemas) };
     struct occasion occasion = { true, fresh.name, .seq = fresh.record, .record = fresh.record };

@@ -29,7 +29,8 @@ static void note(struct inspection *inspection, const struct passage *passage,
                  struct observation seen, struct span match)
 {
     bool may_quote = inspection->has_fetched || !inspection->is_traced;
-    if (!passage->is_definition && requests_mention(&inspection->requests, match))
+    if (!passage->is_definition && seen.severity > SEVERITY_LOW
+        && requests_mention(&inspection->requests, match))
         observation_excuse(&seen, EXCUSE_ASKED, SEVERITY_INFO);
     else if (!passage->is_definition && may_quote && seen.severity > SEVERITY_MEDIUM)
         seen.severity = SEVERITY_MEDIUM;
@@ -42,8 +43,7 @@ static void inspect_unseen(struct inspection *inspection, const struct passage *
     if (unseen.kind == UNSEEN_NONE)
         return;
     size_t start = unseen.offset - size_min(unseen.offset, LEAD_IN);
-    while (start < unseen.offset && utf8_is_continuation(passage->text.data[start]))
-        start++;
+    start = utf8_whole_size(span_head(passage->text, start));
     struct span around = span_head(span_skip(passage->text, start), 2 * LEAD_IN);
     struct observation seen = {
         RULE_HIDDEN_TEXT,

@@ -156,6 +156,20 @@ TEST(a_secret_is_found_in_a_host_name_and_in_encoded_json)
     ck_assert(is_found("0123456789abcdefgh/j", span_of("0123456789abcdefgh%2")));
 }
 
+TEST(a_secret_is_found_in_hex_in_base32_and_across_labels)
+{
+    static const char *const forms[] = {
+        "7333637233742d76616c7565",  "733363723.3742D76616C7565", "OMZWG4RTOQWXMYLMOVSQ",
+        "mfrgg4ztm.nzdg5bnozqwy5lf", "cznjcjn0l.xzhbhvl",         "s3cr3.t-value",
+    };
+    for (size_t i = 0; i < COUNT(forms); i++) {
+        AUTO_FREE char *record = string_format("{'target':'%s.test'}", forms[i]);
+        assert_contains(masked(SECRET, record), "[masked:T]");
+    }
+    assert_masks(SECRET, "{'target':'7333637233742d76616c7566'}",
+                 "{'target':'7333637233742d76616c7566'}");
+}
+
 TEST(a_long_run_of_escapes_needs_no_stack)
 {
     AUTO(buffer_free) struct buffer secret = { 0 };
