@@ -178,15 +178,14 @@ static void add_completeness(struct sketch *sketch, struct spot spot)
     add(sketch, spot, "length", &operand);
 }
 
-static bool add_each(struct sketch *sketch, struct spot spot)
+static void add_each(struct sketch *sketch, struct spot spot)
 {
     AUTO(buffer_free) struct buffer operand = { 0 };
     buffer_append_string(&operand, "{\"schema\":");
     if (is_masked(spot) || !outline_elements(spot.value, spot.variation, &operand))
-        return false;
+        return;
     buffer_append_byte(&operand, '}');
     add(sketch, spot, "each", &operand);
-    return true;
 }
 
 static void put_all(struct json_writer *writer, const struct list *checks)
@@ -253,8 +252,8 @@ static void add_value(struct sketch *sketch, struct spot spot)
 
 static void add_records(struct sketch *sketch, struct spot spot)
 {
-    if (!add_each(sketch, spot))
-        add_samples(sketch, spot);
+    add_each(sketch, spot);
+    add_samples(sketch, spot);
 }
 
 static void add_at(struct sketch *sketch, const struct subject *call, struct span pointer,

@@ -1,0 +1,140 @@
+#include "replay/gaps/conduct.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+#define VALUES_COMPARED 64
+
+static const char *const verbs[CONDUCT_COUNT] = {
+    [CONDUCT_READS] = "get,list,read,search,find,query,describe,show,fetch,open,view,lookup,look,"
+                      "recall,retrieve,count,status,info,inspect,check,peek,load,history,balance",
+    [CONDUCT_UNKNOWN] = "",
+    [CONDUCT_CREATES] = "create,insert,register,new,make",
+    [CONDUCT_CHANGES] = "add,set,put,write,save,store,update,edit,append,move,rename,patch,upsert,"
+                        "remember,increment,toggle,push,modify,replace,upload,commit",
+    [CONDUCT_REMOVES] = "delete,remove,clear,drop,reset,forget,purge,erase,pop",
+};
+
+static bool is_among(struct span word, const char *words)
+{
+    for (struct span rest = span_of(words), known; span_split(&rest, ',', &known);)
+        if (word.size > 0 && word.size == known.size
+            && strncasecmp(word.data, known.data, word.size) == 0)
+            return true;
+    return false;
+}
+
+/* The first verb decides, in snake_case, kebab-case or camelCase. */
+static enum conduct conduct_by_name(struct span name)
+{
+    while (name.size > 0) {
+        size_t size = 1;
+        bool is_word = isalpha((unsigned char)name.data[0]);
+        while (is_word && size < name.size && islower((unsigned char)name.data[size]))
+            size++;
+        for (enum conduct conduct = 0; conduct < CONDUCT_COUNT; conduct++)
+            if (is_among(span_head(name, size), verbs[conduct]))
+                return conduct;
+        name = span_skip(name, size);
+    }
+    return CONDUCT_UNKNOWN;
+}
+
+enum conduct conduct_of(struct span name, const struct json *definition)
+{
+    const struct json *hint = json_member(json_member(definition, "annotations"), "readOnlyHint");
+    enum conduct named = conduct_by_name(name);
+    if (json_is_true(hint))
+        return CONDUCT_READS;
+    return json_is(hint, JSON_BOOLEAN) && named < CONDUCT_CREATES ? CONDUCT_CHANGES : named;
+}
+
+static bool is_lasting_write(const struct json *effect)
+{
+    static const char *const fleeting[] = { "/dev/*", "/proc/*", "*.log", "*/__pycache__*",
+                                            "*/.cache/*" };
+    AUTO(buffer_free) struct buffer scratch = { 0 };
+    if (!is_among(json_text(json_member(effect, "kind"), &scratch), "write,rename,delete")
+        || !json_is_true(json_member(effect, "allowed")))
+        return false;
+    for (size_t i = 0; i < COUNT(fleeting); i++)
+        if (span_matches(json_text(json_member(effect, "target"), &scratch), fleeting[i]))
+            return false;
+    return true;
+}
+
+bool conduct_has_written(enum conduct conduct, const struct subject *call)
+{
+    if (conduct == CONDUCT_READS || call->outcome != OUTCOME_OK || call_was_refused(call))
+        return false;
+    const struct json *effects = subject_value(call, FIELD_EFFECTS);
+    JSON_EACH (effect, effects)
+        if (is_lasting_write(effect))
+            return true;
+    return conduct != CONDUCT_UNKNOWN;
+}
+
+/* Counts the texts in `from` that occur in `text`, which is JSON. NULL counts them all. */
+static size_t count_mentions(const struct json *from, const struct json *text, size_t *budget)
+{
+    if (json_is(from, JSON_STRING) && from->size > 2 && *budget > 0) {
+        struct span inner = span_head((struct span){ from->data + 1, from->size - 2 }, 200);
+        --*budget;
+        return !text || span_contains(span_head(json_source(text), MIB), inner);
+    }
+    size_t count = 0;
+    JSON_EACH (item, *budget > 0 ? from : NULL)
+        count += count_mentions(json_is(from, JSON_OBJECT) ? json_value_of(item) : item, text, budget);
+    return count;
+}
+
+static size_t mentions(const struct json *from, const struct json *text)
+{
+    size_t budget = VALUES_COMPARED;
+    return count_mentions(from, text, &budget);
+}
+
+size_t conduct_relevance(enum conduct conduct, const struct subject *write,
+                         const struct subject *read)
+{
+    const struct json *written = subject_value(write, FIELD_INPUTS);
+    const struct json *asked = subject_value(read, FIELD_INPUTS);
+    const struct json *answer = subject_value(read, FIELD_BODY);
+    if (!written || !asked || !answer)
+        return 0;
+    bool is_aimed = mentions(written, asked) > 0
+        || (subject_value(write, FIELD_BODY) && mentions(asked, subject_value(write, FIELD_BODY)) > 0);
+    if (read->outcome != OUTCOME_OK || call_was_refused(read))
+        return conduct == CONDUCT_REMOVES && read->outcome <= OUTCOME_ERROR && is_aimed;
+
+    /* What was removed, or was never given as text, cannot be looked for. */
+    if (conduct == CONDUCT_REMOVES || mentions(written, NULL) == 0)
+        return 2 + is_aimed;
+    return 2 * mentions(written, answer) + is_aimed;
+}
+
+bool member_is_success_flag(const struct json *key)
+{
+    AUTO(buffer_free) struct buffer scratch = { 0 };
+    const struct json *value = json_value_of(key);
+    if (json_is(value, JSON_BOOLEAN))
+        return is_among(json_text(key, &scratch), "ok,success,succeeded,successful");
+    return is_among(json_text(key, &scratch), "status,result")
+        && is_among(json_text(value, &scratch), "ok,success,error,failed,failure");
+}
+
+bool call_was_refused(const struct subject *call)
+{
+    AUTO(buffer_free) struct buffer scratch = { 0 };
+    const struct json *body = subject_value(call, FIELD_BODY);
+    if (call->outcome != OUTCOME_OK)
+        return call->outcome == OUTCOME_ERROR || call->outcome == OUTCOME_DENIED;
+    JSON_EACH (key, json_is(body, JSON_OBJECT) ? body : NULL)
+        if (member_is_success_flag(key))
+            return !json_is_true(json_value_of(key))
+                && !is_among(json_text(json_value_of(key), &scratch), "ok,success");
+    const struct json *error = json_member(body, "error");
+    struct span text = json_text(body, &scratch);
+    return json_first(error) || (json_is(error, JSON_STRING) && !json_text_is(error, ""))
+        || is_among(span_head(text, strlen("error:")), "error:,error ");
+}

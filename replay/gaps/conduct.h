@@ -1,0 +1,30 @@
+/* What a tool does to its server's state, and what an answer says, as far as can be told. */
+#pragma once
+
+#include "replay/oracle/subject.h"
+
+/* In the order in which it is best to try tools that nothing is known of. */
+enum conduct {
+    CONDUCT_READS,
+    CONDUCT_UNKNOWN,
+    CONDUCT_CREATES,
+    CONDUCT_CHANGES,
+    CONDUCT_REMOVES,
+    CONDUCT_COUNT,
+};
+
+/* From its annotations, and then from the verbs in its name. */
+enum conduct conduct_of(struct span name, const struct json *definition);
+
+/* Whether a call has succeeded and, by its tool's conduct or its effects, changed the state. */
+bool conduct_has_written(enum conduct conduct, const struct subject *call);
+
+/* How well a later call's arguments and answer bear on a write. 0 for not at all. */
+size_t conduct_relevance(enum conduct conduct, const struct subject *write,
+                         const struct subject *read);
+
+/* Whether a member of an answer only says that the call worked, or did not. */
+bool member_is_success_flag(const struct json *key);
+
+/* Whether a call ended in an error, or in an answer that owns up to one. */
+bool call_was_refused(const struct subject *call);
