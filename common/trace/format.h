@@ -16,6 +16,10 @@
 #define TRACE_FRAME_BYTES (16 * MIB)
 #define TRACE_FRAME_BYTES_MAX (1024 * MIB)
 
+/* The type of the record that ends a trace whose journal was folded in, and its largest size. */
+#define TRACE_RECOVERED "recovered"
+#define TRACE_RECOVERED_BYTES (4 * KIB)
+
 /* Such as 20261007T091047070Z-ef078a64. */
 #define TRACE_ID_SIZE ((size_t)28)
 

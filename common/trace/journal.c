@@ -126,6 +126,7 @@ bool journal_read(const char *path, struct journal_copy *copy, struct error *err
         return error_advise(err, "Move it away to read the trace without its last records.");
     }
     copy->exists = true;
+    copy->released = head.start > 0;
     memcpy(copy->id, head.id, sizeof(head.id));
     return true;
 }

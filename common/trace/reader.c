@@ -1,5 +1,6 @@
 #include "common/trace/reader.h"
 
+#include "common/clock.h"
 #include "common/json/number.h"
 #include "common/memory.h"
 
@@ -82,7 +83,8 @@ bool trace_reader_open(struct trace_reader *reader, const char *path, struct err
 
 bool trace_reader_resume(struct trace_reader *reader)
 {
-    if ((reader->state != TRACE_UNCLOSED && reader->state != TRACE_CUT) || !reader->journal.live)
+    if ((reader->state != TRACE_UNCLOSED && reader->state != TRACE_CUT) || !reader->journal.live
+        || reader->recovered)
         return false;
     copy_journal(reader);
     reader->state = reader->file_state = TRACE_READING;
@@ -150,25 +152,59 @@ static struct trace_order order_after(const struct trace_record *record)
     return (struct trace_order){ record->seq + 1, record->ns, json_text_is(record->type, "end") };
 }
 
-static bool accept(struct trace_reader *reader, const struct trace_record *record,
-                   struct error *err)
+static void keep_time(struct trace_reader *reader, struct trace_record *record)
+{
+    AUTO(buffer_free) struct buffer scratch = { 0 };
+    int64_t wall;
+    if ((record->seq == 0 || json_text_is(record->type, "clock"))
+        && clock_parse(json_text(json_member(record->fields, "time"), &scratch), &wall)) {
+        reader->clock_wall = wall;
+        reader->clock_ns = record->ns;
+    }
+    if (__builtin_add_overflow(reader->clock_wall, record->ns - reader->clock_ns, &record->wall))
+        record->wall = INT64_MAX;
+    if (record->seq == 0 || record->wall < reader->earliest)
+        reader->earliest = record->wall;
+    if (record->wall > reader->latest)
+        reader->latest = record->wall;
+}
+
+static bool accept(struct trace_reader *reader, struct trace_record *record, struct error *err)
 {
     if (record->seq == 0 && !accept_header(reader, record->fields, err))
         return false;
     if (record->chained)
         reader->framed = order_after(record);
-    if (record->seq == reader->records)
+    if (record->seq == reader->records) {
         reader->given = order_after(record);
+        keep_time(reader, record);
+    }
+    if (json_text_is(record->type, TRACE_RECOVERED)) {
+        reader->recovered = true;
+        int64_t count = 0;
+        json_to_integer(json_member(record->fields, "journalRecords"), &count);
+        reader->recovered_records = count < 0 ? 0 : clock_earlier(count, record->seq);
+    }
     reader->records = reader->given.records;
     reader->journal_records = reader->records - reader->framed.records;
     return true;
 }
 
+/* The mark comes last in its frame, but the records before it must be known for what they are. */
+static bool ends_with_recovery(struct trace_reader *reader, struct span frame)
+{
+    frame = span_skip(frame, frame.size - size_min(frame.size, TRACE_RECOVERED_BYTES));
+    const char *before = memrchr(frame.data, '\n', frame.size - 1);
+    struct span line = span_skip(frame, before ? (size_t)(before - frame.data) + 1 : 0);
+    return span_contains(line, span_of(TRACE_RECOVERED))
+        && json_text_is(json_member(json_parse(&reader->json, line), "type"), TRACE_RECOVERED);
+}
+
 /* Moves on to the next frame or, after the last, to the journal. False if neither follows. */
 static bool advance(struct trace_reader *reader, struct error *err)
 {
-    if (reader->framed.seen_end) {
-        reader->state = TRACE_WHOLE;
+    if (reader->framed.seen_end || reader->recovered) {
+        reader->state = reader->recovered ? TRACE_UNCLOSED : TRACE_WHOLE;
         return frame_reader_has_more(&reader->frames)
             && invalid(reader, "bytes follow the end", err);
     }
@@ -191,6 +227,7 @@ static bool advance(struct trace_reader *reader, struct error *err)
         reader->file_state = status == FRAME_CUT ? TRACE_CUT : TRACE_UNCLOSED;
     reader->rest =
         buffer_span(status == FRAME_READ ? &reader->frames.content : &reader->journal.records);
+    reader->in_recovery = status == FRAME_READ && ends_with_recovery(reader, reader->rest);
     return true;
 }
 
@@ -199,13 +236,15 @@ static bool read_journal(struct trace_reader *reader, struct trace_record *recor
                          struct error *err)
 {
     record->chained = false;
+    record->journaled = true;
     for (struct span line;
          span_has(reader->rest, '\n') && span_split(&reader->rest, '\n', &line);) {
-        if (parse_record(reader, line, record))
-            break;
-        if (record->seq < reader->records)
+        bool parsed = !parse_record(reader, line, record);
+        if (parsed && record->seq < reader->records)
             continue;
-        if (check_order(&reader->given, record))
+        reader->journal_broken = !parsed || check_order(&reader->given, record)
+            || json_text_is(record->type, TRACE_RECOVERED);
+        if (reader->journal_broken)
             break;
         return accept(reader, record, err);
     }
@@ -225,7 +264,9 @@ static bool read_next(struct trace_reader *reader, struct trace_record *record, 
     struct span line = { 0 };
     span_split(&reader->rest, '\n', &line);
     record->chained = true;
-    const char *problem = parse_record(reader, line, record);
+    record->journaled = reader->in_recovery;
+    const char *problem =
+        reader->recovered ? "a record follows the recovery" : parse_record(reader, line, record);
     if (!problem)
         problem = check_order(&reader->framed, record);
     return problem ? invalid(reader, problem, err) : accept(reader, record, err);

@@ -82,6 +82,7 @@ static bool claim(struct trace_files *files)
         errno = cause;
         return false;
     }
+    fcntl(fd, F_OFD_SETLK, &(struct flock){ .l_type = F_WRLCK });
     files->fd = take_fd(&fd);
     return true;
 }
@@ -107,4 +108,19 @@ bool trace_files_create(struct trace_files *files, const char *file, const char 
     if (err->recovery[0] == '\0')
         error_store_recovery(err, "Choose a place that you may write with --trace-dir DIR.");
     return false;
+}
+
+static bool is_locked(const char *path)
+{
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    struct flock lock = { .l_type = F_RDLCK };
+    if (fd < 0)
+        return errno != ENOENT;
+    return fcntl(fd, F_OFD_GETLK, &lock) < 0 || lock.l_type != F_UNLCK;
+}
+
+bool trace_may_be_live(const char *path)
+{
+    AUTO_FREE char *journal = string_format("%s" TRACE_JOURNAL_SUFFIX, path);
+    return is_locked(path) || is_locked(journal);
 }

@@ -20,3 +20,6 @@ char *trace_default_folder(void);
  */
 bool trace_files_create(struct trace_files *files, const char *file, const char *folder,
                         int64_t wall, struct error *err);
+
+/* False only where it is certain that nothing is writing the trace, or recovering it. */
+bool trace_may_be_live(const char *path);

@@ -2,8 +2,10 @@
 
 #include "common/clock.h"
 #include "common/memory.h"
+#include "common/path.h"
 #include "common/trace/frames.h"
 #include "common/trace/journal.h"
+#include "common/trace/recovery.h"
 #include "common/trace/store.h"
 
 #include <inttypes.h>
@@ -24,6 +26,7 @@ struct trace_writer {
     struct trace_options options;
     struct journal journal;
     struct frame_writer frames;
+    struct ledger ledger;
 
     /* The recording thread's own. */
     struct buffer record;
@@ -32,6 +35,8 @@ struct trace_writer {
     int64_t origin;
     int64_t noted_monotonic;
     int64_t noted_wall;
+    int64_t earliest; /* Of the wall times that a reader will give the records. */
+    int64_t latest;
     bool started;
     bool (*filter)(void *context, struct buffer *record);
     void *filter_context;
@@ -87,6 +92,7 @@ static void *frame_records(void *argument)
 {
     struct trace_writer *trace = argument;
     int64_t due = CLOCK_NEVER; /* When all that is recorded must be on the disk. */
+    bool ledger_synced = false; /* That is done here, so that no start waits for the disk. */
     pthread_mutex_lock(&trace->lock);
     while (!trace->failure && !(trace->closing && backlog(trace) == 0)) {
         await_work(trace, &due);
@@ -99,6 +105,7 @@ static void *frame_records(void *argument)
             journal_release(&trace->journal, records.size);
         if (clock_monotonic() >= due) {
             sync_file(trace);
+            ledger_synced = ledger_synced || ledger_sync(&trace->ledger, &(struct error){ 0 });
             due = CLOCK_NEVER;
         }
         pthread_mutex_lock(&trace->lock);
@@ -138,6 +145,10 @@ static void store(struct trace_writer *trace, struct span record)
 
 static struct json_writer *begin_at(struct trace_writer *trace, const char *type, int64_t now)
 {
+    int64_t wall = trace->noted_wall / NS_PER_MS * NS_PER_MS + (now - trace->noted_monotonic);
+    trace->earliest = clock_earlier(trace->earliest, wall);
+    trace->latest = wall > trace->latest ? wall : trace->latest;
+
     buffer_clear(&trace->record);
     trace->json = (struct json_writer){ .out = &trace->record };
     json_open_object(&trace->json, NULL);
@@ -237,6 +248,53 @@ bool trace_check(struct trace_writer *trace, struct error *err)
     return error_advise(err, "Raise it with --limit traceMiB=N.");
 }
 
+static bool tell_ledger(const struct trace_writer *trace, enum ledger_type type, struct error *err)
+{
+    struct ledger_entry entry = {
+        .type = type,
+        .trace = path_name(trace->files.path),
+        .id = trace->files.id,
+        .seal = { trace->frames.chain, (int64_t)trace->file_bytes, trace->earliest, trace->latest,
+                  trace->options.file_hash != NULL },
+    };
+    return ledger_append(&trace->ledger, &entry, err);
+}
+
+/* The journal is locked by now, so no other start takes the mark for a crash's. */
+static bool enter_ledger(struct trace_writer *trace, struct error *err)
+{
+    AUTO_FREE char *folder = path_parent(trace->files.path);
+    const char *name = path_name(trace->files.path);
+    if (!ledger_open(&trace->ledger, folder, !trace->options.file, err))
+        return false;
+    if (!ledger_mark(&trace->ledger, name, err) || !tell_ledger(trace, LEDGER_OPEN, err)) {
+        ledger_unmark(&trace->ledger, name);
+        ledger_free(&trace->ledger);
+        return false;
+    }
+    AUTO(list_free) struct list unheard = { 0 };
+    struct list *notices = trace->options.notices;
+    recovery_run(&trace->ledger, RECOVERY_AT_START, notices ? notices : &unheard);
+    return true;
+}
+
+/* Where the ledger fails, the journal and the mark stay, and the next start makes the entry. */
+static void leave_ledger(const struct trace_writer *trace, enum ledger_type type)
+{
+    struct error err = { 0 };
+    if (tell_ledger(trace, type, &err)
+        && (type == LEDGER_DISCARD || ledger_sync(&trace->ledger, &err))) {
+        if (type == LEDGER_DISCARD)
+            unlink(trace->files.path);
+        unlink(trace->files.journal_path);
+        ledger_unmark(&trace->ledger, path_name(trace->files.path));
+    } else if (trace->options.notices) {
+        list_take(trace->options.notices,
+                  string_format("the trace is whole, but its ledger does not say so: %s. %s",
+                                err.message, err.recovery));
+    }
+}
+
 struct trace_writer *trace_create(const struct trace_options *options, struct error *err)
 {
     struct trace_writer *trace = memory_new(1, sizeof(*trace));
@@ -245,6 +303,7 @@ struct trace_writer *trace_create(const struct trace_options *options, struct er
         .frames.file_hash = options->file_hash,
         .origin = clock_monotonic(),
         .noted_wall = clock_wall(),
+        .earliest = CLOCK_NEVER,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .work = PTHREAD_COND_INITIALIZER,
         .room = PTHREAD_COND_INITIALIZER,
@@ -257,10 +316,10 @@ struct trace_writer *trace_create(const struct trace_options *options, struct er
     }
     trace->frames.fd = take_fd(&trace->files.fd);
     AUTO_CLOSE int journal_fd = take_fd(&trace->files.journal_fd);
-    if (journal_create(&trace->journal, journal_fd, trace->files.id))
+    if (!journal_create(&trace->journal, journal_fd, trace->files.id))
+        trace->failure = errno;
+    if (check_written(trace, err) && enter_ledger(trace, err))
         return trace;
-    trace->failure = errno;
-    check_written(trace, err);
     trace_abandon(trace);
     return NULL;
 }
@@ -306,7 +365,7 @@ bool trace_close(struct trace_writer *trace, struct error *err)
     sync_file(trace);
     bool whole = check_written(trace, err);
     if (whole)
-        unlink(trace->files.journal_path);
+        leave_ledger(trace, LEDGER_CLOSE);
     trace_abandon(trace);
     return whole;
 }
@@ -314,10 +373,9 @@ bool trace_close(struct trace_writer *trace, struct error *err)
 void trace_abandon(struct trace_writer *trace)
 {
     finish_thread(trace);
-    if (trace->seq == 0) {
-        unlink(trace->files.journal_path);
-        unlink(trace->files.path);
-    }
+    if (trace->seq == 0)
+        leave_ledger(trace, LEDGER_DISCARD);
+    ledger_free(&trace->ledger);
     journal_unmap(&trace->journal);
     frame_writer_free(&trace->frames);
     buffer_free(&trace->record);

@@ -17,8 +17,13 @@ struct trace_options {
     size_t record_bytes_max; /* The largest record that the caller will ever make. */
     uint64_t file_bytes_max;
     struct running_hash *file_hash; /* If set, it is given every byte of the file. */
+    struct list *notices; /* If set, it is told of recoveries, and of a ledger that fails late. */
 };
 
+/*
+ * Enters the trace in its folder's ledger, and recovers what crashes have left there. A trace with
+ * a `file` starts no ledger, but joins one that is there.
+ */
 struct trace_writer *trace_create(const struct trace_options *options, struct error *err);
 
 const char *trace_path(const struct trace_writer *trace);
@@ -52,7 +57,7 @@ bool trace_check(struct trace_writer *trace, struct error *err);
 /* Starts the `end` record. Finish it with trace_close. */
 struct json_writer *trace_begin_end(struct trace_writer *trace);
 
-/* Commits `end`, syncs the file, removes the journal, and frees the writer. */
+/* Commits `end`, syncs the file, tells the ledger, removes the journal, and frees the writer. */
 bool trace_close(struct trace_writer *trace, struct error *err);
 
 /* Frees the writer of a trace that has no `end`. If it has no header either, its files go. */

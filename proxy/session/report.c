@@ -25,13 +25,21 @@ static void say(struct session *session, struct buffer *text)
     text->size = 0;
 }
 
+static void say_notices(struct session *session, struct list *notices)
+{
+    AUTO(buffer_free) struct buffer text = { 0 };
+    for (size_t i = 0; i < notices->count; i++) {
+        text_append_safe(&text, span_of(notices->items[i]));
+        say(session, &text);
+    }
+    list_free(notices);
+}
+
 void report_start(struct session *session)
 {
     AUTO(buffer_free) struct buffer text = { 0 };
-    for (size_t i = 0; i < session->plan.notices.count; i++) {
-        text_append_safe(&text, span_of(session->plan.notices.items[i]));
-        say(session, &text);
-    }
+    say_notices(session, &session->trace_notices);
+    say_notices(session, &session->plan.notices);
     if (session->options->speaks_mcp && session->plan.policy->tool_count == 0) {
         buffer_append_string(&text,
                              "no tool is allowed, so the client will see none. Allow each "
@@ -185,6 +193,7 @@ void report_end(struct session *session, const char *trace)
     say(session, &text);
     describe_planted(session, &text);
     say(session, &text);
+    say_notices(session, &session->trace_notices);
     if (!session->options->quiet) {
         buffer_append_string(&text, "trace: ");
         text_append_safe(&text, span_of(trace));

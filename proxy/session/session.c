@@ -4,6 +4,7 @@
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/sandbox/confine.h"
+#include "common/trace/ledger.h"
 #include "common/trace/store.h"
 #include "proxy/record/header.h"
 
@@ -37,6 +38,7 @@ static bool create_trace(struct session *session, struct error *err)
         .record_bytes_max = (size_t)limits[LIMIT_MESSAGE_MIB] * MIB * 3 + MIB,
         .file_bytes_max = (uint64_t)limits[LIMIT_TRACE_MIB] * MIB,
         .file_hash = signer_start(&session->signer, session->options->signing_key),
+        .notices = &session->trace_notices,
     };
     session->recorder.trace = trace_create(&options, err);
     return session->recorder.trace
@@ -72,6 +74,8 @@ static void keep_traces_private(struct session *session)
     list_add(paths, trace_journal_path(trace));
     list_take(paths, string_format("%s/*" TRACE_SUFFIX "*", folder));
     list_add(paths, "2*T*Z-*" TRACE_SUFFIX "*"); /* Other runs', wherever the search finds them. */
+    list_take(paths, path_join(folder, LEDGER_STEM ".*"));
+    list_add(paths, LEDGER_STEM ".*");
 }
 
 static bool open_streams(struct session *session, struct error *err)
@@ -127,6 +131,7 @@ static bool drop_syscalls(const struct session *session, struct error *err)
     static const int always[] = {
         SCMP_SYS(sendto), SCMP_SYS(fdatasync), SCMP_SYS(unlink), SCMP_SYS(unlinkat), SCMP_SYS(wait4),
         SCMP_SYS(readlink), SCMP_SYS(readlinkat), SCMP_SYS(stat), SCMP_SYS(lstat), SCMP_SYS(statx),
+        SCMP_SYS(lseek), /* To the ledger's last line. */
         /* A thread that has only just been made. */
         SCMP_SYS(rseq), SCMP_SYS(set_robust_list),
     };
@@ -229,6 +234,7 @@ static void session_free(struct session *session)
     exchange_free(&session->exchange);
     diagnosis_free(&session->diagnosis);
     plan_free(&session->plan);
+    list_free(&session->trace_notices);
     free(session->limit);
 }
 

@@ -38,6 +38,7 @@ struct session {
     struct inlet server_errors;
     struct outlet errors;
     bool errors_mid_line;
+    struct list trace_notices; /* Those not yet said. */
     size_t refusals_announced;
     size_t pins_announced;
 

@@ -1,7 +1,5 @@
 #include "replay/calls/stream.h"
 
-#include "common/clock.h"
-#include "common/json/number.h"
 #include "common/memory.h"
 #include "replay/calls/masked.h"
 
@@ -310,18 +308,6 @@ static bool may_hide_call(struct call_stream *stream, const struct json *fields,
     return method.size == 0 || span_has(method, '[');
 }
 
-static void keep_time(struct call_stream *stream, const struct trace_record *record)
-{
-    int64_t wall;
-    if ((record->seq == 0 || json_text_is(record->type, "clock"))
-        && clock_parse(json_text(json_member(record->fields, "time"), &stream->scratch), &wall)) {
-        stream->clock_wall = wall;
-        stream->clock_ns = record->ns;
-    }
-    if (__builtin_add_overflow(stream->clock_wall, record->ns - stream->clock_ns, &stream->wall))
-        stream->wall = INT64_MAX;
-}
-
 void call_stream_start(struct call_stream *stream, struct call_listener listener)
 {
     *stream = (struct call_stream){ .listener = listener, .listings_left = LISTINGS_AT_START };
@@ -330,7 +316,7 @@ void call_stream_start(struct call_stream *stream, struct call_listener listener
 
 void call_stream_feed(struct call_stream *stream, const struct trace_record *record)
 {
-    keep_time(stream, record);
+    stream->wall = record->wall;
     struct stored_effect *effect = effect_read(record);
     if (effect) {
         assign_effect(stream, effect);

@@ -34,8 +34,6 @@ struct call_stream {
     enum phase phase;
     struct effects outside; /* The phase's effects that the listener has not had yet. */
 
-    int64_t clock_wall;
-    int64_t clock_ns;
     TAILQ_HEAD(, open_call) open; /* The oldest first. */
     void *open_by_seq;
     size_t open_count;

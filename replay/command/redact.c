@@ -1,10 +1,14 @@
+#include "common/memory.h"
+#include "common/path.h"
 #include "common/text.h"
+#include "common/trace/ledger.h"
 #include "replay/command/commands.h"
 #include "replay/output.h"
 #include "replay/redact/copy.h"
 #include "replay/store/catalog.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 static bool read_rules(const struct invocation *invocation, struct rules *rules, struct error *err)
 {
@@ -78,6 +82,12 @@ static bool redact(struct invocation *invocation, struct error *err)
     };
     if (!redaction_run(&redaction, err))
         return false;
+    AUTO_FREE char *ledger =
+        string_format("%.*s" LEDGER_NAME, (int)(path_name(output) - output), output);
+    if (path_is_file(ledger))
+        fputs("bellglass: the copy is in a folder with a ledger, where `verify` will report it as "
+              "extra. Move it elsewhere.\n",
+              stderr);
     (invocation_has(invocation, "json") ? print_json : print_text)(&redaction);
     return true;
 }

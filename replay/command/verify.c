@@ -1,170 +1,122 @@
 #include "common/memory.h"
-#include "common/text.h"
-#include "common/trace/reader.h"
+#include "replay/archive/verdicts.h"
 #include "replay/command/commands.h"
-#include "replay/output.h"
-#include "replay/store/catalog.h"
+#include "replay/store/selection.h"
 
-#include <inttypes.h>
+#include <ctype.h>
 
-static const struct {
-    const char *name;
-    enum tone tone;
-    enum exit_status status;
-    const char *meaning;
-} states[] = {
-    [TRACE_WHOLE] = { "intact", TONE_GOOD, EXIT_DONE, NULL },
-    [TRACE_UNCLOSED] = { "unclosed", TONE_DOUBT, EXIT_CUT_SHORT,
-                         "It has no end: it is still being written, or bellglass was killed, or "
-                         "the file was cut." },
-    [TRACE_CUT] = { "cut", TONE_DOUBT, EXIT_CUT_SHORT,
-                    "It stops inside the next frame: the file was cut, or is being written." },
-    [TRACE_INVALID] = { "invalid", TONE_BAD, EXIT_INVALID, NULL },
+struct verification {
+    struct invocation *invocation;
+    const struct public_key *key;
+    bool as_json;
+    struct digest *heads;
+    size_t head_count;
+    struct shelves shelves;
+    struct checkup *checkups;
 };
 
-struct finding {
-    struct trace_reader reader;
-    struct error problem;
-    const struct public_key *key; /* NULL where no signature is wanted. */
-    const char *signature;        /* What became of it, as --json says. */
-    struct buffer comment;
-};
-
-static int64_t chained_records(const struct trace_reader *reader)
+static void verification_free(struct verification *verification)
 {
-    return reader->records - reader->journal_records;
+    for (size_t i = 0; verification->checkups && i < verification->shelves.slot_count; i++)
+        checkup_free(&verification->checkups[i]);
+    free(verification->checkups);
+    free(verification->heads);
+    shelves_free(&verification->shelves);
 }
 
-static void append_signature(struct buffer *out, const struct finding *finding)
+static void worsen(struct invocation *invocation, enum exit_status status)
 {
-    if (finding->key) {
-        buffer_format(out, "  Signed with the key %s: ", key_name(finding->key->id).text);
-        text_append_safe_lines(out, buffer_span(&finding->comment));
-        buffer_append_byte(out, '\n');
-    } else if (strcmp(finding->signature, "none") == 0) {
-        buffer_append_string(out,
-                             "  Not signed: only this digest, kept elsewhere, rules out a "
-                             "forgery.\n");
-    } else {
-        buffer_append_string(out, "  Its signature was not checked: give --key PUBLIC.\n");
+    if (status != EXIT_DONE && invocation->status != EXIT_INVALID)
+        invocation->status = (int)status;
+}
+
+static bool read_heads(struct verification *verification, struct error *err)
+{
+    AUTO(list_free) struct list typed = { 0 };
+    selection_collect(verification->invocation, "head", &typed);
+    for (size_t i = 0; i < typed.count; i++) {
+        for (char *at = typed.items[i]; *at; at++)
+            *at = (char)tolower((unsigned char)*at);
+        struct span text = span_trim(span_of(typed.items[i]));
+        AUTO_FREE char *named = string_format("%s%.*s", span_has(text, ':') ? "" : DIGEST_PREFIX,
+                                              (int)text.size, text.data);
+        if (!digest_parse(span_of(named),
+                          ARRAY_PUSH(verification->heads, verification->head_count))) {
+            error_store(err, ERROR_USAGE, "\"%s\" is no head", typed.items[i]);
+            return error_advise(err, "Give all 64 digits that `bellglass verify DIR` printed.");
+        }
     }
+    return true;
 }
 
-static void print_text(const struct finding *finding)
+static void report_head(const struct verification *verification, const struct digest *head)
 {
-    const struct trace_reader *reader = &finding->reader;
-    const struct error *problem = &finding->problem;
-    AUTO(buffer_free) struct buffer out = { 0 };
-    output_append_toned(&out, states[reader->state].tone, states[reader->state].name);
-    buffer_append_string(&out, ": ");
-    text_append_safe(&out, span_of(reader->path));
-    buffer_append_string(&out, "\n  ");
-    if (reader->state == TRACE_INVALID) {
-        text_append_safe(&out, span_of(problem->message));
-        buffer_append_byte(&out, '\n');
-        output_append_indented(&out, "  ", span_of(problem->recovery));
-        output_text(&out);
-        return;
+    for (size_t i = 0; i < verification->shelves.count; i++) {
+        const struct shelf *shelf = verification->shelves.items[i];
+        size_t place = inventory_place_of(&shelf->inventory, head);
+        if (place > 0 && inventory_is_sound(&shelf->inventory)) {
+            verdicts_print_head(head, shelf, place, verification->as_json);
+            return;
+        }
     }
-
-    buffer_format(&out, "%" PRId64 " record%s verified, in %" PRIu64 " bytes.\n",
-                  chained_records(reader), text_plural((size_t)chained_records(reader)),
-                  reader->frames.offset);
-    if (states[reader->state].meaning)
-        buffer_format(&out, "  %s\n", states[reader->state].meaning);
-    if (reader->journal_records > 0)
-        buffer_format(&out, "  Its journal holds %" PRId64 " more, not covered by the chain.\n",
-                      reader->journal_records);
-    if (reader->frames.frames > 0)
-        buffer_format(&out, "  Digest: %s\n", digest_format(&reader->frames.chain).named);
-    append_signature(&out, finding);
-    output_text(&out);
+    verdicts_print_head(head, NULL, 0, verification->as_json);
+    worsen(verification->invocation, EXIT_INVALID);
 }
 
-static void print_json(const struct finding *finding)
+/* Where a ledger speaks for them, traces are named only if they stand out. */
+static void report_shelf(const struct verification *verification, const struct shelf *shelf)
 {
-    const struct trace_reader *reader = &finding->reader;
-    const struct error *problem = &finding->problem;
-    AUTO(buffer_free) struct buffer out = { 0 };
-    struct json_writer writer = { .out = &out };
-    bool invalid = reader->state == TRACE_INVALID;
-    struct digest_text digest = digest_format(&reader->frames.chain);
-    json_open_object(&writer, NULL);
-    json_put_string(&writer, "trace", reader->path);
-    json_put_string(&writer, "state", states[reader->state].name);
-    json_put_integer(&writer, "records", chained_records(reader));
-    json_put_integer(&writer, "journalRecords", reader->journal_records);
-    json_put_integer(&writer, "verifiedBytes", (int64_t)reader->frames.offset);
-    json_put_string(&writer, "digest", invalid || reader->frames.frames == 0 ? NULL : digest.named);
-    json_put_string(&writer, "problem", invalid ? problem->message : states[reader->state].meaning);
-    json_put_string(&writer, "signature", finding->signature);
-    if (finding->key && !invalid) {
-        json_put_string(&writer, "key", key_name(finding->key->id).text);
-        json_put_text(&writer, "trustedComment", buffer_span(&finding->comment));
+    const struct checkup *checkups = verification->checkups + shelf->first;
+    enum inventory_state state = shelf->inventory.state;
+    bool names_all = verification->as_json || state == INVENTORY_ABSENT
+        || invocation_has(verification->invocation, "all");
+    bool some_signed = false;
+    for (size_t i = 0; i < shelf->count; i++)
+        some_signed |= checkups[i].signing == SIGNING_NOT_CHECKED;
+
+    for (size_t i = 0; i < shelf->count; i++) {
+        const struct checkup *checkup = &checkups[i];
+        bool stands_out = checkup->standing != STANDING_INTACT || checkup->gaps > 0
+            || (some_signed && checkup->signing == SIGNING_NONE);
+        if (!checkup->has_left && (names_all || stands_out))
+            verdicts_print_trace(&verification->shelves.slots[shelf->first + i], checkup,
+                                 verification->key, verification->as_json);
+        worsen(verification->invocation, standing_status(checkup->standing));
     }
-    json_close_object(&writer);
-    output_json(&writer);
-}
-
-static void judge_signature(struct finding *finding, struct running_hash *hash)
-{
-    struct trace_reader *reader = &finding->reader;
-    if (!finding->key) {
-        AUTO_FREE char *path = string_format("%s" SIGNATURE_SUFFIX, reader->path);
-        finding->signature = access(path, F_OK) == 0 ? "not-checked" : "none";
-        return;
-    }
-    if (reader->state != TRACE_INVALID
-        && !signature_check(reader->path, finding->key, hash, &finding->comment, &finding->problem))
-        reader->state = TRACE_INVALID;
-    finding->signature = reader->state == TRACE_INVALID ? "invalid" : "valid";
-}
-
-static enum exit_status verify_one(const char *path, const struct public_key *key, bool as_json)
-{
-    struct finding finding = { .key = key };
-    struct running_hash hash;
-    running_hash_start(&hash);
-    trace_reader_open(&finding.reader, path, &finding.problem);
-    finding.reader.frames.file_hash = key ? &hash : NULL;
-    for (struct trace_record record; trace_read(&finding.reader, &record, &finding.problem);)
-        continue;
-    judge_signature(&finding, &hash);
-    (as_json ? print_json : print_text)(&finding);
-
-    trace_reader_close(&finding.reader);
-    buffer_free(&finding.comment);
-    return states[finding.reader.state].status;
+    if (shelf->folder)
+        verdicts_print_shelf(shelf, checkups, verification->as_json);
+    if (state == INVENTORY_CUT || state == INVENTORY_INVALID)
+        worsen(verification->invocation, state == INVENTORY_CUT ? EXIT_CUT_SHORT : EXIT_INVALID);
 }
 
 static bool verify(struct invocation *invocation, struct error *err)
 {
     struct public_key key;
     const char *key_source = invocation_value(invocation, "key");
-    if (key_source && !public_key_load(&key, key_source, err))
+    AUTO(verification_free)
+    struct verification verification = { .invocation = invocation,
+                                         .key = key_source ? &key : NULL,
+                                         .as_json = invocation_has(invocation, "json") };
+    struct shelves *shelves = &verification.shelves;
+    if ((key_source && !public_key_load(&key, key_source, err)) || !read_heads(&verification, err)
+        || !shelves_gather(shelves, &invocation->operands,
+                           invocation_value(invocation, "trace-dir"), err)
+        || !shelves_require_some(shelves, "verify", invocation->operands.items[0], err))
         return false;
-    AUTO(list_free) struct list paths = { 0 };
-    if (!catalog_gather(&invocation->operands, invocation_value(invocation, "trace-dir"), &paths,
-                        err))
-        return false;
-    if (paths.count == 0) {
-        error_store(err, ERROR_INVALID, "there is nothing to verify in %s",
-                    invocation->operands.items[0]);
-        return error_advise(err, "Name a trace, or a folder with *" TRACE_SUFFIX " files.");
-    }
 
-    for (size_t i = 0; i < paths.count; i++) {
-        enum exit_status status = verify_one(paths.items[i], key_source ? &key : NULL,
-                                             invocation_has(invocation, "json"));
-        if (status != EXIT_DONE && invocation->status != EXIT_INVALID)
-            invocation->status = (int)status;
-    }
+    verification.checkups = checkup_all(shelves, verification.key);
+    for (size_t i = 0; i < shelves->count; i++)
+        report_shelf(&verification, shelves->items[i]);
+    for (size_t i = 0; i < verification.head_count; i++)
+        report_head(&verification, &verification.heads[i]);
     return true;
 }
 
 static const struct flag flags[] = {
     { "key", "PUBLIC", "Require a signature by this key: a .pub file, or its last line", 0 },
-    { "json", NULL, "Print a line of JSON for each trace", 0 },
+    { "head", "DIGEST", "Require a ledger that has, or has had, this head", 0 },
+    { "all", NULL, "In a folder, name the traces that are in order too", 0 },
+    { "json", NULL, "Print a line of JSON for each trace, folder and head", 0 },
     FLAG_TRACE_DIR,
     { 0 },
 };
@@ -172,10 +124,11 @@ static const struct flag flags[] = {
 const struct command verify_command = {
     .name = "verify",
     .usage = "[OPTIONS] TRACE|DIR...",
-    .description = "Check that traces are whole and unaltered, and print their digests.\n"
-                   "Exits 0 if all are, 3 if any is altered or lacks a wanted signature, and\n"
-                   "else 4 if any is cut short or unclosed.\n" HELP_TRACE_NAMES,
-    .example = "bellglass verify latest",
+    .description = "Check that traces are whole and unaltered, and that a folder holds what its\n"
+                   "ledger lists. Exits 3 if anything is altered, missing, extra or without a\n"
+                   "wanted signature, and else 4 if a trace is cut short or was never closed.\n"
+                   HELP_TRACE_NAMES,
+    .example = "bellglass verify ~/.local/state/bellglass/traces",
     .flags = flags,
     .min_operands = 1,
     .max_operands = SIZE_MAX,

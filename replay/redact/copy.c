@@ -17,6 +17,7 @@ struct copy {
     struct frame_writer frames;
     struct buffer record;
     struct buffer waiting;
+    bool in_recovery;
     bool same_source; /* The second reading has met the digest of the first. */
 };
 
@@ -48,7 +49,7 @@ static bool survey(struct redaction *redaction, struct error *err)
     /* An `end` that only the journal holds would close the copy of a trace that is not closed. */
     int64_t unproven_end = reader.given.seen_end && !redaction->closed;
     redaction->source_records = reader.records - unproven_end;
-    redaction->journal_records = reader.journal_records - unproven_end;
+    redaction->journal_records = reader.journal_records + reader.recovered_records - unproven_end;
     return true;
 }
 
@@ -115,10 +116,14 @@ static bool add_record(struct copy *copy, const struct trace_record *record, str
         return error_advise(err, "Use patterns that match longer runs, or a --pointer.");
     }
 
-    /* The header gets a frame of its own, and so does a large record. */
-    if ((record->seq == 1 || copy->waiting.size + copy->record.size > FRAME_TARGET)
+    /* The header gets a frame of its own, as do a large record and what a recovery added. */
+    bool recovered = record->chained && record->journaled;
+    size_t target = recovered ? TRACE_FRAME_BYTES : FRAME_TARGET;
+    if ((record->seq == 1 || recovered != copy->in_recovery
+         || copy->waiting.size + copy->record.size > target)
         && !flush(copy, err))
         return false;
+    copy->in_recovery = recovered;
     buffer_append(&copy->waiting, buffer_span(&copy->record));
     return true;
 }

@@ -15,16 +15,28 @@ struct printer {
     struct spool changes; /* JSON objects, joined by commas. */
 };
 
-static void put_effects(struct printer *printer, const struct effects *effects, bool is_phase)
+void listing_flush(struct json_writer *writer, struct spool *into)
 {
-    struct json_writer *writer = &printer->writer;
+    if (!into) {
+        output_json_part(writer);
+        return;
+    }
+    AUTO(buffer_free) struct buffer safe = { 0 };
+    output_escape_json(&safe, buffer_span(writer->out));
+    spool_append(into, buffer_span(&safe));
+    buffer_clear(writer->out);
+}
+
+static void put_effects(struct json_writer *writer, const struct view *view,
+                        const struct effects *effects, bool is_phase, struct spool *into)
+{
     json_open_array(writer, "effects");
     AUTO(effect_batch_free) struct effect_batch batch = { .of = effects };
-    while (view_next_batch(printer->view, &batch, is_phase)) {
+    while (view_next_batch(view, &batch, is_phase)) {
         for (size_t i = 0; i < batch.count; i++) {
             effect_put(writer, &batch.items[i]);
             if (writer->out->size > PART_SIZE)
-                output_json_part(writer);
+                listing_flush(writer, into);
         }
     }
     json_close_array(writer);
@@ -48,13 +60,9 @@ static void put_masked(struct json_writer *writer, const struct call *call)
     json_close_object(writer);
 }
 
-static void on_call(void *context, const struct call *call)
+void listing_put_call(struct json_writer *writer, const struct view *view, const struct call *call,
+                      struct spool *into)
 {
-    struct printer *printer = context;
-    struct json_writer *writer = &printer->writer;
-    if (!view_shows_call(printer->view, call, printer->stream.wall))
-        return;
-    json_open_object(writer, NULL);
     json_put_integer(writer, "seq", call->seq);
     json_put_string(writer, "time", clock_format(call->wall).text);
     json_put_source(writer, "id", call->id);
@@ -64,12 +72,21 @@ static void on_call(void *context, const struct call *call)
     if (call->reason[0])
         json_put_string(writer, "reason", call->reason);
     call_put_elapsed(writer, "elapsedMs", call);
-    put_effects(printer, &call->effects, false);
+    put_effects(writer, view, &call->effects, false, into);
     put_masked(writer, call);
     if (call->abandoned)
         json_put_boolean(writer, "abandoned", true);
-    json_close_object(writer);
-    output_json(writer);
+}
+
+static void on_call(void *context, const struct call *call)
+{
+    struct printer *printer = context;
+    if (!view_shows_call(printer->view, call, printer->stream.wall))
+        return;
+    json_open_object(&printer->writer, NULL);
+    listing_put_call(&printer->writer, printer->view, call, NULL);
+    json_close_object(&printer->writer);
+    output_json(&printer->writer);
 }
 
 /* A change as it is printed: escaped already, since it is read back in pieces of any length. */
@@ -93,10 +110,7 @@ static void keep_change(struct printer *printer, const struct json *fields)
     if (json_member(fields, "masked"))
         json_put_boolean(&writer, "masked", true);
     json_close_object(&writer);
-
-    scratch.size = 0;
-    output_escape_json(&scratch, buffer_span(&text));
-    spool_append(&printer->changes, buffer_span(&scratch));
+    listing_flush(&writer, &printer->changes);
 }
 
 static void put_changes(struct printer *printer)
@@ -123,7 +137,7 @@ static void on_phase(void *context, enum phase phase, const struct effects *effe
         return;
     json_open_object(&printer->writer, NULL);
     json_put_string(&printer->writer, "phase", phase_name(phase));
-    put_effects(printer, effects, true);
+    put_effects(&printer->writer, printer->view, effects, true, NULL);
     if (phase == PHASE_SHUTDOWN)
         put_changes(printer);
     json_close_object(&printer->writer);

@@ -60,6 +60,13 @@ void view_append_unclosed(struct buffer *out, const struct trace_reader *reader)
 {
     if (reader->state != TRACE_UNCLOSED && reader->state != TRACE_CUT)
         return;
+    if (reader->recovered) {
+        buffer_format(out,
+                      "This trace was never closed, and was recovered later.\n"
+                      "Records from its journal, which no hash covered until then: %" PRId64 ".\n",
+                      reader->recovered_records);
+        return;
+    }
     buffer_append_string(out, "This trace is not closed: ");
     buffer_append_string(out,
                          reader->journal.live ? "it is still being written.\n"

@@ -3,6 +3,7 @@
 #include "common/clock.h"
 #include "common/memory.h"
 #include "common/path.h"
+#include "common/trace/ledger.h"
 #include "common/trace/reader.h"
 #include "common/trace/store.h"
 
@@ -39,7 +40,7 @@ static bool unreadable_folder(const char *path, int cause, struct error *err)
 }
 
 /* A part that cannot be read is an error, since a trace could hide in it. */
-static bool scan(const char *folder, struct list *paths, struct error *err)
+bool catalog_scan(const char *folder, bool with_ledgers, struct list *paths, struct error *err)
 {
     AUTO_FREE char *root = string_copy(folder);
     AUTO(close_walk)
@@ -51,9 +52,11 @@ static bool scan(const char *folder, struct list *paths, struct error *err)
         bool is_folder = entry->fts_info == FTS_D || entry->fts_info == FTS_DP;
         if (entry->fts_errno != 0 && entry->fts_errno != ENOENT)
             return unreadable_folder(entry->fts_path, entry->fts_errno, err);
-        if (is_folder && entry->fts_level > 0 && strcmp(entry->fts_name, "scores") == 0)
+        struct span name = span_of(entry->fts_level > 0 ? entry->fts_name : "");
+        bool of_ledger = span_is(name, LEDGER_NAME) || span_is(name, LEDGER_MARKS_NAME);
+        if (is_folder && (of_ledger || span_is(name, "scores")))
             fts_set(walk, entry, FTS_SKIP);
-        else if (!is_folder && span_ends_with(span_of(entry->fts_name), TRACE_SUFFIX))
+        if (of_ledger ? with_ledgers : !is_folder && span_ends_with(name, TRACE_SUFFIX))
             list_add(paths, entry->fts_path);
     }
     return errno == 0 || unreadable_folder(folder, errno, err);
@@ -97,7 +100,7 @@ static int compare_entries(const void *left, const void *right)
 bool catalog_read(struct catalog *catalog, const char *folder, struct error *err)
 {
     AUTO(list_free) struct list paths = { 0 };
-    if (!scan(folder, &paths, err))
+    if (!catalog_scan(folder, false, &paths, err))
         return false;
     catalog->entries = memory_new(paths.count, sizeof(*catalog->entries));
     for (catalog->count = 0; catalog->count < paths.count; catalog->count++)
@@ -149,9 +152,14 @@ static bool is_path(const char *name)
             || access(name, F_OK) == 0);
 }
 
+bool catalog_names_folder(const char *name)
+{
+    return is_path(name) && path_is_folder(name);
+}
+
 bool catalog_find(const char *name, const char *folder, struct list *paths, struct error *err)
 {
-    if (is_path(name) && path_is_folder(name)) {
+    if (catalog_names_folder(name)) {
         error_store(err, ERROR_USAGE, "%s is a folder, not a trace", name);
         return error_advise(err, "For its newest trace, write: latest --trace-dir %s", name);
     }
@@ -181,8 +189,8 @@ bool catalog_gather(const struct list *names, const char *folder, struct list *p
 {
     for (size_t i = 0; i < names->count; i++) {
         const char *name = names->items[i];
-        bool is_folder = is_path(name) && path_is_folder(name);
-        if (!(is_folder ? scan(name, paths, err) : catalog_find(name, folder, paths, err)))
+        if (catalog_names_folder(name) ? !catalog_scan(name, false, paths, err)
+                                       : !catalog_find(name, folder, paths, err))
             return false;
     }
     return true;

@@ -20,6 +20,12 @@ struct catalog {
 /* The folder that a flag names, or else the default one. The caller frees it. */
 char *catalog_folder(const char *named);
 
+/* Adds the path of each trace below a folder, and if wanted of each part of a ledger. */
+bool catalog_scan(const char *folder, bool with_ledgers, struct list *paths, struct error *err);
+
+/* Whether a name that the user gave stands for a folder. */
+bool catalog_names_folder(const char *name);
+
 /* Reads the header of each trace below a folder. One that does not exist holds none. */
 bool catalog_read(struct catalog *catalog, const char *folder, struct error *err);
 void catalog_free(struct catalog *catalog);

@@ -129,13 +129,11 @@ static bool takes_trace(const struct selection *selection, const char *path)
         return false;
 
     struct look look = { .selection = selection };
-    struct period ran = { CLOCK_NEVER, 0 };
     AUTO(call_stream_finish) struct call_stream stream;
     call_stream_start(&stream, (struct call_listener){ &look, look_at_call, look_at_call, NULL });
     do {
         call_stream_feed(&stream, &record);
-        ran.first = clock_earlier(ran.first, stream.wall);
-        ran.last = stream.wall > ran.last ? stream.wall : ran.last;
+        struct period ran = { reader.earliest, reader.latest };
         look.taken |= selection->tools.count == 0 && period_overlaps(ran, selection->period);
     } while (!look.taken && trace_read(&reader, &record, &ignored));
     return look.taken || reader.state == TRACE_INVALID || stream.obscured > 0;

@@ -47,10 +47,16 @@ test('a folder gets a result for each trace, and the status of the worst', async
   copyGrader(world);
   const traces = [await recordGrade(world), await recordGrade(world), await recordGrade(world)];
   const states = async (status) =>
-    (await verify(world, status, world.traceFolder)).map((result) => result.state);
+    (await verify(world, status, world.traceFolder)).flatMap((result) => result.state ?? []);
 
   assert.deepEqual(await states(0), ['intact', 'intact', 'intact']);
   fs.truncateSync(traces[2], fs.statSync(traces[2]).size - 1);
+  assert.deepEqual(await states(3), ['intact', 'intact', 'invalid']);
+
+  // Without the ledger, nothing says that the cut trace was ever longer.
+  for (const name of ['jsonl', 'open']) {
+    fs.rmSync(`${world.traceFolder}/bellglass-ledger.${name}`, { recursive: true });
+  }
   assert.deepEqual(await states(4), ['intact', 'intact', 'cut']);
   changeByte(traces[0]);
   assert.deepEqual(await states(3), ['invalid', 'intact', 'cut']);

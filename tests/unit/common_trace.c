@@ -396,6 +396,8 @@ TEST(trace_without_a_header_leaves_no_files)
 {
     struct error err;
     trace_abandon(trace_create(&(struct trace_options){ .folder = test_path("new") }, &err));
+    ck_assert_int_eq(unlink(test_path("new/bellglass-ledger.jsonl")), 0);
+    ck_assert_int_eq(rmdir(test_path("new/bellglass-ledger.open")), 0);
     ck_assert_int_eq(rmdir(test_path("new")), 0);
 }
 

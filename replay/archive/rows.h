@@ -1,0 +1,44 @@
+/* The calls that a search has found, kept outside memory and printed in the order of time. */
+#pragma once
+
+#include "replay/archive/crew.h"
+#include "replay/archive/touch.h"
+#include "replay/store/origin.h"
+
+enum row_format {
+    ROWS_TABLE,
+    ROWS_JSON,
+    ROWS_CSV,
+};
+
+#define ROW_COLUMNS 8
+
+struct found_call {
+    const struct call *call;
+    const struct origin *origin;
+    const char *trace;
+    size_t trace_index;
+    struct contact contact;
+    bool journaled; /* Its request or its end was in a journal. */
+    bool redacted;
+};
+
+/* What one worker has found. */
+struct row_store {
+    struct spool text;
+    struct row *rows;
+    size_t count;
+    size_t widths[ROW_COLUMNS];
+};
+
+/* Set `format`, and zero the rest. */
+struct rows {
+    enum row_format format;
+    struct row_store stores[CREW_MAX];
+};
+
+void rows_add(struct rows *rows, size_t worker, const struct found_call *found);
+
+/* Returns how many there are. */
+size_t rows_print(struct rows *rows);
+void rows_free(struct rows *rows);
