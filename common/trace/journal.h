@@ -42,7 +42,7 @@ void journal_release(struct journal *journal, size_t size);
 
 struct journal_copy {
     bool exists;
-    bool live; /* Its writer was alive just before the copy was made. */
+    bool live;     /* Its writer was alive just before the copy was made. */
     bool released; /* Some of its records had gone into the trace. */
     char id[sizeof(((struct journal_head *)0)->id) + 1];
     struct buffer records;

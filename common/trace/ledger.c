@@ -118,8 +118,8 @@ bool ledger_open(struct ledger *ledger, const char *folder, bool create, struct 
     int marks = open_marks(marks_path, &status);
     if (marks < 0)
         return unwritable(marks_path, err);
-    *ledger = (struct ledger){ string_copy(folder), take_string(&path), take_fd(&fd), marks,
-                               geteuid() };
+    *ledger =
+        (struct ledger){ string_copy(folder), take_string(&path), take_fd(&fd), marks, geteuid() };
     return true;
 }
 

@@ -43,7 +43,8 @@ struct ledger_entry {
     const char *reason; /* Of a pruning. */
 };
 
-/* A zeroed one stands for a folder without a ledger. Every function accepts it, and does nothing. */
+/* A zeroed one stands for a folder without a ledger. Every function accepts it, and does nothing.
+ */
 struct ledger {
     char *folder;
     char *path;

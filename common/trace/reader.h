@@ -12,7 +12,7 @@ struct trace_record {
     int64_t wall; /* Counted from the header or the last `clock`. */
     const struct json *type;
     const struct json *fields;
-    bool chained; /* False for a record from the journal, which no hash covers. */
+    bool chained;   /* False for a record from the journal, which no hash covers. */
     bool journaled; /* It is from the journal, or came from there when the trace was recovered. */
 };
 
@@ -38,12 +38,12 @@ struct trace_order {
 struct trace_reader {
     char *path;
     enum trace_state state;
-    int64_t records;         /* Read so far. */
-    int64_t journal_records; /* Those of them that only the journal holds. */
-    bool recovered;          /* Its `recovered` record has been read. */
+    int64_t records;           /* Read so far. */
+    int64_t journal_records;   /* Those of them that only the journal holds. */
+    bool recovered;            /* Its `recovered` record has been read. */
     int64_t recovered_records; /* How many records that one says came from the journal. */
-    bool journal_broken;     /* The journal goes on with a line that breaks the rules. */
-    int64_t earliest;        /* Of the wall times so far. */
+    bool journal_broken;       /* The journal goes on with a line that breaks the rules. */
+    int64_t earliest;          /* Of the wall times so far. */
     int64_t latest;
     struct frame_reader frames;
     struct journal_copy journal;
@@ -54,10 +54,10 @@ struct trace_reader {
     struct trace_order framed;   /* Of the records in frames. */
     struct trace_order given;    /* Of those that the caller has had, from either source. */
     size_t allowed;              /* What the header lets a frame hold. */
-    bool in_recovery; /* The frame at hand was added by a recovery. */
+    bool in_recovery;            /* The frame at hand was added by a recovery. */
     int64_t clock_wall;
     int64_t clock_ns;
-    bool journal_failed;         /* It counts only once the frames have run out before the end. */
+    bool journal_failed; /* It counts only once the frames have run out before the end. */
     struct error journal_error;
 };
 

@@ -1,4 +1,5 @@
-/* Folds the journal that a crash has left into its trace, and says so in the trace and the ledger. */
+/* Folds the journal that a crash has left into its trace, and says so in the trace and the ledger.
+ */
 #pragma once
 
 #include "common/list.h"

@@ -91,7 +91,7 @@ static void await_work(struct trace_writer *trace, int64_t *due)
 static void *frame_records(void *argument)
 {
     struct trace_writer *trace = argument;
-    int64_t due = CLOCK_NEVER; /* When all that is recorded must be on the disk. */
+    int64_t due = CLOCK_NEVER;  /* When all that is recorded must be on the disk. */
     bool ledger_synced = false; /* That is done here, so that no start waits for the disk. */
     pthread_mutex_lock(&trace->lock);
     while (!trace->failure && !(trace->closing && backlog(trace) == 0)) {

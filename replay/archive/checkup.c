@@ -52,7 +52,8 @@ static void find(struct checkup *checkup, enum standing standing, const char *pr
 static void find_altered(struct checkup *checkup, const struct slot *slot, const char *how)
 {
     AUTO_FREE char *problem = string_format("%s is altered: %s", slot->path, how);
-    find(checkup, STANDING_INVALID, problem, "Do not rely on this file. Look for an untouched copy.");
+    find(checkup, STANDING_INVALID, problem,
+         "Do not rely on this file. Look for an untouched copy.");
 }
 
 static void find_missing(struct checkup *checkup, const struct holding *holding)
@@ -75,7 +76,7 @@ static void hold_to_ledger(struct checkup *checkup, const struct slot *slot,
                            const struct trace_reader *reader, struct heading heading)
 {
     const struct holding *holding = slot->holding;
-    bool is_starting = checkup->live && checkup->bytes == 0;
+    bool is_starting = reader->journal.exists && reader->records == 0; /* Or was, when killed. */
     if (!holding) {
         if (inventory_is_sound(slot->inventory) && !is_starting)
             find(checkup, STANDING_EXTRA,
@@ -208,9 +209,8 @@ static void look_again(const struct round *round, const struct shelf *shelf,
 {
     for (size_t i = shelf->first; i < shelf->first + shelf->count; i++) {
         struct slot slot = round->shelves->slots[i];
-        const struct holding *holding = slot.holding
-            ? inventory_find(fresh, slot.holding->id)
-            : inventory_named(fresh, path_name(slot.path));
+        const struct holding *holding = slot.holding ? inventory_find(fresh, slot.holding->id)
+                                                     : inventory_named(fresh, path_name(slot.path));
         if (!holding || !may_be_outdated(&round->checkups[i]))
             continue;
         slot = (struct slot){ slot.path, fresh, holding };

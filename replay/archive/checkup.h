@@ -28,7 +28,7 @@ struct checkup {
     char *problem; /* NULL for an intact trace. */
     char *remedy;  /* May be NULL. */
     bool live;
-    bool has_left; /* It was pruned or discarded meanwhile, and nothing else is set. */
+    bool has_left;   /* It was pruned or discarded meanwhile, and nothing else is set. */
     int64_t records; /* In frames. */
     int64_t journal_records;
     int64_t recovered_records;

@@ -105,8 +105,9 @@ static const char *apply_to_trace(struct inventory *inventory, enum ledger_type 
     if (type == LEDGER_OPEN && holding)
         return "it opens a trace for the second time";
     if (type == LEDGER_OPEN) {
-        hold(inventory,
-             (struct holding){ .name = take_string(&name), .id = take_string(&id), .opened = time });
+        hold(
+            inventory,
+            (struct holding){ .name = take_string(&name), .id = take_string(&id), .opened = time });
         return NULL;
     }
 
@@ -116,12 +117,13 @@ static const char *apply_to_trace(struct inventory *inventory, enum ledger_type 
                                                                 : "its trace was never opened";
     if (type == LEDGER_CLOSE || type == LEDGER_RECOVER)
         return seal(holding, entry, type == LEDGER_RECOVER);
-    if (type == LEDGER_PRUNE)
-        holding->fate = json_text_is(json_member(entry, "reason"), PRUNE_REASON_MISSING)
-            ? FATE_WRITTEN_OFF
-            : FATE_PRUNED;
-    else if (!holding->sealed)
+    if (type == LEDGER_PRUNE) {
+        bool was_missing = json_text_is(json_member(entry, "reason"), PRUNE_REASON_MISSING);
+        holding->fate = was_missing ? FATE_WRITTEN_OFF : FATE_PRUNED;
+        holding->pruned_by = inventory->entries + 1;
+    } else if (!holding->sealed) {
         holding->fate = FATE_DISCARDED;
+    }
     return NULL;
 }
 
@@ -176,7 +178,8 @@ static void read_lines(struct inventory *inventory, struct span text)
             chain = digest_chain(
                 &chain, (struct span){ start, (size_t)(covered.data - start) + covered.size });
             if (memcmp(&chain, &hash, sizeof(hash)) != 0)
-                fault(inventory, number, "it was changed, or lines before it were added or removed");
+                fault(inventory, number,
+                      "it was changed, or lines before it were added or removed");
             fault(inventory, number, apply(inventory, json_parse(&reader, line)));
             *ARRAY_PUSH(inventory->heads, inventory->entries) = chain = hash;
             start = line.data + line.size + 1;

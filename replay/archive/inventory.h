@@ -6,7 +6,7 @@
 
 enum fate {
     FATE_HELD,
-    FATE_DISCARDED,   /* Its server never started. */
+    FATE_DISCARDED, /* Its server never started. */
     FATE_PRUNED,
     FATE_WRITTEN_OFF, /* It was missing, and someone has acknowledged that. */
 };
@@ -23,6 +23,7 @@ struct holding {
     bool superseded; /* A later trace has its name. */
     struct ledger_seal seal;
     int64_t opened;
+    size_t pruned_by; /* The entry, counted from 1; or 0. */
 };
 
 enum inventory_state {

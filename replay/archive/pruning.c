@@ -41,8 +41,9 @@ bool pruning_parse_size(struct span text, int64_t *bytes, struct error *err)
         return true;
     }
     error_store(err, ERROR_USAGE, "\"%s\" is no size", copy);
-    return error_advise(err, "Write such as 500M or 1.5G. K, M, G and T count by 1024, and KB, "
-                             "MB, GB and TB by 1000.");
+    return error_advise(err,
+                        "Write such as 500M or 1.5G. K, M, G and T count by 1024, and KB, "
+                        "MB, GB and TB by 1000.");
 }
 
 static struct retiree measure(const struct slot *slot)
@@ -156,7 +157,8 @@ static bool check_ledger(const char *folder, struct error *err)
     inventory_read(&inventory, folder);
     if (inventory.state == INVENTORY_INVALID) {
         *err = inventory.problem;
-        return error_advise(err, "Nothing was pruned. `bellglass verify` shows what else is wrong.");
+        return error_advise(err,
+                            "Nothing was pruned. `bellglass verify` shows what else is wrong.");
     }
     if (inventory.state != INVENTORY_ABSENT)
         return true;
@@ -169,7 +171,8 @@ static bool check_ledger(const char *folder, struct error *err)
 bool pruning_run(struct pruning *pruning, const char *folder, struct error *err)
 {
     AUTO(ledger_free) struct ledger ledger = { 0 };
-    if (!check_ledger(folder, err) || (!pruning->dry_run && !ledger_open(&ledger, folder, false, err)))
+    if (!check_ledger(folder, err)
+        || (!pruning->dry_run && !ledger_open(&ledger, folder, false, err)))
         return false;
     recovery_run(&ledger, RECOVERY_IN_FULL, &pruning->notices);
     if (!shelves_add_folder(&pruning->shelves, folder, err))

@@ -13,7 +13,8 @@
 #define ID_RANDOM_SIZE ((size_t)8)
 
 /* A table's cells are stored with a tab between each two. Safe text has none of its own. */
-#define HEADINGS "TIME\tUSER\tSERVER\tTOOL\tOUTCOME\tTRACE\tCLIENT > SERVER (SELF-REPORTED)\tARGUMENTS"
+#define HEADINGS                                                                                   \
+    "TIME\tUSER\tSERVER\tTOOL\tOUTCOME\tTRACE\tCLIENT > SERVER (SELF-REPORTED)\tARGUMENTS"
 
 struct row {
     int64_t wall;
@@ -148,9 +149,12 @@ void rows_add(struct rows *rows, size_t worker, const struct found_call *found)
         store_cells(store, found);
     else
         (rows->format == ROWS_JSON ? store_json : store_csv)(&store->text, found);
-    *ARRAY_PUSH(store->rows, store->count) =
-        (struct row){ found->call->wall, found->trace_index, found->call->seq,
-                      &store->text,      start,              spool_size(&store->text) - start };
+    *ARRAY_PUSH(store->rows, store->count) = (struct row){ found->call->wall,
+                                                           found->trace_index,
+                                                           found->call->seq,
+                                                           &store->text,
+                                                           start,
+                                                           spool_size(&store->text) - start };
 }
 
 static int compare_rows(const void *left, const void *right)
@@ -209,7 +213,8 @@ size_t rows_print(struct rows *rows)
         const struct row *row = &all->rows[i];
         for (uint64_t done = 0; done < row->size; done += PIECE_SIZE) {
             text.size = 0;
-            spool_read(row->spool, row->start + done, size_min(PIECE_SIZE, row->size - done), &text);
+            spool_read(row->spool, row->start + done, size_min(PIECE_SIZE, row->size - done),
+                       &text);
             if (rows->format == ROWS_TABLE)
                 print_cells(buffer_span(&text), all->widths);
             else

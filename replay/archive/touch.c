@@ -237,7 +237,9 @@ static bool key_has(const struct json *key, const char *const *words)
 
 static void try_string(struct probe *probe, const struct json *key, const struct json *string)
 {
-    static const char *const for_paths[] = { "path", "file", "dir", "folder", "source", "dest", NULL };
+    static const char *const for_paths[] = {
+        "path", "file", "dir", "folder", "source", "dest", NULL
+    };
     static const char *const for_commands[] = { "command", "cmd", "script", NULL };
 
     struct span text = json_text(string, &probe->text);
@@ -272,7 +274,8 @@ struct contact touch_call(const struct touch *touch, const struct list *bases,
     try_effects(&probe, &call->effects, PERIOD_ALWAYS);
     unsigned in_effects = probe.hits;
     probe.hits = 0;
-    AUTO(json_reader_free) struct json_reader reader = { .allow_duplicates = true, .wrapped = true };
+    AUTO(json_reader_free)
+    struct json_reader reader = { .allow_duplicates = true, .wrapped = true };
     try_value(&probe, NULL, json_parse(&reader, call->arguments));
     return (struct contact){ (in_effects | probe.hits) == wanted, in_effects != 0, probe.hits != 0,
                              probe.is_masked || call->masked.size > 0 };

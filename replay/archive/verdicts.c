@@ -256,12 +256,16 @@ void verdicts_print_head(const struct digest *head, const struct shelf *shelf, s
 {
     AUTO(buffer_free) struct buffer out = { 0 };
     size_t later = shelf ? shelf->inventory.entries - place : 0;
+    size_t pruned = 0;
+    for (size_t i = 0; shelf && i < shelf->inventory.count; i++)
+        pruned += shelf->inventory.holdings[i]->pruned_by > place;
     if (as_json) {
         struct json_writer writer = { .out = &out };
         json_open_object(&writer, NULL);
         json_put_string(&writer, "keptHead", digest_format(head).named);
         json_put_string(&writer, "foundIn", shelf ? shelf->folder : NULL);
         json_put_integer(&writer, "laterEntries", (int64_t)later);
+        json_put_integer(&writer, "prunedSince", (int64_t)pruned);
         json_close_object(&writer);
         output_json(&writer);
         return;
@@ -270,10 +274,12 @@ void verdicts_print_head(const struct digest *head, const struct shelf *shelf, s
     append_heading(&out, shelf ? TONE_GOOD : TONE_BAD, shelf ? "head found" : "head not found",
                    digest_format(head).named);
     if (shelf) {
-        buffer_format(&out, "  It is entry %zu, and vouches for none of the %zu after it, in ", place,
-                      later);
+        buffer_format(&out, "  It is entry %zu of ", place);
         text_append_safe(&out, span_of(shelf->inventory.path));
-        buffer_append_byte(&out, '\n');
+        buffer_append_string(&out, ".\n");
+        if (later > 0)
+            buffer_format(&out, "  It vouches for none of the %zu after it, which prune %zu.\n",
+                          later, pruned);
     } else {
         buffer_append_string(&out,
                              "  No intact ledger here has it: the ledger was deleted, cut back or "

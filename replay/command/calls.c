@@ -20,7 +20,8 @@ static bool read_outcomes(const struct invocation *invocation, unsigned *wanted,
                 outcome++;
             if (outcome == OUTCOME_COUNT) {
                 error_store(err, ERROR_USAGE, "\"%.*s\" is no outcome", (int)name.size, name.data);
-                return error_advise(err, "Give ok, error, denied, timeout, cancelled or unanswered.");
+                return error_advise(err,
+                                    "Give ok, error, denied, timeout, cancelled or unanswered.");
             }
             *wanted |= 1U << outcome;
         }
@@ -142,7 +143,8 @@ static void append_servers(struct buffer *out, const struct search *search)
     for (size_t i = 0; i < names.count; i++)
         buffer_format(&joined, "%s%s", i ? ", " : "", names.items[i]);
     if (names.count > 0)
-        append_line(out, "no trace fits the flags. Among the servers are: ", buffer_string(&joined));
+        append_line(out,
+                    "no trace fits the flags. Among the servers are: ", buffer_string(&joined));
 }
 
 static size_t append_problems(struct buffer *out, const struct search *search)
@@ -208,9 +210,10 @@ static const struct flag flags[] = {
 const struct command calls_command = {
     .name = "calls",
     .usage = "[OPTIONS] [TRACE|DIR...]",
-    .description = "Search traces for calls, by default in the usual folder. A repeated flag gives\n"
-                   "alternatives. Exits 3 if a trace that could hold a match is missing or altered.\n"
-                   HELP_TIMES,
+    .description =
+        "Search traces for calls, by default in the usual folder. A repeated flag gives\n"
+        "alternatives. Exits 3 if a trace that could hold a match is missing or "
+        "altered.\n" HELP_TIMES,
     .example = "bellglass calls --on 'last tuesday' --path config/prod.yaml",
     .flags = flags,
     .max_operands = SIZE_MAX,

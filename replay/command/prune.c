@@ -147,9 +147,9 @@ static void warn(const char *text)
 static bool prune(struct invocation *invocation, struct error *err)
 {
     AUTO(pruning_free) struct pruning pruning = { 0 };
-    AUTO_FREE char *folder = catalog_folder(invocation->operands.count > 0
-                                                ? invocation->operands.items[0]
-                                                : invocation_value(invocation, "trace-dir"));
+    AUTO_FREE char *folder =
+        catalog_folder(invocation->operands.count > 0 ? invocation->operands.items[0]
+                                                      : invocation_value(invocation, "trace-dir"));
     bool done = read_flags(invocation, &pruning, err) && pruning_run(&pruning, folder, err);
     for (size_t i = 0; i < pruning.notices.count; i++)
         warn(pruning.notices.items[i]);
@@ -170,7 +170,8 @@ static bool prune(struct invocation *invocation, struct error *err)
 }
 
 static const struct flag flags[] = {
-    { "older-than", "TIME", "Prune the traces that ended before TIME, such as 90d or 2026-01-01", 0 },
+    { "older-than", "TIME", "Prune the traces that ended before TIME, such as 90d or 2026-01-01",
+      0 },
     { "max-size", "SIZE", "Prune the oldest until the rest fit in SIZE, such as 500M or 2G", 0 },
     { "missing", NULL, "Note in the ledger that the missing traces are lost", 0 },
     { "recover", NULL, "Recover what crashes have left, which any pruning does first", 0 },
@@ -183,8 +184,9 @@ static const struct flag flags[] = {
 const struct command prune_command = {
     .name = "prune",
     .usage = "[OPTIONS] [DIR]",
-    .description = "Delete old traces, by default in the usual folder, and note each in its ledger.\n"
-                   "A trace that is live, altered, not in the ledger or in a subfolder stays.",
+    .description =
+        "Delete old traces, by default in the usual folder, and note each in its ledger.\n"
+        "A trace that is live, altered, not in the ledger or in a subfolder stays.",
     .example = "bellglass prune --older-than 90d --max-size 2G --dry-run",
     .flags = flags,
     .max_operands = 1,

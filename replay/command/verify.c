@@ -126,8 +126,8 @@ const struct command verify_command = {
     .usage = "[OPTIONS] TRACE|DIR...",
     .description = "Check that traces are whole and unaltered, and that a folder holds what its\n"
                    "ledger lists. Exits 3 if anything is altered, missing, extra or without a\n"
-                   "wanted signature, and else 4 if a trace is cut short or was never closed.\n"
-                   HELP_TRACE_NAMES,
+                   "wanted signature, and else 4 if a trace is cut short or was never "
+                   "closed.\n" HELP_TRACE_NAMES,
     .example = "bellglass verify ~/.local/state/bellglass/traces",
     .flags = flags,
     .min_operands = 1,

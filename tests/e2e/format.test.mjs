@@ -6,7 +6,7 @@ import { openRaw } from './support/raw.mjs';
 import { expectExit } from './support/traces.mjs';
 import { World, fixture, jsonLines } from './support/world.mjs';
 
-const exits = { intact: 0, unclosed: 4, cut: 4, invalid: 3 };
+const exits = { intact: 0, unclosed: 4, cut: 4, recovered: 4, invalid: 3 };
 const kept = (name) => fixture(`traces/${name}`);
 
 async function python(world, script, args, input) {
@@ -81,12 +81,16 @@ test('both verifiers agree on each rule for records and frames', async (t) => {
   const nested = (levels) => end(1, `,"x":${'['.repeat(levels - 1)}${']'.repeat(levels - 1)}`);
   const roomy = header(',"maxFrameBytes":33554432');
   const padding = `,"x":"${'x'.repeat(16 << 20)}"`;
+  const recovered = '{"seq":1,"ns":0,"type":"recovered"}\n';
   const examples = [
     [0, header() + end(1)],
     [0, header(), ' {"seq":1.0,"ns":1e3,"type":"\\u0065nd","new":"\\ud800"}\r\n'],
     [0, header(), nested(520)],
     [0, roomy, end(1, padding)],
     [4, header(), '{"seq":1,"ns":0,"type":"unknown"}\n'],
+    [4, header(), recovered],
+    [3, header(), recovered + end(2)],
+    [3, header(), recovered, end(2)],
     [3, header(), nested(521)],
     [3, header(), end(1, padding)],
     [3, roomy, `{"seq":1,"ns":0,"type":"x"}\n${end(2, padding)}`],
@@ -150,4 +154,18 @@ test('traces of format 1 still open whole', async (t) => {
   };
   assert.deepEqual(await score('closed'), ['pass', 'pass']);
   assert.deepEqual(await score('redacted'), ['pass', 'not-checked']);
+});
+
+test('a ledger of format 1, and its recovered trace, still open', async (t) => {
+  const world = new World(t);
+  const folder = fixture('ledger');
+  const head = 'blake2b256:0af1ab5daaf00b5b2d9b6f80ae2453d8f8d080a0af6fd18fc6fc11df854e0596';
+  const args = ['verify', '--json', '--head', head, folder];
+  const [signed, killed, sum] = jsonLines((await expectExit(world, 4, args)).stdout);
+  assert.deepEqual([signed.state, killed.state], ['intact', 'recovered']);
+  assert.deepEqual([sum.entries, sum.tornLines, sum.pruned], [8, 1, 1]);
+  assert.equal((await agreed(world, [killed.trace]))[0].records, 29);
+
+  const shown = async (trace) => (await expectExit(world, 0, ['show', '--json', trace])).stdout;
+  assert.equal(await shown(killed.trace), await shown(kept('killed.jsonl.zst')));
 });

@@ -3,9 +3,11 @@ import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
+import path from 'node:path';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Trial, afterMounting, descendants } from './support/containment.mjs';
+import { expectExit } from './support/traces.mjs';
 import { bellglass, eventually, fixture, isRoot, stage } from './support/world.mjs';
 
 const KILLS = 200;
@@ -48,7 +50,10 @@ function isolation(needed) {
   return ['unshare', '--pid', '--kill-child', '--mount-proc', ...rest];
 }
 
-test(`${KILLS} SIGKILLs at random times leave only traces and journals`, async (t) => {
+const traceFiles = (trial) =>
+  trial.list(trial.traceFolder).filter((name) => !name.startsWith('bellglass-ledger.'));
+
+test(`${KILLS} SIGKILLs at random times leave only traces, journals and a sound ledger`, async (t) => {
   const trial = new Trial(t);
   trial.write('file', 'original');
   trial.write('../live/.git/config', 'original');
@@ -84,9 +89,18 @@ test(`${KILLS} SIGKILLs at random times leave only traces and journals`, async (
   await eventually(() => survivors().length === 1, 'only the shell is left');
   assert.deepEqual(trial.read('../leftovers').trim().split('\n').sort(), needed.sort());
   assert.deepEqual([trial.list(), trial.list('../live')], [['file'], ['.git', '.git/config']]);
-  const files = trial.list(trial.traceFolder);
+  const files = traceFiles(trial);
   assert.ok(files.length >= KILLS / 10);
   for (const file of files) assert.match(file, /^\w+-\w+\.jsonl\.zst(\.journal)?$/);
+
+  // A kill in the instant after a file is made leaves it empty, and unknown to the ledger.
+  for (const trace of trial.traces()) {
+    const ledger = trial.read(`${trial.traceFolder}/bellglass-ledger.jsonl`);
+    if (fs.statSync(trace).size === 0 && !ledger.includes(path.basename(trace))) fs.rmSync(trace);
+  }
+  await expectExit(trial, 0, ['prune', '--recover']);
+  const { stdout } = await expectExit(trial, 4, ['verify', trial.traceFolder]);
+  assert.match(stdout, /(\d+) traces: \1 recovered\./);
 });
 
 for (const victim of ['bellglass-super', 'bellglass-net']) {
@@ -122,7 +136,7 @@ for (const [name, end, reason] of endings) {
     assert.match(result.stderr, /server ignores SIGTERM/);
     assert.deepEqual(processes.filter(isAlive), []);
     assert.equal(trial.records().at(-1).reason, reason);
-    assert.equal(trial.list(trial.traceFolder).length, 1, 'the journal is gone');
+    assert.equal(traceFiles(trial).length, 1, 'the journal is gone');
   });
 }
 

@@ -212,7 +212,7 @@ test("another run's trace is hidden in the workspace", async (t) => {
   const world = new World(t);
   await expectExit(world, 0, ['exec', '--trace-dir', '.', '--', 'true']);
   world.write('data.jsonl.zst', '');
-  assert.equal(fs.readdirSync(world.project).length, 2);
+  assert.equal(fs.readdirSync(world.project).length, 4, 'with the two parts of its ledger');
   assert.equal((await expectExit(world, 0, ['exec', '--', 'ls'])).stdout, 'data.jsonl.zst\n');
 });
 

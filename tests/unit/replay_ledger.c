@@ -89,16 +89,20 @@ TEST(no_changed_byte_of_the_ledger_passes)
 
 TEST(kept_head_catches_a_ledger_cut_back_with_its_traces_or_deleted)
 {
-    folder_add("a");
+    const char *first = folder_add("a");
+    struct span bytes = folder_bytes(first);
     AUTO_FREE char *early = head();
     size_t size = folder_bytes(FOLDER_LEDGER).size;
-    const char *later = folder_add("b");
+    folder_add("b");
     AUTO_FREE char *last = head();
     assert_contains(sample_run(&verify_command, 0, FOLDER, "--head", early + strlen(DIGEST_PREFIX),
                                "--head", last, NULL),
-                    "entry 3, and vouches for none of the 2 after it");
+                    "none of the 2 after it, which prune 0");
+    sample_run(&prune_command, 0, "--max-size=0", FOLDER, NULL);
+    assert_contains(sample_run(&verify_command, 0, FOLDER, "--head", last, NULL), "prune 2");
+    test_file(first, bytes);
 
-    ck_assert(truncate(FOLDER_LEDGER, (off_t)size) == 0 && unlink(later) == 0);
+    ck_assert_int_eq(truncate(FOLDER_LEDGER, (off_t)size), 0);
     verify(0);
     assert_contains(sample_run(&verify_command, 3, FOLDER, "--head", last, NULL), "not found");
     unlink(FOLDER_LEDGER);
@@ -342,9 +346,9 @@ TEST(prune_hides_no_loss_and_deletes_only_listed_traces)
 TEST(prune_refuses_what_could_be_a_slip)
 {
     static const char *const slips[][2] = {
-        { "--older-than=6m", "6min or 6mo" }, { "--older-than=30", "is no time" },
+        { "--older-than=6m", "6min or 6mo" },   { "--older-than=30", "is no time" },
         { "--older-than=2200-01-01", "ahead" }, { "--max-size=1,5G", "is no size" },
-        { "--max-size=-1", "is no size" },    { "--max-size=1e3", "is no size" },
+        { "--max-size=-1", "is no size" },      { "--max-size=1e3", "is no size" },
         { "--dry-run", "nothing says" },
     };
     const char *path = folder_add("a");

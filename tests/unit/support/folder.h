@@ -4,7 +4,8 @@
 #include "tests/unit/support/sample.h"
 
 /* commands.h has some of these as weak, which would leave them out of the tests. */
-extern const struct command calls_command, prune_command, redact_command, show_command, verify_command;
+extern const struct command calls_command, prune_command, redact_command, show_command,
+    verify_command;
 
 #define FOLDER test_path("f")
 #define FOLDER_LEDGER test_path("f/bellglass-ledger.jsonl")
