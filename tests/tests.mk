@@ -84,7 +84,7 @@ lint-scripts: $(NPM)/installed
 	$(Q)flake8 --max-line-length 100 --extend-ignore E203 $(wildcard tests/fixtures/*.py)
 	$(Q)shellcheck $(SCRIPTS)
 	$(Q)NODE_PATH=$(NPM)/node_modules $(NPM)/node_modules/.bin/eslint --max-warnings 0 \
-		--config tests/eslint.config.cjs tests contrib
+		--config tests/eslint.config.cjs tests contrib $(wildcard replay/*/*.js)
 
 conformance:
 	@test -d '$(SUITES)' || { echo 'Name the folder of suites: make conformance SUITES=DIR'; false; }

@@ -151,3 +151,9 @@ uint64_t json_number_hash(const struct json *number)
         hash = (hash + (uint64_t)next_digit(&scaled.digits)) * prime;
     return hash;
 }
+
+double json_to_double(const struct json *value)
+{
+    AUTO_FREE char *text = json_is(value, JSON_NUMBER) ? span_copy(json_source(value)) : NULL;
+    return text ? strtod(text, NULL) : 0;
+}

@@ -12,6 +12,9 @@ int json_number_compare(const struct json *a, const struct json *b);
 /* Reads a number that is whole and fits, however it is spelled: 100, 100.0 or 1e2. */
 bool json_to_integer(const struct json *value, int64_t *integer);
 
+/* The nearest double, for figures and never for identity. 0 for another type. */
+double json_to_double(const struct json *value);
+
 /* Whether it is a number without a fraction, of whatever size. */
 bool json_number_is_whole(const struct json *value);
 

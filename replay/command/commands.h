@@ -3,6 +3,10 @@
 
 #include "common/cli/command.h"
 
+extern const struct command accept_command;
+extern const struct command compare_command;
+extern const struct command drift_command;
+extern const struct command explain_command;
 extern const struct command call_command;
 extern const struct command keygen_command;
 extern const struct command list_command;
@@ -14,6 +18,11 @@ extern const struct command score_command;
 extern const struct command show_command;
 extern const struct command verify_command;
 
+extern const struct command calibrate_command __attribute__((weak));
+extern const struct command serve_command __attribute__((weak));
+extern const struct command select_command __attribute__((weak));
+extern const struct command lift_command __attribute__((weak));
+extern const struct command import_command __attribute__((weak));
 extern const struct command audit_command __attribute__((weak));
 extern const struct command calls_command __attribute__((weak));
 extern const struct command check_command __attribute__((weak));

@@ -28,6 +28,7 @@ static bool run_eval(struct invocation *invocation, struct error *err)
         || !scoring_start(&scoring, &setup.evaluation, invocation, err)
         || (key_file && !(key = secret_key_load(key_file, err))))
         return false;
+    scoring.adds_history = true;
     options.labels = &scoring.labels;
     options.key = key;
 
@@ -48,6 +49,8 @@ static const struct flag flags[] = {
     FLAG_LIVE,
     { "label", "KEY=VALUE", "Note a label in the run and its traces", 0 },
     { "sign", "KEYFILE", "Sign the manifest and the traces with this secret key", 0 },
+    FLAGS_BASELINE,
+    { "history", "FILE", "Add the run's figures to FILE, not to DIR/history.jsonl", 0 },
     FLAG_VERBOSE,
     { 0 },
 };

@@ -1,33 +1,14 @@
-#include "common/memory.h"
-#include "common/path.h"
 #include "replay/command/commands.h"
 #include "replay/score/scoring.h"
 #include "replay/score/sources.h"
 #include "replay/store/period.h"
-
-/* A run brings the evaluation that it was made with. */
-static bool load_evaluation(struct evaluation *evaluation, struct invocation *invocation,
-                            const struct list *paths, struct error *err)
-{
-    const char *place = invocation_value(invocation, "evaluation");
-    AUTO_FREE char *sealed = NULL;
-    if (!place && !sources_find_evaluation(paths, &sealed, err))
-        return false;
-    return (!place && !sealed)
-        || evaluation_load(evaluation, place ? place : sealed, &invocation->defects, err);
-}
 
 static bool run_score(struct invocation *invocation, struct error *err)
 {
     AUTO(evaluation_free) struct evaluation evaluation = { 0 };
     AUTO(scoring_free) struct scoring scoring = { 0 };
     AUTO(list_free) struct list paths = { 0 };
-
-    /* A named evaluation's defects are listed even where the sources are wrong too. */
-    bool is_named = invocation_has(invocation, "evaluation");
-    return (!is_named || load_evaluation(&evaluation, invocation, &paths, err))
-        && sources_gather(invocation, &paths, err)
-        && (is_named || load_evaluation(&evaluation, invocation, &paths, err))
+    return sources_load(invocation, &paths, &evaluation, &invocation->defects, err)
         && scoring_start(&scoring, &evaluation, invocation, err)
         && scoring_perform(&scoring, &paths, &invocation->status, err);
 }
@@ -37,6 +18,7 @@ static const struct flag flags[] = {
     { "into", "DIR", "Keep the score in DIR, not in scores/ beside its source", 0 },
     { "label", "NAME|KEY=VALUE", "Note a label on the score", 0 },
     { "recheck", NULL, "Score afresh what is already scored under these rules", 0 },
+    FLAGS_BASELINE,
     { "max-mutants", "N", "With --mutate, make at most N of each trace or run (10000)", 0 },
     { "seed", "N", "With --mutate, choose another sample of them", 0 },
     { "server", "PATTERN", "Take only traces of these servers; * matches any text", 0 },

@@ -36,7 +36,7 @@ void mock_find_identity(struct mock *mock)
     AUTO(buffer_free) struct buffer method = { 0 };
     bool seen[COUNT(subjects)] = { 0 };
     for (size_t i = 0; i < script->scene_count && mock->capabilities.size == 0; i++) {
-        const struct scene *scene = &script->scenes[i];
+        const struct script_scene *scene = &script->scenes[i];
         method.size = 0;
         json_decode(json_member(script_load(script, scene->request, &mock->quoted), "method"),
                     &method);

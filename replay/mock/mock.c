@@ -9,8 +9,8 @@
 
 static int compare_takes(const void *left, const void *right)
 {
-    const struct scene *a = ((const struct take *)left)->scene;
-    const struct scene *b = ((const struct take *)right)->scene;
+    const struct script_scene *a = ((const struct take *)left)->scene;
+    const struct script_scene *b = ((const struct take *)right)->scene;
     int order = memcmp(&a->digest, &b->digest, sizeof(a->digest));
     return order ? order : (a->seq > b->seq) - (a->seq < b->seq);
 }
@@ -23,7 +23,7 @@ static int compare_with_take(const struct mock *mock, const struct digest *diges
 }
 
 /* The request's next recorded answer. The last one serves again and again. */
-static const struct scene *next_scene(struct mock *mock, const struct digest *digest)
+static const struct script_scene *next_scene(struct mock *mock, const struct digest *digest)
 {
     size_t first = 0;
     for (size_t end = mock->take_count; first < end;) {
@@ -51,8 +51,8 @@ static void give(struct mock *mock, const struct server_request *request, struct
 }
 
 /* Goes on from a cue, up to the next question that the client can answer or else to the end. */
-static void play(struct mock *mock, const struct server_request *request, const struct scene *scene,
-                 uint32_t number)
+static void play(struct mock *mock, const struct server_request *request,
+                 const struct script_scene *scene, uint32_t number)
 {
     for (const struct cue *cue; (cue = script_cue(mock->script, number)); number = cue->next) {
         const struct json *said = script_load(mock->script, cue->said, &mock->quoted);
@@ -98,7 +98,7 @@ static void handle(void *context, const struct server_request *request)
     }
 
     /* Only a client that asks for a task gets one. Its polls are requests like any other. */
-    const struct scene *scene = next_scene(mock, &digest);
+    const struct script_scene *scene = next_scene(mock, &digest);
     bool wants_task =
         !request->modern && !mock->script->modern && json_member(request->message.params, "task");
     if (scene && wants_task && scene->task.size > 0)

@@ -5,7 +5,7 @@
 #include "replay/server/server.h"
 
 struct take {
-    const struct scene *scene;
+    const struct script_scene *scene;
     size_t played; /* In the first take of a request: how many of its takes are used up. */
 };
 

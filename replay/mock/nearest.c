@@ -55,12 +55,12 @@ static double likeness(const struct message *request, const struct json *recorde
         + 1e3 * value_likeness(subject, request_subject(params)) + arguments;
 }
 
-static const struct scene *find_nearest(struct mock *mock, const struct message *request)
+static const struct script_scene *find_nearest(struct mock *mock, const struct message *request)
 {
-    const struct scene *nearest = NULL;
+    const struct script_scene *nearest = NULL;
     double best = -1;
     for (size_t i = 0; i < mock->script->scene_count; i++) {
-        const struct scene *scene = &mock->script->scenes[i];
+        const struct script_scene *scene = &mock->script->scenes[i];
         double score = likeness(request, script_load(mock->script, scene->request, &mock->quoted));
         if (score > best) {
             best = score;
@@ -93,8 +93,8 @@ static void describe(struct buffer *out, const struct json *request)
     text_append_brief(out, buffer_span(&scratch), PARAMS_BRIEF);
 }
 
-static void name_nearest(struct buffer *text, struct json_writer *data, const struct scene *scene,
-                         const struct json *request)
+static void name_nearest(struct buffer *text, struct json_writer *data,
+                         const struct script_scene *scene, const struct json *request)
 {
     buffer_append_string(text, " The nearest is ");
     describe(text, request);
@@ -120,7 +120,7 @@ void mock_refuse_unrecorded(struct mock *mock, const struct server_request *requ
     struct json_writer writer = { .out = &data };
     json_open_object(&writer, NULL);
     json_put_string(&writer, "reason", "not-recorded");
-    const struct scene *scene = find_nearest(mock, &request->message);
+    const struct script_scene *scene = find_nearest(mock, &request->message);
     const struct json *nearest =
         scene ? script_load(mock->script, scene->request, &mock->quoted) : NULL;
     if (scene)

@@ -190,12 +190,6 @@ struct judgement judge_order(const struct check *check, const struct scene *scen
     return judgement_decide(judgement, order_satisfies(order, span_of(check->op->name)));
 }
 
-static double to_double(const struct json *number)
-{
-    AUTO_FREE char *text = span_copy(json_source(number));
-    return strtod(text, NULL);
-}
-
 struct judgement judge_near(const struct check *check, const struct scene *scene)
 {
     struct judgement judgement;
@@ -203,9 +197,9 @@ struct judgement judge_near(const struct check *check, const struct scene *scene
         return judgement;
     if (!json_is(judgement.actual, JSON_NUMBER) || !json_is(judgement.expected, JSON_NUMBER))
         return judgement_explain(judgement, TRUTH_FAIL, "only numbers can be near");
-    double actual = to_double(judgement.actual);
-    double expected = to_double(judgement.expected);
-    double tolerance = to_double(operand_tolerance(check->operand));
+    double actual = json_to_double(judgement.actual);
+    double expected = json_to_double(judgement.expected);
+    double tolerance = json_to_double(operand_tolerance(check->operand));
     if (json_is_true(json_member(check->operand, "relative")))
         tolerance *= fabs(expected);
     if (check->literal)

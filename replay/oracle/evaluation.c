@@ -1,6 +1,7 @@
 #include "replay/oracle/evaluation.h"
 
 #include "common/clock.h"
+#include "common/json/number.h"
 #include "common/json/pointer.h"
 #include "common/memory.h"
 #include "common/path.h"
@@ -80,10 +81,7 @@ static void read_ignored(struct evaluation *evaluation)
 static void read_floor(struct evaluation *evaluation)
 {
     const struct json *floor = json_member(evaluation->config.root, "minStrength");
-    if (!json_is(floor, JSON_NUMBER))
-        return;
-    AUTO_FREE char *text = span_copy(json_source(floor));
-    evaluation->min_strength = strtod(text, NULL);
+    evaluation->min_strength = json_to_double(floor);
     if (evaluation->min_strength < 0 || evaluation->min_strength > 1)
         config_defect(&evaluation->config, floor, "Give a share, such as 0.8.",
                       "\"minStrength\" is not from 0 to 1");

@@ -74,3 +74,12 @@ void spelling_put_step(struct json_writer *writer, const struct step *step)
     }
     json_close_array(writer);
 }
+
+bool spelling_steps_agree(const struct step *a, const struct step *b)
+{
+    AUTO(buffer_free) struct buffer left = { 0 };
+    AUTO(buffer_free) struct buffer right = { 0 };
+    spelling_put_step(&(struct json_writer){ .out = &left }, a);
+    spelling_put_step(&(struct json_writer){ .out = &right }, b);
+    return span_equals(buffer_span(&left), buffer_span(&right));
+}

@@ -14,3 +14,5 @@ void spelling_put_without(struct json_writer *writer, const struct json *object,
 
 /* The same for both forms of a step. */
 void spelling_put_step(struct json_writer *writer, const struct step *step);
+
+bool spelling_steps_agree(const struct step *a, const struct step *b);

@@ -247,6 +247,7 @@ void subject_capture(struct subject *subject, const struct call *call, unsigned 
     subject->seq = call->seq;
     subject->outcome = call->outcome;
     subject->server_ended = strcmp(call->reason, "server-exited") == 0;
+    subject->elapsed_ns = call->elapsed_ns;
     subject->coverage = coverage;
     subject->tool_masked = subject_tool_is_masked(call);
     buffer_clear(&subject->tool);

@@ -40,7 +40,8 @@ struct coverage {
 struct subject {
     int64_t seq;
     enum outcome outcome;
-    bool server_ended; /* Before it answered. */
+    int64_t elapsed_ns; /* Negative where no end was seen. */
+    bool server_ended;  /* Before it answered. */
     struct buffer tool;
     bool tool_masked;
     struct coverage coverage;

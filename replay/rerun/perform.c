@@ -33,7 +33,7 @@ static const struct json *answer(void *context, const struct json *request)
 }
 
 /* A marker in place of a secret would make another call of it. */
-static bool is_masked(const struct script *script, const struct scene *scene)
+static bool is_masked(const struct script *script, const struct script_scene *scene)
 {
     for (const struct cue *cue = script_cue(script, scene->first_cue); cue;
          cue = script_cue(script, cue->next))
@@ -45,7 +45,7 @@ static bool is_masked(const struct script *script, const struct scene *scene)
 static int64_t send_call(struct client *client, struct performance *performance,
                          const struct account_entry *call)
 {
-    const struct scene *scene = script_scene(performance->script, call->seq);
+    const struct script_scene *scene = script_scene(performance->script, call->seq);
     if (call->outcome == OUTCOME_DENIED)
         return SENDING_DENIED;
     if (!scene)

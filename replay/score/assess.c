@@ -1,8 +1,12 @@
 #include "replay/score/assess.h"
 
 #include "common/clock.h"
+#include "common/json/document.h"
 #include "common/memory.h"
+#include "replay/gaps/gaps.h"
 #include "replay/mutate/answers.h"
+#include "replay/oracle/spelling.h"
+#include "replay/score/observation.h"
 #include "replay/score/probe.h"
 
 struct assessor {
@@ -139,6 +143,72 @@ static void finish_probes(struct json_writer *writer, const struct scoring *scor
         json_put_integer(writer, "unsampled", (int64_t)(tally.possible - tally.made));
 }
 
+static void put_observations(struct json_writer *writer, const struct assessor *assessor)
+{
+    struct sitting sittings[2];
+    size_t count = 0;
+    for (size_t i = 0; i < assessor->clean.count && count < COUNT(sittings); i++) {
+        const struct reading *reading = &assessor->clean.items[i];
+        if (reading->transcript)
+            sittings[count++] = (struct sitting){ reading->transcript, &reading->paths };
+    }
+    observations_put(writer, "observations", sittings, count, &assessor->varying);
+}
+
+static bool has_same_plan(const struct assessor *assessor)
+{
+    const struct steps *steps = &assessor->scoring->evaluation->steps;
+    bool same = steps->count == assessor->sealed.steps.count;
+    for (size_t i = 0; i < steps->count && same; i++)
+        same = spelling_steps_agree(&steps->items[i], &assessor->sealed.steps.items[i]);
+    return same;
+}
+
+/* What scouts saw after one plan says nothing of another. */
+static bool take_scouts(struct readings *scouts, struct evaluation *extended,
+                        const struct assessor *assessor, struct error *err)
+{
+    const struct arm *arm = assessor->run->arms;
+    while (arm < assessor->run->arms + assessor->run->arm_count && arm->kind != ARM_SCOUT)
+        arm++;
+    if (arm == assessor->run->arms + assessor->run->arm_count || !arm->plan
+        || !has_same_plan(assessor))
+        return true;
+    AUTO(document_free) struct document fix = { 0 };
+    AUTO(buffer_free) struct buffer text = { 0 };
+    AUTO(defects_free) struct defects defects = { 0 };
+    buffer_format(&fix.text, "{\"plan\":%s}", arm->plan);
+    evaluation_extend(&assessor->sealed, document_parse(&fix), &text);
+    if (!evaluation_parse(extended, RUN_MANIFEST, buffer_span(&text), &defects, err))
+        return error_recast(err, ERROR_INVALID);
+    return readings_take(scouts, assessor->run, arm, extended, &extended->steps, err);
+}
+
+static bool put_gaps(struct json_writer *writer, struct assessor *assessor, struct error *err)
+{
+    const struct evaluation *evaluation = assessor->scoring->evaluation;
+    AUTO(evaluation_free) struct evaluation extended = { 0 };
+    AUTO(readings_free) struct readings scouts = { 0 };
+    AUTO(gaps_free) struct gaps gaps = { 0 };
+    if (!take_scouts(&scouts, &extended, assessor, err))
+        return false;
+    gaps_find(&gaps,
+              &(struct gap_evidence){ evaluation, assessor->clean.transcripts, assessor->clean.ran,
+                                      &assessor->varying, scouts.transcripts, scouts.ran });
+    json_open_array(writer, "gaps");
+    for (const struct gap *gap = gaps.items; gap < gaps.items + gaps.count; gap++) {
+        json_open_object(writer, NULL);
+        gap_put_members(writer, gap);
+        if (waivers_find(&evaluation->waivers, gap_kind_name(gap->kind), gap->tool, gap->field))
+            json_put_boolean(writer, "waived", true);
+        json_close_object(writer);
+    }
+    json_close_array(writer);
+    if (gaps.incomplete)
+        json_put_boolean(writer, "gapsIncomplete", true);
+    return true;
+}
+
 static void put_identity(struct json_writer *writer, const struct run *run)
 {
     json_open_object(writer, "run");
@@ -174,7 +244,10 @@ bool assess_run(struct json_writer *writer, const struct scoring *scoring, const
     json_put_source(writer, NULL, buffer_span(&assessor.probes));
     finish_probes(writer, scoring, assessor.clean.ran > 0 ? assessor.clean.transcripts : NULL,
                   &assessor.varying);
-    return true;
+    if (assessor.clean.ran == 0)
+        return true;
+    put_observations(writer, &assessor);
+    return put_gaps(writer, &assessor, err);
 }
 
 void assess_trace(struct json_writer *writer, const struct scoring *scoring,

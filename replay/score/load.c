@@ -72,7 +72,6 @@ static bool conclude(struct score *score, const struct store *store, struct erro
 {
     const struct json *settings = json_member(score->ruleset.root, "settings");
     AUTO(buffer_free) struct buffer scratch = { 0 };
-    AUTO_FREE char *floor = span_copy(json_source(json_member(settings, "minStrength")));
     struct digest hash = ruleset_hash(&score->ruleset);
     if (!json_text_is(json_member(score->head.root, "rulesetHash"), digest_format(&hash).hex)
         || !severity_parse(json_text(json_member(settings, "failOn"), &scratch),
@@ -80,7 +79,8 @@ static bool conclude(struct score *score, const struct store *store, struct erro
         return refuse(score, "has a ruleset that was altered", err);
     if (!load_cards(score, store, err))
         return false;
-    score->verdict = tally_verdict(&score->tally, strtod(floor, NULL));
+    score->verdict =
+        tally_verdict(&score->tally, json_to_double(json_member(settings, "minStrength")));
     return json_text_is(json_member(score->head.root, "verdict"), verdict_name(score->verdict))
         || refuse(score, "has a verdict that was altered", err);
 }

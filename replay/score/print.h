@@ -4,9 +4,8 @@
 #include "replay/score/score.h"
 
 void score_print_text(const struct score *score);
-void score_print_json(const struct score *score);
 
-/* The members of what score_print_json prints, for an object that has more. */
+/* The members of what --json prints. */
 void score_put_members(struct json_writer *writer, const struct score *score);
 
 /* These append lines for people. `item` is a check, a finding, a probe or a gap of a card's. */

@@ -3,21 +3,12 @@
 #include "common/memory.h"
 #include "replay/oracle/spelling.h"
 
-static bool steps_agree(const struct step *a, const struct step *b)
-{
-    AUTO(buffer_free) struct buffer left = { 0 };
-    AUTO(buffer_free) struct buffer right = { 0 };
-    spelling_put_step(&(struct json_writer){ .out = &left }, a);
-    spelling_put_step(&(struct json_writer){ .out = &right }, b);
-    return span_equals(buffer_span(&left), buffer_span(&right));
-}
-
 static size_t find_step(const struct steps *steps, const struct steps *sealed, const char *id)
 {
     size_t own = steps_find(steps, span_of(id));
     size_t old = steps_find(sealed, span_of(id));
     return own < steps->count && old < sealed->count
-            && steps_agree(&steps->items[own], &sealed->items[old])
+            && spelling_steps_agree(&steps->items[own], &sealed->items[old])
         ? own
         : SLOT_NONE;
 }
@@ -43,11 +34,10 @@ static void place_calls(struct reading *reading, const struct steps *sealed)
 static bool read_trial(struct reading *reading, const struct run *run, const struct steps *sealed,
                        struct error *err)
 {
-    AUTO(list_free) struct list paths = { 0 };
     for (size_t i = 0; i < reading->trial->trace_count; i++)
-        list_take(&paths, run_path(run, reading->trial->traces[i].file));
+        list_take(&reading->paths, run_path(run, reading->trial->traces[i].file));
     place_calls(reading, sealed);
-    return sheet_fill(&reading->sheet, &paths, err);
+    return sheet_fill(&reading->sheet, &reading->paths, err);
 }
 
 bool readings_take(struct readings *readings, const struct run *run, const struct arm *arm,
@@ -78,6 +68,7 @@ void readings_free(struct readings *readings)
 {
     for (size_t i = 0; i < readings->count; i++) {
         sheet_free(&readings->items[i].sheet);
+        list_free(&readings->items[i].paths);
         free(readings->items[i].placements);
     }
     for (size_t i = 0; i < readings->ran; i++)

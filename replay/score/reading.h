@@ -7,6 +7,7 @@
 /* Only a trial that ran has anything but `trial`. */
 struct reading {
     const struct trial *trial;
+    struct list paths;
     struct placement *placements;
     struct transcript *transcript;
     struct sheet sheet;

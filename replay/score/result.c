@@ -1,6 +1,5 @@
 /* A score as the JSON that commands print: what is stored, with paths and the work done. */
 #include "common/memory.h"
-#include "replay/output.h"
 #include "replay/score/print.h"
 
 /* Leaves out what only ties an item to its place in a card. */
@@ -103,14 +102,4 @@ void score_put_members(struct json_writer *writer, const struct score *score)
     json_put_string(writer, "score", score->path);
     put_work(writer, score);
     put_lists(writer, score);
-}
-
-void score_print_json(const struct score *score)
-{
-    AUTO(buffer_free) struct buffer out = { 0 };
-    struct json_writer writer = { .out = &out };
-    json_open_object(&writer, NULL);
-    score_put_members(&writer, score);
-    json_close_object(&writer);
-    output_json(&writer);
 }

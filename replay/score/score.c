@@ -127,7 +127,7 @@ static bool open_store(struct score *score, struct store *store, const struct sc
 {
     AUTO_FREE char *home = home_of(score);
     AUTO(document_free) struct document last = { 0 };
-    if (!home)
+    if (!home || scoring->transient)
         return true;
     if (store_last_ruleset(home, &last))
         ruleset_list_changes(last.root, score->ruleset.root, &score->rules_changed);

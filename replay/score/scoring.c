@@ -3,7 +3,6 @@
 #include "common/json/number.h"
 #include "common/memory.h"
 #include "replay/mutate/answers.h"
-#include "replay/score/print.h"
 
 #define MUTANTS_MAX 1000000
 #define LABELS_MAX 64
@@ -84,6 +83,9 @@ bool scoring_start(struct scoring *scoring, const struct evaluation *evaluation,
         .max_mutants = ANSWER_MUTANTS_DEFAULT,
         .into = invocation_value(invocation, "into"),
         .rechecks = invocation_has(invocation, "recheck"),
+        .baseline = invocation_value(invocation, "baseline"),
+        .no_baseline = invocation_has(invocation, "no-baseline"),
+        .history = invocation_value(invocation, "history"),
         .strict = invocation_has(invocation, "strict"),
         .as_json = invocation_has(invocation, "json"),
     };
@@ -96,15 +98,4 @@ bool scoring_start(struct scoring *scoring, const struct evaluation *evaluation,
 void scoring_free(struct scoring *scoring)
 {
     list_free(&scoring->labels);
-}
-
-bool scoring_perform(const struct scoring *scoring, const struct list *paths, int *status,
-                     struct error *err)
-{
-    AUTO(score_free) struct score score = { 0 };
-    if (!score_make(&score, scoring, paths, err))
-        return false;
-    (scoring->as_json ? score_print_json : score_print_text)(&score);
-    *status = (int)verdict_status(score.verdict, scoring->strict);
-    return true;
 }

@@ -18,21 +18,36 @@ struct scoring {
     const char *into; /* NULL for the usual folder. */
     struct list labels;
     bool rechecks;
+    bool transient;       /* No store is read or written. */
+    const char *baseline; /* NULL for the one beside a run's evaluation, if there is one. */
+    bool no_baseline;
+    bool adds_history;
+    const char *history; /* NULL for the one beside the run's evaluation. */
     bool strict;
     bool as_json;
 };
+
+/* clang-format off */
+#define FLAGS_BASELINE                                                                             \
+    { "baseline", "DIR", "Compare with this baseline, not the evaluation's own", 0 },              \
+    { "no-baseline", NULL, "Compare with no baseline", 0 }
+/* clang-format on */
 
 /* --fail-on, --min-strength, --mutate, --strict and --json, for a command's `more_flags`. */
 const struct flag *scoring_flag(size_t index);
 
 /*
- * Reads those, and also --into, --label, --recheck, --seed and --max-mutants where the command has
- * them. `evaluation` must outlive it. Call scoring_free either way.
+ * Reads those, and also --into, --label, --recheck, --seed, --max-mutants, --history and
+ * FLAGS_BASELINE where the command has them. `evaluation` must outlive it. Call scoring_free either
+ * way.
  */
 bool scoring_start(struct scoring *scoring, const struct evaluation *evaluation,
                    const struct invocation *invocation, struct error *err);
 void scoring_free(struct scoring *scoring);
 
-/* Scores traces and runs by their paths, stores and prints the score, and sets the exit status. */
+/*
+ * Scores traces and runs by their paths, stores the score, compares it with its baseline, prints
+ * both, and sets the exit status.
+ */
 bool scoring_perform(const struct scoring *scoring, const struct list *paths, int *status,
                      struct error *err);

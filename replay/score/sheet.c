@@ -1,5 +1,6 @@
 #include "replay/score/sheet.h"
 
+#include "common/clock.h"
 #include "common/memory.h"
 #include "common/utf8.h"
 #include "replay/oracle/likeness.h"
@@ -70,6 +71,8 @@ static void put_judgement(struct json_writer *writer, const struct judgement *ju
 static void enter(struct mark *mark, const struct judgement *judgement)
 {
     size_t number = judgement->subject ? judgement->subject->number : 0;
+    if (judgement->subject && judgement->subject->elapsed_ns > 0)
+        mark->elapsed_ns += (double)judgement->subject->elapsed_ns;
     bool worse = judgement->truth < mark->truth;
     if (judgement->truth > mark->truth)
         return;
@@ -121,14 +124,30 @@ static void judge_whole(struct sheet *sheet)
     }
 }
 
+static char *copy_brief(const struct json *text)
+{
+    AUTO(buffer_free) struct buffer scratch = { 0 };
+    return json_is(text, JSON_STRING) ? span_copy(span_head(json_text(text, &scratch), 256)) : NULL;
+}
+
+static void read_header(struct sheet *sheet, const struct json *header)
+{
+    const struct json *package = json_member(json_member(header, "package"), "integrity");
+    char *target = copy_brief(json_is(package, JSON_STRING)
+                                  ? package
+                                  : json_member(json_member(header, "target"), "digest"));
+    sheet->trace_ids[sheet->trace_count] = copy_brief(json_member(header, "id"));
+    string_replace(&sheet->case_key,
+                   copy_brief(json_member(json_member(header, "labels"), CASE_LABEL)));
+    if (target)
+        list_take(&sheet->targets, target);
+}
+
 static void on_record(void *context, const struct trace_record *record)
 {
     struct sheet *sheet = context;
-    if (record->seq == 0) {
-        AUTO(buffer_free) struct buffer scratch = { 0 };
-        struct span id = json_text(json_member(record->fields, "id"), &scratch);
-        sheet->trace_ids[sheet->trace_count] = span_copy(span_head(id, 2 * TRACE_ID_SIZE));
-    }
+    if (record->seq == 0)
+        read_header(sheet, record->fields);
     if (json_text_is(record->type, "net"))
         sheet->used_hosts |= json_is_true(json_member(record->fields, "allowed"));
     if (sheet->inspection)
@@ -142,7 +161,10 @@ static void on_start(void *context, const struct call *call)
 
 static void on_end(void *context, const struct call *call)
 {
-    inspection_call_ended(((struct sheet *)context)->inspection, call);
+    struct sheet *sheet = context;
+    if (call->elapsed_ns > 0)
+        sheet->elapsed_ns += (double)call->elapsed_ns;
+    inspection_call_ended(sheet->inspection, call);
 }
 
 static bool read_trace(struct sheet *sheet, const char *path, struct error *err)
@@ -178,6 +200,12 @@ bool sheet_fill(struct sheet *sheet, const struct list *paths, struct error *err
     return true;
 }
 
+static void put_elapsed(struct json_writer *writer, double ns, size_t calls)
+{
+    if (ns > 0)
+        json_put_decimal(writer, "elapsedMs", ns / (double)(calls ? calls : 1) / NS_PER_MS, 3);
+}
+
 static void put_checks(struct json_writer *writer, const struct sheet *sheet)
 {
     json_open_array(writer, "checks");
@@ -191,6 +219,7 @@ static void put_checks(struct json_writer *writer, const struct sheet *sheet)
             json_put_integer(writer, "callsAlike",
                              (int64_t)size_min(mark->calls_alike, mark->calls));
         }
+        put_elapsed(writer, mark->elapsed_ns, mark->calls);
         if (mark->why.size > 0)
             json_put_source(writer, NULL, buffer_span(&mark->why));
         json_close_object(writer);
@@ -241,6 +270,10 @@ void sheet_put_members(struct json_writer *writer, const struct sheet *sheet, st
     json_close_array(writer);
     json_put_boolean(writer, "closed", !sheet->transcript->unclosed);
     json_put_integer(writer, "calls", (int64_t)sheet->transcript->started);
+    put_elapsed(writer, sheet->elapsed_ns, 1);
+    json_put_list(writer, "targets", &sheet->targets);
+    if (sheet->case_key)
+        json_put_string(writer, "case", sheet->case_key);
     put_checks(writer, sheet);
     put_findings(writer, sheet, known);
 }
@@ -253,6 +286,8 @@ void sheet_free(struct sheet *sheet)
         findings_free(&sheet->findings[i]);
         free(sheet->trace_ids[i]);
     }
+    list_free(&sheet->targets);
+    free(sheet->case_key);
     free(sheet->marks);
     free(sheet->findings);
     free(sheet->trace_ids);

@@ -7,12 +7,16 @@
 /* A value longer than this is kept as the start of its JSON text. */
 #define EXCERPT_MAX ((size_t)2048)
 
+/* Traces with the same value of this label are one case, tried on different servers or models. */
+#define CASE_LABEL "case"
+
 /* What came of one oracle. */
 struct mark {
     enum truth truth;
     size_t calls;       /* That an oracle with "tool" was applied to. */
     size_t calls_alike; /* Those of them that came out as `truth`. */
     size_t number;      /* Of the first of those. */
+    double elapsed_ns;  /* Of the calls that it looked at. */
     struct buffer why;  /* Members of a JSON object, which describe that one. */
 };
 
@@ -26,6 +30,9 @@ struct sheet {
     struct findings *findings;
     char **trace_ids;
     size_t trace_count;
+    struct list targets; /* The digests of the servers' programs. */
+    char *case_key;
+    double elapsed_ns;
     bool used_hosts;
     struct inspection *inspection;
 };
@@ -33,7 +40,7 @@ struct sheet {
 /* Reads the traces and finishes the transcript. False, with ERROR_INVALID, for a bad trace. */
 bool sheet_fill(struct sheet *sheet, const struct list *paths, struct error *err);
 
-/* Writes the members `traces`, `closed`, `calls`, `checks`, `findings` and `uncheckedRules`.
+/* Writes its members, which docs/scoring.md lists.
  * `known`, unless it is NULL, gathers fingerprints, so that trials do not repeat a finding. */
 void sheet_put_members(struct json_writer *writer, const struct sheet *sheet, struct list *known);
 

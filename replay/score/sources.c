@@ -111,7 +111,7 @@ static bool takes(const struct selection *selection, const char *path)
     return traces.count > 0;
 }
 
-bool sources_gather(const struct invocation *invocation, struct list *paths, struct error *err)
+static bool gather(const struct invocation *invocation, struct list *paths, struct error *err)
 {
     AUTO(selection_free) struct selection selection = { 0 };
     AUTO(list_free) struct list all = { 0 };
@@ -137,7 +137,7 @@ static const struct digest *evaluation_digest(const struct run *run)
     return NULL;
 }
 
-bool sources_find_evaluation(const struct list *paths, char **path, struct error *err)
+static bool find_evaluation(const struct list *paths, char **path, struct error *err)
 {
     struct digest first;
     for (size_t i = 0; i < paths->count; i++) {
@@ -155,4 +155,15 @@ bool sources_find_evaluation(const struct list *paths, char **path, struct error
         }
     }
     return true;
+}
+
+bool sources_load(const struct invocation *invocation, struct list *paths,
+                  struct evaluation *evaluation, struct defects *defects, struct error *err)
+{
+    const char *named = invocation_value(invocation, "evaluation");
+    AUTO_FREE char *sealed = NULL;
+    if (named)
+        return evaluation_load(evaluation, named, defects, err) && gather(invocation, paths, err);
+    return gather(invocation, paths, err) && find_evaluation(paths, &sealed, err)
+        && (!sealed || evaluation_load(evaluation, sealed, defects, err));
 }

@@ -2,16 +2,13 @@
 #pragma once
 
 #include "common/cli/command.h"
+#include "replay/oracle/evaluation.h"
 
 /*
  * Adds the path of each, once. A folder stands for the runs and the other traces below it. A name
  * that is no path is a trace's or a run's, and `latest` is the later of the two.
+ *
+ * It also loads --evaluation; or else the one that the runs among them were made with, if any.
  */
-bool sources_gather(const struct invocation *invocation, struct list *paths, struct error *err);
-
-/*
- * Sets `path` to the evaluation that the runs among them were made with, for the caller to free;
- * or leaves it NULL, where there is no run that can be read. Runs of different evaluations are
- * refused.
- */
-bool sources_find_evaluation(const struct list *paths, char **path, struct error *err);
+bool sources_load(const struct invocation *invocation, struct list *paths,
+                  struct evaluation *evaluation, struct defects *defects, struct error *err);

@@ -89,6 +89,7 @@ void tally_add(struct tally *tally, const struct card *card)
     tally->probed |= json_member(root, "probes") != NULL;
     JSON_EACH (probe, json_member(root, "probes"))
         add_probe(tally, probe);
+    tally->unfinished += json_member(root, "gapsIncomplete") != NULL;
     JSON_EACH (gap, json_member(root, "gaps"))
         tally->gaps += !count_if_waived(tally, gap);
 }
@@ -118,7 +119,7 @@ enum verdict tally_verdict(const struct tally *tally, double min_strength)
         return VERDICT_FAIL;
     bool concerns = tally->marks[TRUTH_FAIL] || tally->marks[TRUTH_NOT_CHECKED] || tally->unclosed
         || tally->untraced || findings_from(tally, SEVERITY_MEDIUM) || tally->gaps
-        || tally->survivors || tally->unsettled;
+        || tally->unfinished || tally->survivors || tally->unsettled;
     return concerns ? VERDICT_CONCERNS : VERDICT_PASS;
 }
 
@@ -161,6 +162,7 @@ void tally_append_summary(const struct tally *tally, double min_strength, struct
                  "probes are flaky, not triggered or in error");
     append_findings(out, tally);
     append_count(out, tally->gaps, "gap", "gaps");
+    append_count(out, tally->unfinished, "too large to search for every gap", NULL);
     append_count(out, tally->unclosed, "unclosed", NULL);
     append_count(out, tally->untraced, "without the evidence that some rules need", NULL);
     append_count(out, tally->waived, "waived", NULL);

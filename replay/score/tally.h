@@ -30,6 +30,7 @@ struct tally {
     size_t failed_alone; /* Failures outside a run, where no probe weighs them. */
     size_t findings[SEVERITY_COUNT];
     size_t gaps;
+    size_t unfinished; /* Searches for gaps that reached a bound. */
     size_t waived;
 
     struct strength strength;

@@ -65,15 +65,16 @@ static struct quote keep(struct reading *reading, const struct json *value)
 
 static int compare_seq(const void *seq, const void *scene)
 {
-    int64_t a = *(const int64_t *)seq, b = ((const struct scene *)scene)->seq;
+    int64_t a = *(const int64_t *)seq, b = ((const struct script_scene *)scene)->seq;
     return (a > b) - (a < b);
 }
 
-struct scene *script_scene(const struct script *script, int64_t seq)
+struct script_scene *script_scene(const struct script *script, int64_t seq)
 {
     if (script->scene_count == 0)
         return NULL;
-    return bsearch(&seq, script->scenes, script->scene_count, sizeof(struct scene), compare_seq);
+    return bsearch(&seq, script->scenes, script->scene_count, sizeof(struct script_scene),
+                   compare_seq);
 }
 
 /* 0 where the holder has none. */
@@ -89,17 +90,17 @@ static uint64_t progress_token_in(const struct json *holder)
 }
 
 /* Only progress says which request it belongs to. The rest goes to the latest that is open. */
-static struct scene *scene_in_progress(const struct script *script, uint64_t token)
+static struct script_scene *scene_in_progress(const struct script *script, uint64_t token)
 {
     for (size_t back = 1; back <= size_min(REACH, script->scene_count); back++) {
-        struct scene *scene = &script->scenes[script->scene_count - back];
+        struct script_scene *scene = &script->scenes[script->scene_count - back];
         if (scene->open && (token ? scene->progress_token == token : scene->names_subject))
             return scene;
     }
     return NULL;
 }
 
-static void add_cue(struct script *script, struct scene *scene, struct quote said,
+static void add_cue(struct script *script, struct script_scene *scene, struct quote said,
                     struct quote response)
 {
     *ARRAY_PUSH(script->cues, script->cue_count) =
@@ -114,7 +115,7 @@ static void open_scene(struct reading *reading, const struct json *request)
     const struct json *method = json_member(request, "method");
     const struct json *params = json_member(request, "params");
     const struct json *meta = json_member(params, "_meta");
-    *ARRAY_PUSH(script->scenes, script->scene_count) = (struct scene){
+    *ARRAY_PUSH(script->scenes, script->scene_count) = (struct script_scene){
         .seq = reading->record->seq,
         .digest = request_digest(method, params),
         .progress_token = progress_token_in(meta),
@@ -137,7 +138,8 @@ static void note_roots(struct script *script, struct quote response)
         script->roots = response;
 }
 
-static void take_inputs(struct reading *reading, struct scene *scene, const struct json *retry)
+static void take_inputs(struct reading *reading, struct script_scene *scene,
+                        const struct json *retry)
 {
     struct script *script = reading->script;
     const struct json *responses = json_member(json_member(retry, "params"), "inputResponses");
@@ -158,7 +160,8 @@ static void take_inputs(struct reading *reading, struct scene *scene, const stru
     scene->asked.size = 0;
 }
 
-static void end_scene(struct reading *reading, struct scene *scene, const struct json *answer)
+static void end_scene(struct reading *reading, struct script_scene *scene,
+                      const struct json *answer)
 {
     if (!scene || !scene->open)
         return;
@@ -170,7 +173,7 @@ static void end_scene(struct reading *reading, struct scene *scene, const struct
 
 static void take_turn(struct reading *reading, struct turn turn, const struct json *message)
 {
-    struct scene *scene = script_scene(reading->script, turn.origin);
+    struct script_scene *scene = script_scene(reading->script, turn.origin);
     if (!scene)
         return;
     if (turn.kind == TURN_PAUSES || turn.kind == TURN_ASKS)
@@ -187,7 +190,7 @@ static void take_server_call(struct reading *reading, const struct json *message
 {
     const struct json *method = json_member(message, "method");
     bool is_progress = json_text_is(method, "notifications/progress");
-    struct scene *scene = scene_in_progress(
+    struct script_scene *scene = scene_in_progress(
         reading->script, is_progress ? progress_token_in(json_member(message, "params")) : 0);
     if (json_member(message, "id"))
         reading->questions[reading->question_count++ % QUESTIONS_MAX] =
@@ -204,7 +207,7 @@ static void take_response(struct reading *reading, int64_t seq, const struct jso
         if (question->seq != seq)
             continue;
         struct quote response = keep(reading, result);
-        struct scene *scene = script_scene(reading->script, question->scene_seq);
+        struct script_scene *scene = script_scene(reading->script, question->scene_seq);
         if (scene && scene->open)
             add_cue(reading->script, scene, question->said, response);
         if (question->is_for_roots)

@@ -30,7 +30,7 @@ struct cue {
 };
 
 /* One request, with all its rounds. */
-struct scene {
+struct script_scene {
     int64_t seq;
     struct digest digest; /* As request_digest gives it. */
     uint64_t progress_token;
@@ -45,7 +45,7 @@ struct scene {
 };
 
 struct script {
-    struct scene *scenes; /* In the order of their starts. */
+    struct script_scene *scenes; /* In the order of their starts. */
     size_t scene_count;
     struct cue *cues;
     size_t cue_count;
@@ -69,7 +69,7 @@ bool script_read(struct script *script, const char *path, struct error *err);
 void script_free(struct script *script);
 
 /* The scene whose request has this seq, or NULL. */
-struct scene *script_scene(const struct script *script, int64_t seq);
+struct script_scene *script_scene(const struct script *script, int64_t seq);
 
 /* Whether a spool, and an index of this many requests, are within the bounds above. */
 bool script_check_size(const struct spool *spool, size_t requests, const char *path,
