@@ -1,18 +1,14 @@
 #include "proxy/session/diagnosis.h"
 
-#include "common/host.h"
+#include "common/advice.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/text.h"
 #include "proxy/launch/steps.h"
-#include "proxy/package/package.h"
-
-#include <sys/stat.h>
 
 #define TAIL_BYTES (8 * KIB)
 #define TAIL_LINES ((size_t)8)
 #define LINE_BYTES ((size_t)300)
-#define REFUSALS_KEPT ((size_t)256)
 #define REFUSALS_SHOWN ((size_t)6)
 
 void diagnosis_note_stderr(struct diagnosis *diagnosis, struct span text)
@@ -23,90 +19,31 @@ void diagnosis_note_stderr(struct diagnosis *diagnosis, struct span text)
         buffer_consume(tail, tail->size - TAIL_BYTES);
 }
 
-/* The last refusals are the likeliest cause, so the oldest makes room. */
-static const char *remember(struct list *list, struct span text)
-{
-    AUTO_FREE char *item = span_copy(text);
-    if (list_has(list, item))
-        return NULL;
-    if (list->count < REFUSALS_KEPT) {
-        list_take(list, take_string(&item));
-    } else {
-        free(list->items[0]);
-        memmove(list->items, list->items + 1, (list->count - 1) * sizeof(*list->items));
-        list->items[list->count - 1] = take_string(&item);
-    }
-    return list->items[list->count - 1];
-}
-
-/* A look-up has no port, so the usual one is a guess. */
 static struct advice note_host(struct diagnosis *diagnosis, struct span target)
 {
-    AUTO_FREE char *text = span_copy(target);
-    size_t host_size = strcspn(text, ":");
-    if (!text[host_size])
-        string_replace(&text, string_format("%s:443", text));
-    for (size_t i = 0; i < diagnosis->stand_ins.count; i++) {
-        const char *pair = diagnosis->stand_ins.items[i];
-        if (strncmp(pair, text, host_size + 1) == 0)
-            string_replace(&text, string_format("%s%s", pair + host_size + 1, text + host_size));
-    }
-    struct host_rule rule;
-    bool is_host = host_rule_parse(text, &rule) && rule.kind != HOST_PATTERN;
+    AUTO_FREE char *host = advice_for_host(&diagnosis->stand_ins, target);
     return (struct advice){ "--allow-host",
-                            is_host ? remember(&diagnosis->hosts, span_of(text)) : NULL };
+                            host ? advice_remember(&diagnosis->hosts, span_of(host)) : NULL };
 }
 
 struct advice diagnosis_note_net(struct diagnosis *diagnosis, const struct event *event)
 {
-    if (event->head.net.effect == EFFECT_RESOLVE && event->detail.size > 0) {
-        AUTO_FREE char *pair =
-            string_format("%.*s:%.*s", (int)event->detail.size, event->detail.data,
-                          (int)event->target.size, event->target.data);
-        remember(&diagnosis->stand_ins, span_of(pair));
-    }
+    if (event->head.net.effect == EFFECT_RESOLVE)
+        advice_note_stand_in(&diagnosis->stand_ins, event->detail, event->target);
     if (event->head.net.allowed || span_is(event->name, "invalid-request"))
         return (struct advice){ 0 };
     return note_host(diagnosis,
                      span_is(event->name, "private-address") ? event->detail : event->target);
 }
 
-static bool exists(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0;
-}
-
-/* Runtimes look at every folder on the way to theirs, which is no reason to offer a home. */
-static bool is_too_broad(const char *path)
-{
-    AUTO_FREE char *home = path_resolve_existing(path_home());
-    return plan_is_too_broad(&(struct plan){ .home = home }, path);
-}
-
-/* A path that the host lacks too was only a probe, and no flag would help. */
-static bool is_grantable(const char *path)
-{
-    struct error ignored;
-    return exists(path) && plan_check_grant(path, &ignored);
-}
-
-/* A new entry needs the nearest folder that exists. If that is too broad, it needs making first. */
 static struct advice note_write(struct diagnosis *diagnosis, struct span target)
 {
-    AUTO_FREE char *path = span_copy(target);
-    AUTO_FREE char *missing = NULL;
-    while (!exists(path) && strcmp(path, "/") != 0) {
-        string_replace(&missing, take_string(&path));
-        path = path_parent(missing);
-    }
-    bool is_broad = is_too_broad(path);
-    if (is_broad && missing && !span_starts_with(span_of(missing), PLAN_OWN))
-        remember(&diagnosis->unmade, span_of(missing));
-    AUTO_FREE char *cache = package_cache_folder();
-    if (is_broad || !is_grantable(path) || path_within(span_of(path), cache))
-        return (struct advice){ 0 };
-    return (struct advice){ "--write", remember(&diagnosis->writes, span_of(path)) };
+    AUTO_FREE char *unmade = NULL;
+    AUTO_FREE char *path = advice_for_write(target, &unmade);
+    if (unmade)
+        advice_remember(&diagnosis->unmade, span_of(unmade));
+    return (struct advice){ "--write",
+                            path ? advice_remember(&diagnosis->writes, span_of(path)) : NULL };
 }
 
 struct advice diagnosis_note_syscall(struct diagnosis *diagnosis, enum effect effect,
@@ -115,9 +52,9 @@ struct advice diagnosis_note_syscall(struct diagnosis *diagnosis, enum effect ef
     if (effect == EFFECT_CONNECT)
         return ruling.is_path ? (struct advice){ 0 } : note_host(diagnosis, target);
     if (effect == EFFECT_SYSCALL && !ruling.is_path)
-        remember(&diagnosis->syscalls, target);
+        advice_remember(&diagnosis->syscalls, target);
     else if (ruling.is_path && (effect == EFFECT_READ || effect == EFFECT_EXEC))
-        remember(&diagnosis->reads, target);
+        advice_remember(&diagnosis->reads, target);
     else if (ruling.is_path && ruling.zone != ZONE_SYSTEM
              && !span_contains(target, span_of("/__pycache__")))
         return note_write(diagnosis, target);
@@ -158,18 +95,9 @@ static bool within_any(const char *path, const struct list *folders)
 /* Traces, the cache, policy files and paths that `hide` names stay hidden under any grant. */
 static bool would_help(const struct plan *plan, const char *path)
 {
-    return is_grantable(path) && !within_any(path, &plan->private_paths)
+    return advice_is_grantable(path) && !within_any(path, &plan->private_paths)
         && !list_matches(&plan->private_paths, span_of(path))
         && !list_has(&plan->policy->files, path) && !list_has(&plan->policy->hide, path);
-}
-
-/* The outermost folder called `name` that holds the path, or else the path. */
-static char *tree_of(const char *path, const char *name)
-{
-    AUTO_FREE char *part = string_format("/%s/", name);
-    const char *found = strstr(path, part);
-    size_t size = found ? (size_t)(found - path) + strlen(part) - 1 : strlen(path);
-    return span_copy((struct span){ path, size });
 }
 
 /* One flag opens all of a .git, where git would otherwise ask for its parts one run at a time. */
@@ -178,20 +106,20 @@ static char *unit_to_write(const struct plan *plan, const char *path)
     for (size_t i = 0; i < plan->guarded_count; i++)
         if (path_within(span_of(path), plan->guarded[i].path))
             return string_copy(plan->guarded[i].path);
-    return tree_of(path, ".git");
+    return advice_tree_of(path, ".git");
 }
 
 /* Likewise for Node's modules. In a tree that the server sees, the path is a hidden one. */
 static char *unit_to_read(const struct plan *plan, const char *path)
 {
-    return plan_source_of(plan, path) ? string_copy(path) : tree_of(path, "node_modules");
+    return plan_source_of(plan, path) ? string_copy(path) : advice_tree_of(path, "node_modules");
 }
 
 /* The host has it, but the sandbox shows nothing, or a /tmp of its own, in its place. */
 static bool is_unseen(const struct plan *plan, const char *path)
 {
     enum zone zone = zone_of(plan, span_of(path)).zone;
-    return exists(path) && (zone == ZONE_OUTSIDE || zone == ZONE_PRIVATE)
+    return advice_exists(path) && (zone == ZONE_OUTSIDE || zone == ZONE_PRIVATE)
         && !path_within(span_of(path), PLAN_OWN) && strcmp(path, "/tmp") != 0;
 }
 
@@ -202,9 +130,9 @@ static void note_named(const struct plan *plan, const char *path, struct list *n
     path_tidy(span_of(path), &tidy);
     AUTO_FREE char *real = realpath(path, NULL);
     if (real && is_unseen(plan, buffer_string(&tidy)))
-        remember(named, buffer_span(&tidy));
+        advice_remember(named, buffer_span(&tidy));
     else if (real && is_unseen(plan, real))
-        remember(named, span_of(real));
+        advice_remember(named, span_of(real));
 }
 
 /* A server that only stats its argument leaves no record, and that is the commonest failure. */
@@ -254,12 +182,12 @@ static void list_flags(struct diagnosis *diagnosis, const struct plan *plan, str
     note_quoted(diagnosis, plan);
     note_arguments(plan, &named);
     for (size_t i = 0; i < named.count; i++)
-        remember(&diagnosis->reads, span_of(named.items[i]));
+        advice_remember(&diagnosis->reads, span_of(named.items[i]));
     for (size_t i = 0; i < diagnosis->reads.count; i++) {
         const char *path = diagnosis->reads.items[i];
         AUTO_FREE char *unit = unit_to_read(plan, path);
         if (would_help(plan, path) && !list_has(&writes, path)
-            && (list_has(&named, path) || !is_too_broad(path)))
+            && (list_has(&named, path) || !advice_is_too_broad(plan->home, path)))
             list_unite(&reads, unit);
     }
     list_words("--read ", &reads, out);
