@@ -1,10 +1,14 @@
 #include "common/cli/run_flags.h"
+#include "common/io.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/text.h"
 #include "replay/command/commands.h"
+#include "replay/learn/learn.h"
 #include "replay/output.h"
 #include "replay/policy/pin.h"
+#include "replay/wrap/origin.h"
+#include "replay/wrap/stage.h"
 
 static bool check_one(const char *reference, const char *folder, struct invocation *invocation,
                       struct error *err)
@@ -45,14 +49,32 @@ static bool check(struct invocation *invocation, const struct list *files, struc
     return true;
 }
 
+/* A wrapped server's command and variables are in its client's config, and not in its policy. */
+static bool start_as_client(const char *file, const struct policy *policy, struct list *arguments,
+                            struct stage_visit *visit, struct error *err)
+{
+    AUTO(client_config_free) struct client_config config = { 0 };
+    AUTO(stage_free) struct stage stage = { 0 };
+    const struct entry *entry = origin_find(file, &config, err);
+    AUTO_FREE char *spare =
+        origin_folder(policy->interface_id ? policy->interface_id : "_", "work");
+    if (!entry || !stage_read(&stage, &config, entry, spare, err)
+        || (strcmp(stage.folder, spare) == 0 && !io_make_folders(spare, err)))
+        return false;
+    for (size_t i = 0; i < stage.flags.count; i++)
+        list_add(arguments, stage.flags.items[i]);
+    stage_add_command(&stage, arguments);
+    return stage_enter(&stage, visit, err);
+}
+
 static bool pin(struct invocation *invocation, const struct list *files, struct error *err)
 {
     if (files->count > 1 || !path_is_file(files->items[0])) {
         error_store(err, ERROR_USAGE, "policy pin needs one policy file that exists");
         return error_advise(err, "To pin a shipped policy, write a file that \"extends\" it.");
     }
-    AUTO_FREE char *file = path_join(".", files->items[0]);
     AUTO_FREE char *folder = getcwd(NULL, 0);
+    AUTO_FREE char *file = path_join(folder ? folder : ".", files->items[0]);
     AUTO(policy_free) struct policy policy;
     policy_init(&policy);
     if (!policy_add_reference(&policy, file, folder ? folder : "/", &invocation->defects, err)
@@ -65,7 +87,11 @@ static bool pin(struct invocation *invocation, const struct list *files, struct 
     list_add(&arguments, "--disposable");
     list_add(&arguments, "--quiet");
     run_pass_on(invocation, &arguments);
-    struct pin_request request = { files->items[0], &policy, &arguments,
+    AUTO(stage_leave) struct stage_visit visit = { 0 };
+    AUTO_FREE char *origin = policy.target || invocation->command.count ? NULL : origin_read(file);
+    if (origin && !start_as_client(file, &policy, &arguments, &visit, err))
+        return false;
+    struct pin_request request = { origin ? file : files->items[0], &policy, &arguments,
                                    invocation_has(invocation, "update"),
                                    invocation_has(invocation, "json") };
     bool differs = false;
@@ -79,34 +105,41 @@ static bool run_policy(struct invocation *invocation, struct error *err)
     AUTO(list_free) struct list files = { 0 };
     for (size_t i = 1; i < invocation->operands.count; i++)
         list_add(&files, invocation->operands.items[i]);
+    const char *action = invocation->operands.items[0];
+    if (files.count > 0 && strcmp(action, "learn") == 0)
+        return policy_learn(invocation, &files, err);
+
     for (size_t i = 0; i < invocation->flag_count; i++)
         if (strcmp(invocation->flags[i].flag->name, "policy") == 0)
             list_unite(&files, invocation->flags[i].value);
-
-    const char *action = invocation->operands.items[0];
     if (files.count > 0 && strcmp(action, "check") == 0)
         return check(invocation, &files, err);
     if (files.count > 0 && strcmp(action, "pin") == 0)
         return pin(invocation, &files, err);
-    error_store(err, ERROR_USAGE, "policy needs `check` or `pin`, and a policy");
+    error_store(err, ERROR_USAGE,
+                "policy needs `check` or `pin` and a policy, or `learn` and a trace");
     return error_advise(err, "See `bellglass policy --help`.");
 }
 
 static const struct flag flags[] = {
     { "update", NULL, "pin: accept the tools that have changed", 0 },
+    { "output", "FILE", "learn: write the draft to a new file", 'o' },
     { "json", NULL, "Print JSON", 0 },
     { 0 },
 };
 
 const struct command policy_command = {
     .name = "policy",
-    .usage = "check POLICY... | pin FILE [OPTIONS] [-- COMMAND...]",
+    .usage = "check POLICY... | learn TRACE... | pin FILE [OPTIONS] [-- COMMAND...]",
     .description =
         "check lists every defect of each policy, and exits 10 if there is one.\n\n"
+        "learn drafts the smallest policy under which the traces' calls still work. What was\n"
+        "refused becomes a comment. Traces hold no variable's value: give those with --env or\n"
+        "--policy.\n\n"
         "pin starts the server, with the options of `run`, and writes a digest of each allowed\n"
         "tool's definition into FILE. From then on, a tool that changes is hidden and refused.\n"
         "If one has changed, pin shows how and exits 1; with --update, it accepts the change.",
-    .example = "bellglass policy pin notes.json",
+    .example = "bellglass policy learn latest -o notes.json\n  bellglass policy pin notes.json",
     .flags = flags,
     .more_flags = run_any_flag,
     .min_operands = 1,

@@ -15,5 +15,8 @@ struct pin_entries {
     size_t count;
 };
 
+/* Appends a tool's entry in `tools`. */
+void policy_append_pinned(struct buffer *out, const struct pin_entry *pin);
+
 /* `text` is a sound policy in UTF-8. Each entry that names a tool gets its pin, or one is added. */
 void policy_edit_pins(struct span text, const struct pin_entries *pins, struct buffer *out);

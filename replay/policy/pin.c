@@ -32,13 +32,19 @@ struct pinning {
     struct defects defects;
 };
 
+void pin_entries_free(struct pin_entries *pins)
+{
+    for (size_t i = 0; i < pins->count; i++) {
+        free(pins->items[i].name);
+        buffer_free(&pins->items[i].definition);
+    }
+    free(pins->items);
+    *pins = (struct pin_entries){ 0 };
+}
+
 static void pinning_free(struct pinning *pinning)
 {
-    for (size_t i = 0; i < pinning->pins.count; i++) {
-        free(pinning->pins.items[i].name);
-        buffer_free(&pinning->pins.items[i].definition);
-    }
-    free(pinning->pins.items);
+    pin_entries_free(&pinning->pins);
     free(pinning->unfit);
     free(pinning->path);
     config_free(&pinning->old);
@@ -75,12 +81,12 @@ static void take_tool(void *context, const struct json *tool)
     json_canonical(tool, &pin->definition);
 }
 
-static bool list_tools(struct pinning *pinning, struct error *err)
+static bool list_tools(struct pinning *pinning, bool may_be_none, struct error *err)
 {
     struct client client = { .arguments = pinning->request->arguments };
     bool listed = client_start(&client, err) && client_list_tools(&client, take_tool, pinning, err);
     client_finish(&client);
-    if (!listed || (!pinning->unfit && pinning->pins.count > 0))
+    if (!listed || (!pinning->unfit && (may_be_none || pinning->pins.count > 0)))
         return listed;
     error_store(err, ERROR_HOST, "cannot pin this server: %s",
                 pinning->unfit ? pinning->unfit : "it lists no tool that the policy allows");
@@ -311,10 +317,24 @@ static void conclude(const struct pinning *pinning, struct report *report, bool 
     output_text(&report->out);
 }
 
+bool policy_pin_afresh(const char *file, const struct list *arguments, struct pin_entries *pins,
+                       struct error *err)
+{
+    struct pin_request request = { .file = file, .arguments = arguments };
+    AUTO(pinning_free) struct pinning pinning = { .request = &request };
+    AUTO(buffer_free) struct buffer definitions = { 0 };
+    if (!load_definitions(&pinning, err) || !list_tools(&pinning, true, err))
+        return false;
+    write_definitions(&pinning, &definitions);
+    *pins = pinning.pins;
+    pinning.pins = (struct pin_entries){ 0 };
+    return io_replace_file(pinning.path, buffer_span(&definitions), err);
+}
+
 bool policy_pin(const struct pin_request *request, bool *differs, struct error *err)
 {
     AUTO(pinning_free) struct pinning pinning = { .request = request };
-    if (!load_definitions(&pinning, err) || !list_tools(&pinning, err))
+    if (!load_definitions(&pinning, err) || !list_tools(&pinning, false, err))
         return false;
     struct report report = { .as_json = request->as_json, .json.out = &report.out };
     if (report.as_json) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/policy/policy.h"
+#include "replay/policy/edit.h"
 
 struct pin_request {
     const char *file;
@@ -13,3 +14,8 @@ struct pin_request {
 
 /* `differs` is set where a pinned tool has changed and that was not accepted. */
 bool policy_pin(const struct pin_request *request, bool *differs, struct error *err);
+
+/* Lists a server's tools, and stores their definitions beside `file`, which the caller writes. */
+bool policy_pin_afresh(const char *file, const struct list *arguments, struct pin_entries *pins,
+                       struct error *err);
+void pin_entries_free(struct pin_entries *pins);

@@ -4,9 +4,10 @@ import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import { bellglass } from './world.mjs';
 
 // `args` follow `bellglass run`. `finish` closes the client and gives all of stderr.
-export async function connect(world, args, { env, cwd = world.project, capabilities, setup } = {}) {
+export async function connect(world, args, options = {}) {
+  const { env, cwd = world.project, capabilities, setup, program = bellglass } = options;
   const transport = new StdioClientTransport({
-    command: bellglass,
+    command: program,
     args: ['run', ...args],
     cwd,
     env: { ...world.env, ...env },

@@ -1,0 +1,319 @@
+#include "replay/wrap/proposal.h"
+
+#include "common/advice.h"
+#include "common/memory.h"
+#include "common/path.h"
+#include "common/text.h"
+#include "replay/policy/places.h"
+#include "replay/wrap/origin.h"
+
+#define TOKEN_SIZE_MIN ((size_t)12)
+
+/* A word that may be a path. */
+struct candidate {
+    const struct word *word;
+    const char *value; /* Of both, what follows the = of an option. */
+    const char *written;
+    bool is_code;
+};
+
+static const char *past_option(const char *word)
+{
+    const char *equals = word[0] == '-' ? strchr(word, '=') : NULL;
+    return equals ? equals + 1 : word;
+}
+
+static bool is_dotted(const char *path)
+{
+    return places_match(span_of(path), (const char *const[]){ ".", "..", "./*", "../*", NULL });
+}
+
+/* A database keeps a journal beside itself, and other stores are saved by renaming. */
+static bool needs_folder(const struct proposal *proposal, const struct candidate *candidate)
+{
+    static const char *const stores[] = { "*.db",     "*.sqlite", "*.sqlite3",
+                                          "*.duckdb", "*.jsonl",  NULL };
+    const char *variable = proposal->known ? proposal->known->data_variable : NULL;
+    return places_match(span_of(candidate->value), stores)
+        || (variable && candidate->word->name && strcmp(candidate->word->name, variable) == 0);
+}
+
+/* A file that a variable names is a setting or a credential, unless it is a store. */
+static bool may_write(const struct proposal *proposal, const struct candidate *candidate,
+                      const char *path)
+{
+    static const char *const code_variables[] = { "PYTHONPATH", "NODE_PATH",    "VIRTUAL_ENV",
+                                                  "JAVA_HOME",  "SSL_CERT_DIR", NULL };
+    const char *name = candidate->word->name;
+    return !proposal->read_only && !candidate->is_code && !path_within(span_of(path), "/etc")
+        && !(name && (places_match(span_of(name), code_variables) || path_is_file(path))
+             && !needs_folder(proposal, candidate));
+}
+
+static void add_following(struct proposal *proposal, const char *flag, const char *written,
+                          const char *value)
+{
+    AUTO_FREE char *listed = string_format("%s=%s", flag, value);
+    if (list_has(&proposal->listing_flags, listed))
+        return;
+    list_add(&proposal->listing_flags, listed);
+    list_add(&proposal->flags, flag);
+    list_add(&proposal->flags, written);
+}
+
+/* The path is another in each project, so its grant goes into the entry. */
+static void follow(struct proposal *proposal, const struct candidate *candidate)
+{
+    bool lifts = needs_folder(proposal, candidate) && !proposal->read_only;
+    AUTO_FREE char *written =
+        lifts ? path_parent(candidate->written) : string_copy(candidate->written);
+    AUTO_FREE char *value = lifts ? path_parent(candidate->value) : string_copy(candidate->value);
+    AUTO_FREE char *path = path_join(proposal->stage->folder, value);
+    bool writes = may_write(proposal, candidate, path);
+    add_following(proposal, writes ? "--write" : "--read", written, value);
+    if (writes && proposal->known && proposal->known->commits) {
+        AUTO_FREE char *written_git = path_join(written, ".git");
+        AUTO_FREE char *git = path_join(value, ".git");
+        add_following(proposal, "--write", written_git, git);
+    }
+    proposal->follows_folder |= value[0] != '/';
+}
+
+static bool is_given(const struct proposal *proposal, const char *path)
+{
+    return list_has(&proposal->given->read, path) || list_has(&proposal->given->write, path);
+}
+
+static bool refuse(struct proposal *proposal, const struct candidate *candidate, const char *path,
+                   const char *objection, struct error *err)
+{
+    if (candidate->word->name) {
+        list_take(&proposal->notes,
+                  string_format("%s names %s, which %s and is not granted.", candidate->word->name,
+                                path, objection));
+        return true;
+    }
+    AUTO(buffer_free) struct buffer word = { 0 };
+    text_append_shell_word(&word, span_of(path));
+    error_store(err, ERROR_USAGE, "its argument %s %s", path, objection);
+    if (strcmp(path, "/") == 0)
+        return error_advise(err, "Name the folders that it needs in the entry.");
+    return error_advise(err,
+                        "Name narrower folders in the entry. If you mean it, wrap this one with "
+                        "--server and --read %s or --write %s.",
+                        buffer_string(&word), buffer_string(&word));
+}
+
+static void grant(struct proposal *proposal, const char *path, bool writes)
+{
+    list_unite(writes ? &proposal->policy.write : &proposal->policy.read, path);
+    AUTO_FREE char *git = path_join(path, ".git");
+    AUTO_FREE char *real = realpath(git, NULL);
+    if (writes && proposal->known && proposal->known->commits && real && strcmp(real, git) == 0
+        && path_is_folder(git))
+        list_unite(&proposal->policy.write, git);
+}
+
+static bool consider_path(struct proposal *proposal, const struct candidate *candidate,
+                          const char *named, struct error *err)
+{
+    static const char *const always_there[] = {
+        "/usr/bin/*", "/usr/lib*", "/usr/share/*", "/usr/local/bin/*", "/dev/*", "/proc/*", NULL
+    };
+
+    AUTO_FREE char *path = path_resolve_existing(named);
+    AUTO_FREE char *parent = path_parent(path);
+    if (places_match(span_of(path), always_there) || (candidate->is_code && !path_is_folder(path)))
+        return true;
+    bool writes = may_write(proposal, candidate, path);
+    bool lifts = needs_folder(proposal, candidate) && !path_is_folder(path) && writes;
+    const char *objection = lifts ? places_objection(parent) : NULL;
+    if (objection && !is_given(proposal, parent))
+        list_take(&proposal->notes,
+                  string_format("Saving %s may fail, because its folder %s and is not granted. "
+                                "Give it a folder of its own.",
+                                path, objection));
+    else if (lifts && path_is_folder(parent))
+        string_replace(&path, take_string(&parent));
+
+    if (access(path, F_OK) < 0) {
+        if (!objection && path_is_folder(parent) && strcmp(parent, "/") != 0
+            && strchr(candidate->value, '/') && span_has(span_of("/~."), candidate->value[0]))
+            list_take(&proposal->notes,
+                      string_format("%s does not exist, and is not granted.", path));
+        return true;
+    }
+    objection = places_objection(path);
+    if (!objection && !advice_is_grantable(path))
+        objection = "is neither a file nor a folder";
+    if (objection && !is_given(proposal, path))
+        return refuse(proposal, candidate, path, objection, err);
+    if (!is_given(proposal, path))
+        grant(proposal, path, writes);
+    if (candidate->value[0] == '~')
+        list_unite(&proposal->home_links, candidate->value);
+
+    /* The sandbox shows the links on the way to a path that is granted as it is spelled. */
+    AUTO(buffer_free) struct buffer tidy = { 0 };
+    AUTO_FREE char *spelled =
+        lifts && path_is_folder(path) ? path_parent(named) : string_copy(named);
+    path_tidy(span_of(spelled), &tidy);
+    list_unite(&proposal->policy.spellings, buffer_string(&tidy));
+    return true;
+}
+
+static bool consider(struct proposal *proposal, const struct word *word, bool is_code,
+                     struct error *err)
+{
+    const struct stage *stage = proposal->stage;
+    struct candidate candidate = { word, past_option(word->value), past_option(word->written),
+                                   is_code };
+    const char *value = candidate.value;
+    bool is_absolute =
+        value[0] == '/' || places_match(span_of(value), (const char *const[]){ "~", "~/*", NULL });
+    if (word->is_guessed && !word->name)
+        list_take(&proposal->notes,
+                  string_format("Only the client knows %s. If it is a path, add it to the policy.",
+                                word->written));
+    if (word->is_guessed || !value[0])
+        return true;
+    AUTO_FREE char *named = path_expand(stage->folder, value);
+    bool is_relative = is_dotted(value)
+        || (!is_absolute && !word->name && strpbrk(value, "/.") && access(named, F_OK) == 0);
+    if (word->follows_project || (is_relative && !stage->folder_is_fixed)) {
+        if (!is_code)
+            follow(proposal, &candidate);
+        return true;
+    }
+    if (!is_absolute && !is_dotted(value) && (word->name || !stage->folder_is_fixed || is_code))
+        return true;
+    return consider_path(proposal, &candidate, named, err);
+}
+
+static bool consider_variable(struct proposal *proposal, const struct word *word, struct error *err)
+{
+    const char *data = proposal->known ? proposal->known->data_variable : NULL;
+    if (strcmp(word->name, "HOME") == 0)
+        list_add(&proposal->notes, "Its HOME is a private one, and not the entry's.");
+    if (strcmp(word->name, "HOME") == 0 || strcmp(word->name, "PATH") == 0
+        || (data && strcmp(word->name, data) == 0 && word->value[0] != '/' && !word->is_guessed))
+        return true;
+    list_unite(word->is_password ? &proposal->policy.secret_keys : &proposal->policy.environment,
+               word->name);
+    return consider(proposal, word, false, err);
+}
+
+/* Never a copy or an empty scratch folder: what it writes there would vanish. */
+static void choose_workspace(struct proposal *proposal)
+{
+    struct policy *policy = &proposal->policy;
+    const struct stage *stage = proposal->stage;
+    if (proposal->follows_folder) {
+        if (!list_has(&proposal->listing_flags, "--write=."))
+            add_following(proposal, "--read", ".", ".");
+        return;
+    }
+    bool is_granted =
+        places_cover(&policy->write, stage->folder) || places_cover(&policy->read, stage->folder);
+    bool keeps_to_itself = proposal->known && proposal->known->data_variable;
+    if (!stage->folder_is_fixed
+        || (!is_granted && (keeps_to_itself || places_objection(stage->folder)))) {
+        policy->workspace = string_copy(proposal->work);
+        list_add(&policy->write, proposal->work);
+        return;
+    }
+    policy->workspace = string_copy(stage->folder);
+    if (!is_granted)
+        grant(proposal, stage->folder,
+              proposal->known && policy->write.count == 0 && !proposal->read_only);
+}
+
+static bool holds_tokens(const struct client_config *config)
+{
+    for (size_t i = 0; i < config->count; i++) {
+        const struct json *holders[] = { json_member(config->entries[i].object, "env"),
+                                         json_member(config->entries[i].object, "headers") };
+        for (size_t h = 0; h < COUNT(holders); h++) {
+            JSON_EACH (key, json_is(holders[h], JSON_OBJECT) ? holders[h] : NULL) {
+                struct span value = json_source(json_value_of(key));
+                if (value.size >= TOKEN_SIZE_MIN && !span_starts_with(value, "\"/")
+                    && !span_contains(value, span_of("${")))
+                    return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* A folder cannot be both hidden and granted, so a client that starts in the home grants nothing.
+ */
+static void choose_hidden(struct proposal *proposal, const struct client_config *config)
+{
+    struct policy *policy = &proposal->policy;
+    AUTO_FREE char *real = holds_tokens(config) ? realpath(config->path, NULL) : NULL;
+    const char *files[] = { real, proposal->stage->variable_file };
+    for (size_t i = 0; i < COUNT(files); i++)
+        if (files[i]
+            && (places_cover(&policy->read, files[i]) || places_cover(&policy->write, files[i])))
+            list_unite(&policy->hide, files[i]);
+    if (proposal->flags.count > 0) {
+        list_add(&proposal->flags, "--hide");
+        list_take(&proposal->flags, path_resolve_existing(path_home()));
+    }
+
+    /* The user has granted something broad, which must not let it rewrite policies. */
+    char *own[] = { places_policies(), places_state("backups") };
+    for (size_t i = 0; i < COUNT(own); i++) {
+        AUTO_FREE char *path = path_resolve_existing(own[i]);
+        if (places_cover(&policy->read, path) || places_cover(&policy->write, path))
+            list_unite(&policy->hide, path);
+        free(own[i]);
+    }
+}
+
+static void unite(struct list *list, const struct list *more)
+{
+    for (size_t i = 0; i < more->count; i++)
+        list_unite(list, more->items[i]);
+}
+
+bool proposal_make(struct proposal *proposal, const struct client_config *config, const char *id,
+                   struct error *err)
+{
+    const struct stage *stage = proposal->stage;
+    const struct known_server *known = proposal->known = known_server_of(stage);
+    struct policy *policy = &proposal->policy;
+    *policy = (struct policy){ .interface_id = string_copy(id),
+                               .state = origin_folder(id, "home"),
+                               .max_elapsed_ms = WRAP_MAX_ELAPSED_MS };
+    proposal->work = origin_folder(id, "work");
+    list_add(&policy->client_features, "roots");
+    unite(&policy->read, &proposal->given->read);
+    unite(&policy->write, &proposal->given->write);
+    unite(&policy->hosts, &proposal->given->hosts);
+
+    size_t code = known_code_index(stage);
+    for (size_t i = 1; i < stage->count; i++) {
+        const struct word *word = &stage->words[i];
+        if (!(word->name ? consider_variable(proposal, word, err)
+                         : consider(proposal, word, i == code, err)))
+            return false;
+    }
+    if (known && known->data_variable && !list_has(&policy->environment, known->data_variable))
+        list_take(&policy->environment,
+                  string_format("%s=" SANDBOX_HOME "/%s", known->data_variable, known->data_file));
+    unite(&policy->environment, &proposal->given->environment);
+    choose_workspace(proposal);
+    choose_hidden(proposal, config);
+    return true;
+}
+
+void proposal_free(struct proposal *proposal)
+{
+    policy_free(&proposal->policy);
+    free(proposal->work);
+    list_free(&proposal->flags);
+    list_free(&proposal->listing_flags);
+    list_free(&proposal->home_links);
+    list_free(&proposal->notes);
+}
