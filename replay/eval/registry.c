@@ -27,6 +27,26 @@ static size_t find_server(const struct setup *setup, const char *id)
     return index;
 }
 
+static bool is_in_root(const struct setup *setup, const char *word)
+{
+    AUTO_FREE char *spelled = path_join(setup->root, word);
+    AUTO_FREE char *path = path_resolve_existing(spelled);
+    bool may_be_built = strchr(word, '/') && json_member(setup->evaluation.config.root, "build");
+    return path_within(span_of(path), setup->root) && (may_be_built || path_is_file(path));
+}
+
+/* Shipped policies give no workspace, but mutants can reach a server only through one. */
+static void give_own_project(const struct setup *setup, struct registry_entry *entry)
+{
+    struct policy *policy = &entry->policy;
+    if (!policy->no_workspace || !policy->target || json_member(entry->source, "noWorkspace"))
+        return;
+    bool is_own = is_in_root(setup, policy->target);
+    for (size_t i = 0; i < policy->target_args.count; i++)
+        is_own |= is_in_root(setup, policy->target_args.items[i]);
+    policy->no_workspace = !is_own;
+}
+
 static void read_entry(struct setup *setup, const struct json *source, bool is_alone)
 {
     struct config *config = &setup->evaluation.config;
@@ -34,6 +54,7 @@ static void read_entry(struct setup *setup, const struct json *source, bool is_a
     policy_init(&entry.policy);
     entry.policy.builds_target = json_member(config->root, "build");
     read_policy(setup, &entry.policy, source, "a registry entry");
+    give_own_project(setup, &entry);
 
     const char *id = entry.policy.interface_id;
     if (!id && !is_alone && json_is(source, JSON_OBJECT))

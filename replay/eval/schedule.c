@@ -127,6 +127,14 @@ struct order {
     struct task task;
 };
 
+/* A run must mean the same wherever it is moved. */
+static void drop_folder(char *reason, const char *folder)
+{
+    AUTO_FREE char *prefix = string_format("%s/", folder);
+    for (char *at = reason; at && (at = strstr(at, prefix));)
+        memmove(at, at + strlen(prefix), strlen(at + strlen(prefix)) + 1);
+}
+
 static void work(void *context, struct buffer *result)
 {
     const struct order *order = context;
@@ -138,6 +146,8 @@ static void work(void *context, struct buffer *result)
               string_format("--label=eval.arm=%s", lab->courses[order->task.arm].name));
     AUTO(trial_free) struct trial trial = { 0 };
     (order->task.slot == SLOT_BUILD ? errand_build : errand_try)(&errand, &trial);
+    drop_folder(trial.reason, lab->draft.run.path);
+    drop_folder(trial.reason, lab->setup->root);
     manifest_put_trial(&(struct json_writer){ .out = result }, &trial);
 }
 

@@ -121,6 +121,17 @@ TEST(oracles_alone_are_sound_but_cannot_be_run)
     assert_contains(defects.items[1].message, "\"plan\"");
 }
 
+TEST(server_in_the_root_gets_it_unless_its_own_entry_refuses)
+{
+    AUTO(setup_free) struct setup setup = { 0 };
+    load_sound(&setup,
+               "'registry':[{'extends':'time','target':'node','targetArgs':['server.js']},"
+               "{'extends':'time','interfaceId':'b'},"
+               "{'interfaceId':'c','target':'server.js','noWorkspace':true}]");
+    ck_assert(!setup.servers[0].policy.no_workspace);
+    ck_assert(setup.servers[1].policy.no_workspace && setup.servers[2].policy.no_workspace);
+}
+
 TEST(build_may_make_the_target_and_needs_a_shell_only_for_its_syntax)
 {
     static const char *const cases[][2] = {
