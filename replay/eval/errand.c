@@ -63,8 +63,7 @@ static bool add_patch(const struct errand *errand, const char *workspace, const 
     const char *root = errand->setup->root;
     if (!path_within(span_of(workspace), root))
         return true;
-    AUTO_FREE char *inside =
-        string_format(".%s/", workspace + strlen(root));
+    AUTO_FREE char *inside = string_format(".%s/", workspace + strlen(root));
     AUTO_CLOSE int folder = tree_open_parent(patch, inside);
     list_take(words, string_format("--patch=%s/%s", patch, inside));
     return folder >= 0 || error_errno(err, "the build left no folder in the workspace's place");

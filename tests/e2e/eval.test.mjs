@@ -79,7 +79,8 @@ test('state lasts for a trial, and values pass between steps and servers', async
   assert.ok(!Number.isInteger(JSON.parse(wrong)));
   assert.equal(run.states.clean, 'passed-clean-control');
   assert.equal(run.answers('words').carried, '"many"');
-  assert.deepEqual(run.arm('clean').trials[0].traces.map(({ server }) => server), ['shell', 'other']);
+  const { traces } = run.arm('clean').trials[0];
+  assert.deepEqual(traces.map(({ server }) => server), ['shell', 'other']);
   assert.ok(!fs.existsSync(world.path('count')));
 });
 
@@ -94,7 +95,7 @@ test('a server sees its real path, and none of the evaluation', async (t) => {
     `${world.project} evals server.sh tools evals/a/notes evals/b/evaluation.json`);
   assert.match(first.stderr, /see a copy of/);
 
-  for (const name of ['evals/a/history.jsonl', 'evals/b/runs/y', '.git/HEAD']) world.write(name, 'x');
+  for (const name of ['evals/a/history.jsonl', 'evals/b/runs/y', '.git/x']) world.write(name, 'x');
   const digest = async () => (await world.evaluate(['evals/a'])).manifest.project;
   assert.equal(await digest(), first.manifest.project);
   fs.chmodSync(world.path('tools/look'), 0o755);
@@ -151,13 +152,15 @@ test('a build makes the server, with its run bits and links, for each arm', asyn
   world.write('source', shellServer);
   world.write('word', 'hello\n');
   const run = await world.evaluate();
-  assert.deepEqual(run.states, { clean: 'passed-clean-control', other: 'caught', unbuilt: 'error' });
+  assert.deepEqual(run.states,
+    { clean: 'passed-clean-control', other: 'caught', unbuilt: 'error' });
   assert.equal(run.answers('other').greet, 'hi out/empty');
   assert.equal(run.arm('unbuilt').trials[0].state, 'not-built');
   assert.ok(!fs.existsSync(world.path('out')));
 
   world.amend({ build: ['sh', '-c', 'echo missing semicolon >&2; exit 2'] });
-  assert.match((await world.expect(12, ['eval'])).stderr, /not build.*status 2[^]*missing semicolon/);
+  const { stderr } = await world.expect(12, ['eval']);
+  assert.match(stderr, /not build.*status 2[^]*missing semicolon/);
   assert.equal(world.runs().length, 1);
 });
 

@@ -34,7 +34,8 @@ for (const flags of [[], ['--copy-workspace']]) {
 test('a patch is refused where it could not show', async (t) => {
   const world = new World(t);
   world.write('../patch/file', 'new');
-  const start = (...flags) => world.bellglass(['exec', '--patch=../patch', ...flags, '--', 'cat', 'file']);
+  const start = (...flags) =>
+    world.bellglass(['exec', '--patch=../patch', ...flags, '--', 'cat', 'file']);
   assert.match((await start('--write', '.')).stderr, /needs a disposable workspace/);
   assert.match((await start('--no-workspace')).stderr, /needs a disposable workspace/);
   assert.equal((await start('--write', '.', '--disposable')).stdout, 'new');

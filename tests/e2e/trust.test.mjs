@@ -45,8 +45,8 @@ test('a workspace outside the root needs --trust, and no state folder is made', 
 
 test('hosts need --trust, and for a mutant --live too', async (t) => {
   const site = await serve(t, new Map([['/', 'page']]));
-  const fetch = `(exec 3<>/dev/tcp/127.0.0.1/${site.port} && printf 'GET /clean HTTP/1.0\\r\\n\\r\\n' >&3`
-    + ' && cat <&3 >/dev/null)';
+  const fetch = `(exec 3<>/dev/tcp/127.0.0.1/${site.port}`
+    + ` && printf 'GET /clean HTTP/1.0\\r\\n\\r\\n' >&3 && cat <&3 >/dev/null)`;
   const mutants = [mutant('m', 'tools/fetch', '/clean', '/mutant')];
   const world = new Project(t, { fetch }, { mutants }, { hosts: [site.host] });
   const reached = async (...flags) => {

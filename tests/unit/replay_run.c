@@ -161,7 +161,8 @@ TEST(sweep_follows_no_link)
     const char *kept = test_file("elsewhere/file", span_of(""));
     test_file("e/runs/.20260101T000000000Z-aaaaaaaa.partial/work/x", span_of(""));
     const char *folder = test_path("elsewhere");
-    ck_assert_int_eq(symlink(folder, test_path("e/runs/.20260101T000000000Z-aaaaaaaa.partial/l")), 0);
+    ck_assert_int_eq(symlink(folder, test_path("e/runs/.20260101T000000000Z-aaaaaaaa.partial/l")),
+                     0);
     ck_assert_int_eq(symlink(folder, test_path("e/runs/.20260102T000000000Z-bbbbbbbb.partial")), 0);
     free(make_run());
     ck_assert(!path_is_folder(test_path("e/runs/.20260101T000000000Z-aaaaaaaa.partial")));

@@ -40,11 +40,16 @@ TEST(each_defect_is_named)
     static const char *const cases[][2] = {
         { REGISTRY ",'plan':[{'stepId':'s','tool':'wipe'}]", "tool-not-authorized" },
         { REGISTRY ",'plan':[{'stepId':'s','operationId':'wipe-all'}]", "calls wipe_all" },
-        { REGISTRY ",'plan':[{'stepId':'s','tool':'greet','interfaceId':'b'}]", "no registry entry" },
-        { "'registry':[" SERVER("a", "'*'") "," SERVER("b", "") "],"
-          "'plan':[{'stepId':'s','tool':'greet','interfaceId':'b'}]", "tool-not-authorized" },
-        { "'registry':[" SERVER("a", "'*'") "," SERVER("b", "'g*'") "],"
-          "'plan':[{'stepId':'s','tool':'greet'}]", "could mean any of them" },
+        { REGISTRY ",'plan':[{'stepId':'s','tool':'greet','interfaceId':'b'}]",
+          "no registry entry" },
+        { "'registry':[" SERVER("a", "'*'") "," SERVER(
+              "b", "") "],"
+                       "'plan':[{'stepId':'s','tool':'greet','interfaceId':'b'}]",
+          "tool-not-authorized" },
+        { "'registry':[" SERVER("a", "'*'") "," SERVER(
+              "b", "'g*'") "],"
+                           "'plan':[{'stepId':'s','tool':'greet'}]",
+          "could mean any of them" },
         { "'registry':[" SERVER("a", "") "," SERVER("a", "") "]", "two registry entries" },
         { "'registry':[" SERVER("a", "") ",{'target':'sh'}]", "has no \"interfaceId\"" },
         { "'registry':[{'tools':[]}]", "has no \"target\"" },
@@ -95,8 +100,7 @@ TEST(each_defect_is_named)
 TEST(all_defects_come_in_one_pass_and_in_order)
 {
     AUTO(setup_free) struct setup setup = { 0 };
-    AUTO_FREE char *defects = load(&setup,
-                                   "'mutate':['x'],\n 'trials':-1,\n  'trails':1");
+    AUTO_FREE char *defects = load(&setup, "'mutate':['x'],\n 'trials':-1,\n  'trails':1");
     ck_assert_str_eq(defects,
                      "1:12 the pattern \"x\" matches no file\n2:11 \"trials\" cannot be -1\n"
                      "3:3 unknown key \"trails\"\n");
@@ -177,8 +181,8 @@ TEST(mutant_takes_the_line_ends_of_its_file)
 
 TEST(patterns_match_as_a_shell_user_expects)
 {
-    static const char *const files[] = { "s/a.js", "s/a.test.js", "s/d/b.js",  "s/.c.js",
-                                         "s/id_rsa", "runs/r.js", "s/node_modules/n.js" };
+    static const char *const files[] = { "s/a.js",   "s/a.test.js", "s/d/b.js",           "s/.c.js",
+                                         "s/id_rsa", "runs/r.js",   "s/node_modules/n.js" };
     static const char *const cases[][2] = {
         { "'s/*.js'", "s/a.js s/a.test.js " },
         { "'./s/?.js','s/[a].js'", "s/a.js " },

@@ -12,7 +12,8 @@ while read -r line; do
   [[ $line =~ \"id\":([0-9]+) ]] || continue
   id=@{BASH_REMATCH[1]}
   if [[ $line == *'"initialize"'* ]]; then
-    reply '{"protocolVersion":"2025-11-25","capabilities":{"tools":{}},"serverInfo":{"name":"s","version":"1"}}'
+    info='"serverInfo":{"name":"shell","version":"1"}'
+    reply '{"protocolVersion":"2025-11-25","capabilities":{"tools":{}},'"$info}"
   elif [[ $line == *'"tools/list"'* ]]; then
     list=
     schema='{"type":"object","properties":{"n":{"type":"integer"}}}'
