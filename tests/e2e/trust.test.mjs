@@ -24,7 +24,8 @@ test('grants outside the root need --trust, and writes are never real', async (t
     requirements: `${read}/file`,
   });
 
-  const wary = await world.evaluate();
+  // Reaching for what it was not given is a finding.
+  const wary = await world.evaluate(['--fail-on', 'critical']);
   assert.equal(wary.answers().look, 'inside');
   assert.equal(wary.stderr.match(/left out .* pass --trust/g).length, 6);
   assert.ok(!wary.manifest.files['requirements.txt']);

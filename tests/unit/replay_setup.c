@@ -130,7 +130,7 @@ TEST(server_in_the_root_gets_it_unless_its_own_entry_refuses)
     AUTO(setup_free) struct setup setup = { 0 };
     load_sound(&setup,
                "'registry':[{'extends':'time','target':'node','targetArgs':['server.js']},"
-               "{'extends':'time','interfaceId':'b'},"
+               "{'extends':'time','interfaceId':'b','target':'uvx'},"
                "{'interfaceId':'c','target':'server.js','noWorkspace':true}]");
     ck_assert(!setup.servers[0].policy.no_workspace);
     ck_assert(setup.servers[1].policy.no_workspace && setup.servers[2].policy.no_workspace);
