@@ -7,7 +7,7 @@
 struct steps;
 struct transcript;
 
-enum origin {
+enum reference_origin {
     ORIGIN_OWN,     /* The call that an oracle with "tool" is being applied to. */
     ORIGIN_STEP,    /* /interactions/STEP */
     ORIGIN_NUMBER,  /* /calls/N */
@@ -25,7 +25,7 @@ enum target {
 struct reference {
     const struct json *source; /* The pointer as it was written; NULL for an implied `@`. */
     enum target target;        /* 0 where there is no pointer. */
-    enum origin origin;
+    enum reference_origin origin;
     size_t index; /* Among the steps, or the numbered calls. */
     enum field field;
     bool starts_at_value; /* At an element that is no call. */
