@@ -20,8 +20,9 @@ static struct shelf *add_shelf(struct shelves *shelves)
 static void add_slot(struct shelves *shelves, struct shelf *shelf, char *path,
                      const struct holding *holding)
 {
-    *ARRAY_PUSH(shelves->slots, shelves->slot_count) =
-        (struct slot){ path, &shelf->inventory, holding };
+    struct slot *slot = ARRAY_PUSH(shelves->slots, shelves->slot_count);
+    *slot = (struct slot){ .inventory = &shelf->inventory, .holding = holding };
+    slot->path = path;
     shelf->count++;
 }
 

@@ -94,8 +94,7 @@ static void append_line(struct buffer *out, const char *words, const char *text)
 static void append_remarks(struct buffer *out, const struct search *search)
 {
     static const char *const words[REMARK_COUNT] = {
-        [REMARK_PASSED_OVER] = "outside the period by the ledger's word, and not read "
-                               "(--read-all reads them, and `verify` checks the ledger)",
+        [REMARK_PASSED_OVER] = "outside the period by the ledger's word (--read-all reads them)",
         [REMARK_STOPS_EARLY] = "never closed, so later calls may be lacking",
         [REMARK_EXTRA] = "searched, but not listed in the ledger",
         [REMARK_OUTSIDE_CALLS] = "with the path or host in an effect outside any call",
