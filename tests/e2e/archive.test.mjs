@@ -121,7 +121,7 @@ test('a ledger that cannot be written starts nothing', async (t) => {
   assert.deepEqual([fs.readdirSync(world.project), world.traces()], [[], []]);
 });
 
-test('root does not lock the owner of a folder out', { skip: !isRoot && 'needs root' }, async (t) => {
+test('root locks no folder owner out', { skip: !isRoot && 'needs root' }, async (t) => {
   const world = new World(t);
   fs.mkdirSync(world.traceFolder, { recursive: true });
   fs.chownSync(world.traceFolder, 61234, 61234);

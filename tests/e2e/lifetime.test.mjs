@@ -53,7 +53,7 @@ function isolation(needed) {
 const traceFiles = (trial) =>
   trial.list(trial.traceFolder).filter((name) => !name.startsWith('bellglass-ledger.'));
 
-test(`${KILLS} SIGKILLs at random times leave only traces, journals and a sound ledger`, async (t) => {
+test(`${KILLS} SIGKILLs at random times leave only traces that can be recovered`, async (t) => {
   const trial = new Trial(t);
   trial.write('file', 'original');
   trial.write('../live/.git/config', 'original');
