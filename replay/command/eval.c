@@ -1,15 +1,17 @@
 #include "replay/command/commands.h"
 #include "replay/eval/mutants.h"
 #include "replay/eval/options.h"
+#include "replay/eval/scout.h"
 #include "replay/score/scoring.h"
 
 /* Returns the path of the sealed run, or NULL. */
-static char *make_run(struct setup *setup, struct lab_options options, struct error *err)
+static char *make_run(struct setup *setup, struct lab_options options, bool scouts,
+                      struct error *err)
 {
     AUTO(mutants_free) struct mutants drawn = { 0 };
     AUTO(lab_close) struct lab lab = { 0 };
     if (!mutants_draw(setup, &drawn, err) || !lab_open(&lab, setup, options, err)
-        || !lab_run(&lab, err))
+        || !lab_run(&lab, err) || (scouts && !scouts_add(&lab, err)))
         return NULL;
     lab_add_mutants(&lab, &setup->declared, ARM_DECLARED);
     lab_add_mutants(&lab, &drawn, ARM_AUTOMATIC);
@@ -32,7 +34,7 @@ static bool run_eval(struct invocation *invocation, struct error *err)
     options.labels = &scoring.labels;
     options.key = key;
 
-    char *run = make_run(&setup, options, err);
+    char *run = make_run(&setup, options, !invocation_has(invocation, "no-scouts"), err);
     if (!run)
         return false;
     AUTO(list_free) struct list paths = { 0 };
@@ -45,6 +47,7 @@ static const struct flag flags[] = {
     FLAG_JOBS,
     { "max-mutants", "N", "Draw at most this many automatic mutants (20 from the sources)", 0 },
     { "seed", "N", "Draw other automatic mutants (0)", 0 },
+    { "no-scouts", NULL, "Make no calls beyond the plan to draft the fixes of gaps", 0 },
     FLAG_TRUST,
     FLAG_LIVE,
     { "label", "KEY=VALUE", "Note a label in the run and its traces", 0 },

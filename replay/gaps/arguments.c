@@ -102,7 +102,7 @@ bool arguments_make(const struct tool_survey *tool, const struct recollections *
                     struct buffer *out)
 {
     struct error ignored;
-    struct supplier supplier = { seen, tool->conduct == CONDUCT_CREATES };
+    struct supplier supplier = { seen, tool->nature == NATURE_CREATES };
     struct specimen_options options = { .tool = span_of(tool->listed->name),
                                         .supply = supply,
                                         .context = &supplier };
@@ -162,7 +162,7 @@ const struct datum *arguments_find_capture(const struct survey *survey,
     AUTO(buffer_free) struct buffer key = { 0 };
     struct span wanted = json_text(name, &scratch);
     const struct datum *best = NULL;
-    if (span_is(wanted, "id") ? tool->conduct == CONDUCT_CREATES : !span_ends_with(wanted, "Id") && !span_ends_with(wanted, "_id"))
+    if (span_is(wanted, "id") ? tool->nature == NATURE_CREATES : !span_ends_with(wanted, "Id") && !span_ends_with(wanted, "_id"))
         return NULL;
     for (size_t i = 0; i < survey->data.count; i++) {
         const struct datum *datum = &survey->data.items[i];

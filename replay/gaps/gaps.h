@@ -5,13 +5,14 @@
 #include "replay/gaps/kinds.h"
 #include "replay/mutate/varying.h"
 #include "replay/oracle/evaluation.h"
+#include "replay/run/run.h"
 
 /* Of each kind. */
 #define GAPS_LISTED_MAX ((size_t)200)
 
 #define SCOUT_TRIALS 2
 
-/* Every transcript has `keeps_all`, and one trace for each server in the registry's order. */
+/* Every transcript has `keeps_all`. */
 struct gap_evidence {
     const struct evaluation *evaluation;
     struct transcript *clean; /* An array. They are left as they were. */
@@ -21,6 +22,8 @@ struct gap_evidence {
     /* An array, which may be empty. Their steps are the plan's and then their own. */
     const struct transcript *scouts;
     size_t scout_count;
+
+    const struct trial *trial; /* The first clean one, for the names of its servers. May be NULL. */
 };
 
 struct gap {
@@ -43,7 +46,7 @@ void gaps_find(struct gaps *gaps, const struct gap_evidence *evidence);
 
 /*
  * Appends a JSON list of the steps that scouts should take after the plan. False, with nothing
- * appended, where no gap needs any. `spared`, unless NULL, says of each server that it gets none.
+ * appended, where no gap needs any. `spared`, unless NULL, says of each trace that its server gets none.
  */
 bool gaps_propose(const struct gap_evidence *evidence, const bool *spared,
                   struct buffer *out);

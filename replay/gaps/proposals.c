@@ -88,6 +88,15 @@ static void put_bindings(struct json_writer *writer, const struct planner *plann
     json_close_object(writer);
 }
 
+void step_put_head(struct json_writer *writer, const char *id, const char *server, const char *tool)
+{
+    json_open_object(writer, NULL);
+    json_put_string(writer, "stepId", id);
+    if (server)
+        json_put_string(writer, "interfaceId", server);
+    json_put_string(writer, "tool", tool);
+}
+
 static void write_step(struct planner *planner, struct proposal *proposal, struct span text)
 {
     AUTO(json_reader_free) struct json_reader reader = { 0 };
@@ -95,11 +104,7 @@ static void write_step(struct planner *planner, struct proposal *proposal, struc
     struct json_writer writer = { .out = &proposal->step };
     if (!arguments)
         return;
-    json_open_object(&writer, NULL);
-    json_put_string(&writer, "stepId", proposal->id);
-    if (proposal->tool->server)
-        json_put_string(&writer, "interfaceId", proposal->tool->server);
-    json_put_string(&writer, "tool", proposal->tool->listed->name);
+    step_put_head(&writer, proposal->id, proposal->tool->server, proposal->tool->listed->name);
     bool captures = false;
     JSON_EACH (name, arguments)
         captures |= capture_for(planner, proposal, name) != NULL;
@@ -108,7 +113,7 @@ static void write_step(struct planner *planner, struct proposal *proposal, struc
     else
         json_put_value(&writer, "arguments", arguments);
     json_close_object(&writer);
-    if (proposal->purpose == GAP_UNCALLED_TOOL && proposal->tool->conduct > CONDUCT_READS
+    if (proposal->purpose == GAP_UNCALLED_TOOL && proposal->tool->nature > NATURE_READS
         && !proposal->waived)
         recollections_add(&planner->seen, proposal->tool->listed->name, NULL, arguments);
 }
@@ -139,7 +144,7 @@ static void propose_read_backs(struct planner *planner, const struct tool_survey
     for (size_t i = 0, tried = 0; i < survey->tool_count && tried < READERS_TRIED; i++) {
         const struct tool_survey *reader = &survey->tools[i];
         buffer_clear(&arguments);
-        if (reader->conduct != CONDUCT_READS || reader->listed->trace != writer->listed->trace
+        if (reader->nature != NATURE_READS || reader->listed->trace != writer->listed->trace
             || is_spared(planner, reader) || !arguments_make(reader, &planner->seen, &arguments))
             continue;
         propose(planner,
@@ -186,7 +191,7 @@ static void propose_call(struct planner *planner, const struct tool_survey *tool
     arguments_make(tool, &planner->seen, &arguments);
     propose(planner, (struct proposal){ GAP_UNCALLED_TOOL, tool, .waived = waived }, "call",
             buffer_span(&arguments));
-    if (tool->conduct > CONDUCT_READS && !waived && arguments.size > 0)
+    if (tool->nature > NATURE_READS && !waived && arguments.size > 0)
         propose_read_backs(planner, tool);
 }
 
@@ -207,16 +212,16 @@ void proposals_make(struct proposals *proposals, const struct survey *survey)
 {
     const struct steps *steps = &survey->evidence->evaluation->steps;
     struct planner planner = { .proposals = proposals, .survey = survey };
-    if (survey->tool_count == 0)
-        return;
     for (size_t i = 0; i < steps->count; i++)
         list_add(&proposals->ids, steps->items[i].id);
+    if (survey->tool_count == 0)
+        return;
     recollect_plan(&planner);
     for (size_t i = 0; i < survey->tool_count; i++)
         read_back_plan(&planner, &survey->tools[i]);
-    for (enum conduct conduct = 0; conduct < CONDUCT_COUNT; conduct++)
+    for (enum nature nature = 0; nature < NATURE_COUNT; nature++)
         for (size_t i = 0; i < survey->tool_count; i++)
-            if (!survey->tools[i].called && survey->tools[i].conduct == conduct)
+            if (!survey->tools[i].called && survey->tools[i].nature == nature)
                 propose_call(&planner, &survey->tools[i]);
     for (size_t i = 0; i < survey->tool_count; i++)
         propose_malformed(&planner, &survey->tools[i]);

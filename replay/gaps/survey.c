@@ -256,14 +256,14 @@ static void find_read_backs(struct survey *survey, const bool *checked)
     for (size_t slot = 0; slot < trial->count; slot++) {
         const struct subject *call = trial->calls[slot];
         struct tool_survey *tool = find_tool(survey, call);
-        if (!tool || !call->step_id || !conduct_has_written(tool->conduct, call))
+        if (!tool || !call->step_id || !nature_has_written(tool->nature, call))
             continue;
         tool->write = call;
         for (size_t later = slot + 1, tried = 0;
              later < trial->count && !tool->read_back && tried < READ_BACKS_TRIED; later++) {
             if (!checked[later] || trial->calls[later]->trace != call->trace)
                 continue;
-            tool->read_back = conduct_relevance(tool->conduct, call, trial->calls[later]) > 0;
+            tool->read_back = nature_relevance(tool->nature, call, trial->calls[later]) > 0;
             tried++;
         }
     }
@@ -273,16 +273,17 @@ static void list_tools(struct survey *survey)
 {
     const struct toolbox *toolbox = &survey->evidence->clean->toolbox;
     const struct json *registry = json_member(survey->evidence->evaluation->config.root, "registry");
+    const struct trial *trial = survey->evidence->trial;
     survey->incomplete = toolbox->incomplete || survey->evidence->clean->overflowed;
     survey->tool_count = toolbox->count;
     survey->tools = memory_new(toolbox->count + 1, sizeof(struct tool_survey));
     for (size_t i = 0; i < toolbox->count; i++) {
         const struct listed_tool *listed = &toolbox->items[i];
-        const struct json *id = json_member(json_element(registry, listed->trace), "interfaceId");
+        bool is_named = json_count(registry) > 1 && trial && listed->trace < trial->trace_count;
         survey->tools[i] = (struct tool_survey){
             .listed = listed,
-            .server = json_count(registry) > 1 ? json_copy_text(id) : NULL,
-            .conduct = conduct_of(span_of(listed->name), listed->definition),
+            .server = is_named ? trial->traces[listed->trace].server : NULL,
+            .nature = nature_of(span_of(listed->name), listed->definition),
         };
     }
 }
@@ -302,8 +303,8 @@ void survey_make(struct survey *survey, const struct gap_evidence *evidence)
         walk.call = trial->calls[slot];
         walk.tool = find_tool(survey, walk.call);
         if (walk.tool && walk.call->step_id)
-            checked[slot] = survey_call(&walk, slot) && walk.tool->conduct <= CONDUCT_UNKNOWN
-                && !conduct_has_written(walk.tool->conduct, walk.call);
+            checked[slot] = survey_call(&walk, slot) && walk.tool->nature <= NATURE_UNKNOWN
+                && !nature_has_written(walk.tool->nature, walk.call);
     }
     find_read_backs(survey, checked);
     recheck_free(&walk.recheck);
@@ -320,7 +321,6 @@ void survey_free(struct survey *survey)
             free(tool->places[j].pointer);
         }
         free(tool->places);
-        free(tool->server);
     }
     free(survey->tools);
     data_free(&survey->data);

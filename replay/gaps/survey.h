@@ -1,7 +1,7 @@
 /* What the oracles of an evaluation notice, found by altering the answers of a clean trial. */
 #pragma once
 
-#include "replay/gaps/conduct.h"
+#include "replay/gaps/nature.h"
 #include "replay/gaps/gaps.h"
 
 #define PLACE_NONE SIZE_MAX
@@ -29,8 +29,8 @@ struct place {
 
 struct tool_survey {
     const struct listed_tool *listed;
-    char *server; /* Its interfaceId where the registry has several, or NULL. */
-    enum conduct conduct;
+    const char *server; /* Its interfaceId where the registry has several, or NULL. */
+    enum nature nature;
     bool called; /* With arguments that fit its schema, or with success. */
     bool outcome_read;
     const struct subject *malformed; /* A call with arguments that do not fit. */

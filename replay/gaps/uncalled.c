@@ -113,7 +113,7 @@ static const struct proposal *choose_read_back(const struct search *search,
         if (!guess || (takes_no_arguments(guess) && !takes_no_arguments(proposal)))
             guess = proposal;
         const struct subject *read = write ? scouted(search, proposal) : NULL;
-        size_t relevance = read ? conduct_relevance(writer->conduct, write, read) : 0;
+        size_t relevance = read ? nature_relevance(writer->nature, write, read) : 0;
         seen |= read != NULL;
         if (relevance > best_relevance) {
             best = proposal;
@@ -165,7 +165,7 @@ static void find_uncalled(struct search *search, const struct proposal *proposal
     }
     say_outcome(search, call);
     add_call(search, proposal);
-    if (call && conduct_has_written(tool->conduct, call)) {
+    if (call && nature_has_written(tool->nature, call)) {
         const struct proposal *read = choose_read_back(search, tool, call);
         if (read && scouted(search, read))
             add_call(search, read);
@@ -206,6 +206,32 @@ static void find_in_proposal(struct search *search, const struct proposal *propo
                      scouted(search, proposal));
 }
 
+/* Its tools were never listed, so only the policy's names for them are known. */
+static void find_unstarted(struct search *search, const struct json *entry)
+{
+    struct finder *finder = search->finder;
+    const struct trial *trial = finder->evidence->trial;
+    const struct json *tools = json_member(entry, "tools");
+    AUTO_FREE char *server = json_copy_text(json_member(entry, "interfaceId"));
+    for (size_t i = 0; server && i < trial->trace_count; i++)
+        if (strcmp(trial->traces[i].server, server) == 0)
+            return;
+    JSON_EACH (tool, server && json_is(tools, JSON_ARRAY) ? tools : NULL) {
+        const struct json *named = json_member(tool, "name");
+        AUTO_FREE char *name = json_copy_text(named ? named : tool);
+        if (!name || finder->counts[GAP_UNCALLED_TOOL] > GAPS_LISTED_MAX)
+            continue;
+        if (!strchr(name, '*')) {
+            struct json_writer writer = { .out = &finder->plan };
+            step_put_head(&writer, id_coin(&search->proposals.ids, "call", name, NULL), server, name);
+            json_close_object(&writer);
+        }
+        finder_say(finder, "% is allowed but no step starts %, so its arguments are not known", name,
+                   server);
+        finder_report(finder, GAP_UNCALLED_TOOL, name, NULL);
+    }
+}
+
 void find_missing_calls(struct finder *finder)
 {
     const struct gap_evidence *evidence = finder->evidence;
@@ -225,6 +251,9 @@ void find_missing_calls(struct finder *finder)
         find_unread_write(&search, &survey->tools[i]);
     for (size_t i = 0; i < search.proposals.count; i++)
         find_in_proposal(&search, &search.proposals.items[i]);
+    const struct json *registry = json_member(evidence->evaluation->config.root, "registry");
+    JSON_EACH (entry, evidence->trial ? registry : NULL)
+        find_unstarted(&search, entry);
     finder->sketch.varying = evidence->varying;
     finder->gaps->incomplete |= search.proposals.incomplete;
     proposals_free(&search.proposals);

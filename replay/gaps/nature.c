@@ -1,18 +1,18 @@
-#include "replay/gaps/conduct.h"
+#include "replay/gaps/nature.h"
 
 #include <ctype.h>
 #include <strings.h>
 
 #define VALUES_COMPARED 64
 
-static const char *const verbs[CONDUCT_COUNT] = {
-    [CONDUCT_READS] = "get,list,read,search,find,query,describe,show,fetch,open,view,lookup,look,"
+static const char *const verbs[NATURE_COUNT] = {
+    [NATURE_READS] = "get,list,read,search,find,query,describe,show,fetch,open,view,lookup,look,"
                       "recall,retrieve,count,status,info,inspect,check,peek,load,history,balance",
-    [CONDUCT_UNKNOWN] = "",
-    [CONDUCT_CREATES] = "create,insert,register,new,make",
-    [CONDUCT_CHANGES] = "add,set,put,write,save,store,update,edit,append,move,rename,patch,upsert,"
+    [NATURE_UNKNOWN] = "",
+    [NATURE_CREATES] = "create,insert,register,new,make",
+    [NATURE_CHANGES] = "add,set,put,write,save,store,update,edit,append,move,rename,patch,upsert,"
                         "remember,increment,toggle,push,modify,replace,upload,commit",
-    [CONDUCT_REMOVES] = "delete,remove,clear,drop,reset,forget,purge,erase,pop",
+    [NATURE_REMOVES] = "delete,remove,clear,drop,reset,forget,purge,erase,pop",
 };
 
 static bool is_among(struct span word, const char *words)
@@ -25,28 +25,28 @@ static bool is_among(struct span word, const char *words)
 }
 
 /* The first verb decides, in snake_case, kebab-case or camelCase. */
-static enum conduct conduct_by_name(struct span name)
+static enum nature nature_by_name(struct span name)
 {
     while (name.size > 0) {
         size_t size = 1;
         bool is_word = isalpha((unsigned char)name.data[0]);
         while (is_word && size < name.size && islower((unsigned char)name.data[size]))
             size++;
-        for (enum conduct conduct = 0; conduct < CONDUCT_COUNT; conduct++)
-            if (is_among(span_head(name, size), verbs[conduct]))
-                return conduct;
+        for (enum nature nature = 0; nature < NATURE_COUNT; nature++)
+            if (is_among(span_head(name, size), verbs[nature]))
+                return nature;
         name = span_skip(name, size);
     }
-    return CONDUCT_UNKNOWN;
+    return NATURE_UNKNOWN;
 }
 
-enum conduct conduct_of(struct span name, const struct json *definition)
+enum nature nature_of(struct span name, const struct json *definition)
 {
     const struct json *hint = json_member(json_member(definition, "annotations"), "readOnlyHint");
-    enum conduct named = conduct_by_name(name);
+    enum nature named = nature_by_name(name);
     if (json_is_true(hint))
-        return CONDUCT_READS;
-    return json_is(hint, JSON_BOOLEAN) && named < CONDUCT_CREATES ? CONDUCT_CHANGES : named;
+        return NATURE_READS;
+    return json_is(hint, JSON_BOOLEAN) && named < NATURE_CREATES ? NATURE_CHANGES : named;
 }
 
 static bool is_lasting_write(const struct json *effect)
@@ -63,15 +63,15 @@ static bool is_lasting_write(const struct json *effect)
     return true;
 }
 
-bool conduct_has_written(enum conduct conduct, const struct subject *call)
+bool nature_has_written(enum nature nature, const struct subject *call)
 {
-    if (conduct == CONDUCT_READS || call->outcome != OUTCOME_OK || call_was_refused(call))
+    if (nature == NATURE_READS || call->outcome != OUTCOME_OK || call_was_refused(call))
         return false;
     const struct json *effects = subject_value(call, FIELD_EFFECTS);
     JSON_EACH (effect, effects)
         if (is_lasting_write(effect))
             return true;
-    return conduct != CONDUCT_UNKNOWN;
+    return nature != NATURE_UNKNOWN;
 }
 
 /* Counts the texts in `from` that occur in `text`, which is JSON. NULL counts them all. */
@@ -94,7 +94,7 @@ static size_t mentions(const struct json *from, const struct json *text)
     return count_mentions(from, text, &budget);
 }
 
-size_t conduct_relevance(enum conduct conduct, const struct subject *write,
+size_t nature_relevance(enum nature nature, const struct subject *write,
                          const struct subject *read)
 {
     const struct json *written = subject_value(write, FIELD_INPUTS);
@@ -105,10 +105,10 @@ size_t conduct_relevance(enum conduct conduct, const struct subject *write,
     bool is_aimed = mentions(written, asked) > 0
         || (subject_value(write, FIELD_BODY) && mentions(asked, subject_value(write, FIELD_BODY)) > 0);
     if (read->outcome != OUTCOME_OK || call_was_refused(read))
-        return conduct == CONDUCT_REMOVES && read->outcome <= OUTCOME_ERROR && is_aimed;
+        return nature == NATURE_REMOVES && read->outcome <= OUTCOME_ERROR && is_aimed;
 
     /* What was removed, or was never given as text, cannot be looked for. */
-    if (conduct == CONDUCT_REMOVES || mentions(written, NULL) == 0)
+    if (nature == NATURE_REMOVES || mentions(written, NULL) == 0)
         return 2 + is_aimed;
     return 2 * mentions(written, answer) + is_aimed;
 }

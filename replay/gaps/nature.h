@@ -4,23 +4,23 @@
 #include "replay/oracle/subject.h"
 
 /* In the order in which it is best to try tools that nothing is known of. */
-enum conduct {
-    CONDUCT_READS,
-    CONDUCT_UNKNOWN,
-    CONDUCT_CREATES,
-    CONDUCT_CHANGES,
-    CONDUCT_REMOVES,
-    CONDUCT_COUNT,
+enum nature {
+    NATURE_READS,
+    NATURE_UNKNOWN,
+    NATURE_CREATES,
+    NATURE_CHANGES,
+    NATURE_REMOVES,
+    NATURE_COUNT,
 };
 
 /* From its annotations, and then from the verbs in its name. */
-enum conduct conduct_of(struct span name, const struct json *definition);
+enum nature nature_of(struct span name, const struct json *definition);
 
-/* Whether a call has succeeded and, by its tool's conduct or its effects, changed the state. */
-bool conduct_has_written(enum conduct conduct, const struct subject *call);
+/* Whether a call has succeeded and, by its tool's nature or its effects, changed the state. */
+bool nature_has_written(enum nature nature, const struct subject *call);
 
 /* How well a later call's arguments and answer bear on a write. 0 for not at all. */
-size_t conduct_relevance(enum conduct conduct, const struct subject *write,
+size_t nature_relevance(enum nature nature, const struct subject *write,
                          const struct subject *read);
 
 /* Whether a member of an answer only says that the call worked, or did not. */
