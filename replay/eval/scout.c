@@ -2,7 +2,7 @@
 
 #include "common/clock.h"
 #include "common/memory.h"
-#include "replay/gaps/gaps.h"
+#include "replay/gaps/proposals.h"
 #include "replay/score/reading.h"
 
 /* A made-up call must not reach a real service, and without it the answer would be misleading. */
@@ -45,6 +45,11 @@ bool scouts_add(struct lab *lab, struct error *err)
                                      .clean_count = clean.ran,
                                      .varying = &varying,
                                      .trial = trial };
-    return !gaps_propose(&evidence, spared, &plan)
-        || lab_add_scout(lab, SCOUT_ID, buffer_span(&plan), SCOUT_TRIALS, err);
+    if (!gaps_propose(&evidence, spared, &plan))
+        return true;
+    AUTO(list_free) struct list ids = { 0 };
+    for (size_t i = 0; i < lab->setup->declared.count; i++)
+        list_add(&ids, lab->setup->declared.items[i].id);
+    return lab_add_scout(lab, id_coin(&ids, "scout", NULL, NULL), buffer_span(&plan), SCOUT_TRIALS,
+                         err);
 }

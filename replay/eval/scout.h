@@ -3,7 +3,5 @@
 
 #include "replay/eval/lab.h"
 
-#define SCOUT_ID "scout"
-
 /* Call it once the clean trials have run. It adds nothing where no gap needs more calls. */
 bool scouts_add(struct lab *lab, struct error *err);
