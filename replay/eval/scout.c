@@ -43,8 +43,7 @@ bool scouts_add(struct lab *lab, struct error *err)
     struct gap_evidence evidence = { .evaluation = evaluation,
                                      .clean = clean.transcripts,
                                      .clean_count = clean.ran,
-                                     .varying = &varying,
-                                     .trial = trial };
+                                     .varying = &varying };
     if (!gaps_propose(&evidence, spared, &plan))
         return true;
     AUTO(list_free) struct list ids = { 0 };

@@ -5,7 +5,6 @@
 #include "replay/gaps/kinds.h"
 #include "replay/mutate/varying.h"
 #include "replay/oracle/evaluation.h"
-#include "replay/run/run.h"
 
 /* Of each kind. */
 #define GAPS_LISTED_MAX ((size_t)200)
@@ -22,8 +21,6 @@ struct gap_evidence {
     /* An array, which may be empty. Their steps are the plan's and then their own. */
     const struct transcript *scouts;
     size_t scout_count;
-
-    const struct trial *trial; /* The first clean one, for the names of its servers. May be NULL. */
 };
 
 struct gap {

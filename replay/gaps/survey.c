@@ -5,6 +5,7 @@
 #include "common/utf8.h"
 #include "replay/gaps/draft.h"
 #include "replay/gaps/outline.h"
+#include "replay/gaps/servers.h"
 #include "replay/mutate/recheck.h"
 
 #define PLACES_MAX ((size_t)500)
@@ -273,16 +274,18 @@ static void list_tools(struct survey *survey)
 {
     const struct toolbox *toolbox = &survey->evidence->clean->toolbox;
     const struct json *registry = json_member(survey->evidence->evaluation->config.root, "registry");
-    const struct trial *trial = survey->evidence->trial;
+    if (json_count(registry) > 1)
+        survey->entries = servers_identify(registry, survey->evidence->clean);
+    const struct json **entries = survey->entries;
     survey->incomplete = toolbox->incomplete || survey->evidence->clean->overflowed;
     survey->tool_count = toolbox->count;
     survey->tools = memory_new(toolbox->count + 1, sizeof(struct tool_survey));
     for (size_t i = 0; i < toolbox->count; i++) {
         const struct listed_tool *listed = &toolbox->items[i];
-        bool is_named = json_count(registry) > 1 && trial && listed->trace < trial->trace_count;
+        const struct json *entry = entries ? entries[listed->trace] : NULL;
         survey->tools[i] = (struct tool_survey){
             .listed = listed,
-            .server = is_named ? trial->traces[listed->trace].server : NULL,
+            .server = json_copy_text(json_member(entry, "interfaceId")),
             .nature = nature_of(span_of(listed->name), listed->definition),
         };
     }
@@ -321,7 +324,9 @@ void survey_free(struct survey *survey)
             free(tool->places[j].pointer);
         }
         free(tool->places);
+        free(tool->server);
     }
     free(survey->tools);
+    free(survey->entries);
     data_free(&survey->data);
 }

@@ -29,7 +29,7 @@ struct place {
 
 struct tool_survey {
     const struct listed_tool *listed;
-    const char *server; /* Its interfaceId where the registry has several, or NULL. */
+    char *server; /* Its interfaceId where the registry has several, or NULL. */
     enum nature nature;
     bool called; /* With arguments that fit its schema, or with success. */
     bool outcome_read;
@@ -60,6 +60,7 @@ struct survey {
     const struct gap_evidence *evidence;
     struct tool_survey *tools; /* As the first clean trial lists them. */
     size_t tool_count;
+    const struct json **entries; /* For each trace, where the registry has several servers. */
     struct data data;
     bool incomplete;
 };

@@ -2,6 +2,7 @@
 #include "common/memory.h"
 #include "common/schema/schema.h"
 #include "replay/gaps/finder.h"
+#include "replay/gaps/servers.h"
 
 #define SCHEMA_SIZE_MAX (4 * KIB)
 
@@ -210,15 +211,14 @@ static void find_in_proposal(struct search *search, const struct proposal *propo
 static void find_unstarted(struct search *search, const struct json *entry)
 {
     struct finder *finder = search->finder;
-    const struct trial *trial = finder->evidence->trial;
+    const struct json **started = finder->survey.entries;
     const struct json *tools = json_member(entry, "tools");
     AUTO_FREE char *server = json_copy_text(json_member(entry, "interfaceId"));
-    for (size_t i = 0; server && i < trial->trace_count; i++)
-        if (strcmp(trial->traces[i].server, server) == 0)
+    for (size_t i = 0; i < finder->evidence->clean->traces; i++)
+        if (!started[i] || started[i] == entry)
             return;
     JSON_EACH (tool, server && json_is(tools, JSON_ARRAY) ? tools : NULL) {
-        const struct json *named = json_member(tool, "name");
-        AUTO_FREE char *name = json_copy_text(named ? named : tool);
+        AUTO_FREE char *name = servers_tool_pattern(tool);
         if (!name || finder->counts[GAP_UNCALLED_TOOL] > GAPS_LISTED_MAX)
             continue;
         if (!strchr(name, '*')) {
@@ -252,7 +252,7 @@ void find_missing_calls(struct finder *finder)
     for (size_t i = 0; i < search.proposals.count; i++)
         find_in_proposal(&search, &search.proposals.items[i]);
     const struct json *registry = json_member(evidence->evaluation->config.root, "registry");
-    JSON_EACH (entry, evidence->trial ? registry : NULL)
+    JSON_EACH (entry, survey->entries ? registry : NULL)
         find_unstarted(&search, entry);
     finder->sketch.varying = evidence->varying;
     finder->gaps->incomplete |= search.proposals.incomplete;

@@ -116,7 +116,7 @@ TEST(a_masked_value_is_left_alone)
     struct trace_writer *trace = sample_start("t", SAMPLE_TRACED);
     sample_add(trace, "message",
                "'from':'server','to':'client','action':'forwarded','request':%d,"
-               "'masked':[{'at':'/msg/result/structuredContent/key'}],"
+               "'masked':[{'field':'msg','at':'/result/structuredContent/key'}],"
                "'msg':{'id':1,'result':{'structuredContent':{'key':'hidden','n':1}}}",
                (int)sample_call(trace, "t", "{}"));
     sample_close(trace);
