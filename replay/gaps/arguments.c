@@ -73,6 +73,8 @@ static int fitness(const struct supplier *supplier, const struct specimen_slot *
         return slot->role == seen->role;
     if (slot->role == ROLE_QUERY && seen->role == ROLE_TEXT)
         return 1 + (span_is(name, "name") || span_is(name, "key") || span_is(name, "title"));
+    if (span_starts_with(slot->name, "old") && span_is(name, "content"))
+        return 1;
 
     /* What a tool creates needs a name of its own, but may refer to others. */
     int kin = kinship(slot->name, name);

@@ -110,7 +110,7 @@ size_t nature_relevance(enum nature nature, const struct subject *write,
     /* What was removed, or was never given as text, cannot be looked for. */
     if (nature == NATURE_REMOVES || mentions(written, NULL) == 0)
         return 2 + is_aimed;
-    return 2 * mentions(written, answer) + is_aimed;
+    return 2 * mentions(written, answer) + (is_aimed ? 3 : 0);
 }
 
 bool member_is_success_flag(const struct json *key)

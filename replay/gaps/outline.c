@@ -234,7 +234,8 @@ bool outline_text(struct span text, const struct variation *variation, struct bu
         if (wording_is_loose(wording, index, count) || word.size > PATTERN_SIZE_MAX) {
             append_wildcard(&pattern, in_gap || span_has(word, '\n'));
         } else if (is_local_path(word)) {
-            buffer_append_string(&pattern, word.data[0] == '/' ? "/" : "");
+            const char *slash = memchr(word.data, '/', word.size);
+            append_literal(&pattern, span_head(word, (size_t)(slash - word.data) + 1));
             append_wildcard(&pattern, false);
         } else {
             append_literal(&pattern, word);

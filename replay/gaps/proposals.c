@@ -195,6 +195,18 @@ static void propose_call(struct planner *planner, const struct tool_survey *tool
         propose_read_backs(planner, tool);
 }
 
+/* Servers list a thing before its parts, so removals go backwards, and each finds something. */
+static void propose_calls(struct planner *planner, enum nature nature)
+{
+    size_t count = planner->survey->tool_count;
+    for (size_t i = 0; i < count; i++) {
+        const struct tool_survey *tool =
+            &planner->survey->tools[nature == NATURE_REMOVES ? count - 1 - i : i];
+        if (!tool->called && tool->nature == nature)
+            propose_call(planner, tool);
+    }
+}
+
 static void propose_malformed(struct planner *planner, const struct tool_survey *tool)
 {
     AUTO(buffer_free) struct buffer arguments = { 0 };
@@ -220,9 +232,7 @@ void proposals_make(struct proposals *proposals, const struct survey *survey)
     for (size_t i = 0; i < survey->tool_count; i++)
         read_back_plan(&planner, &survey->tools[i]);
     for (enum nature nature = 0; nature < NATURE_COUNT; nature++)
-        for (size_t i = 0; i < survey->tool_count; i++)
-            if (!survey->tools[i].called && survey->tools[i].nature == nature)
-                propose_call(&planner, &survey->tools[i]);
+        propose_calls(&planner, nature);
     for (size_t i = 0; i < survey->tool_count; i++)
         propose_malformed(&planner, &survey->tools[i]);
     recollections_free(&planner.seen);

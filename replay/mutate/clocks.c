@@ -14,13 +14,14 @@
 #define MINUTE "\\d\\d?:\\d\\d"
 #define SECOND ":\\d\\d(?:[.,]\\d{1,9})?"
 #define HALF "(?:\\h?[AP]M)?"
+#define ZONE "(?: GMT[-+]\\d{4}(?: \\([\\w ]{1,60}\\))?)?"
 #define DATE                                                                                       \
     "(?:\\d{4}[-/]\\d\\d[-/]\\d\\d|\\d\\d?[/.]\\d\\d?[/.]\\d{4}|" DAY_NAME "(?:\\d\\d? " MONTH     \
     "|" MONTH "  ?\\d\\d?),?(?: " MINUTE SECOND "(?: [A-Z]{3,4})?)? \\d{4})"
 #define EPOCH "[12]\\d{9}(?:\\d{3}){0,3}(?![\\da-fA-F])"
 
 static const char shapes[] = "(?<![\\da-zA-Z])(?:" DATE "(?:(?:T|,? | at )" MINUTE "(?:" SECOND
-                             ")?" HALF ")?|" MINUTE SECOND HALF "|" WEEKDAY "|" EPOCH ")";
+                             ")?" HALF ZONE ")?|" MINUTE SECOND HALF "|" WEEKDAY "|" EPOCH ")";
 
 static bool has_number(struct span text, int wanted)
 {

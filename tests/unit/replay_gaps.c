@@ -238,7 +238,7 @@ TEST(scouts_never_call_a_tool_whose_gap_is_waived)
     AUTO(buffer_free) struct buffer plan = { 0 };
     rehearse(&run,
              "{'plan':[" CREATE "],'waivers':[{'rule':'uncalled-tool','tool':'get_note',"
-             "'reason':'It costs money','expires':'2999-01-01'}]}",
+             "'reason':'It costs money','expires':'2200-01-01'}]}",
              &notes, 1, 1);
     struct gap_evidence evidence = { &run.evaluation, run.trials, 1, .varying = &run.varying };
     ck_assert(!gaps_propose(&evidence, (bool[]){ true }, &plan));

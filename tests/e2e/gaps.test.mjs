@@ -1,0 +1,113 @@
+// Coverage gaps and their fixes, scouts, and the example that evaluates the memory server.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { test } from 'node:test';
+import { Project, says } from './support/evaluations.mjs';
+import { stage } from './support/world.mjs';
+
+const named = (gaps) => gaps.map(({ rule, tool, field }) => [rule, tool, field].join(' ').trim());
+
+function example(t, name) {
+  const world = new Project(t, {});
+  fs.cpSync(path.join(stage, 'examples', name), world.project, { recursive: true });
+  world.evaluation = JSON.parse(world.read('evaluation.json').replace(/^ *\/\/.*$/gm, ''));
+  return world;
+}
+
+function append(world, gaps, { plan, oracles = [] } = world.evaluation) {
+  world.amend({
+    plan: [...plan, ...gaps.flatMap(({ fix }) => fix.plan)],
+    oracles: [...oracles, ...gaps.flatMap(({ fix }) => fix.oracles)],
+  });
+}
+
+test('each fix closes its gap, and one round of them makes the grader pass', async (t) => {
+  const world = example(t, 'grader');
+  world.amend({ trials: 1, mutants: [] });
+  const original = { ...world.evaluation };
+  const { gaps, verdict } = await world.evaluate();
+  assert.equal(verdict, 'CONCERNS');
+  assert.deepEqual(named(gaps), [
+    'whole-body grade_answer /mode',
+    'uncalled-tool describe_policy',
+    'malformed-input grade_answer answer',
+  ]);
+
+  for (const gap of gaps) {
+    append(world, [gap], original);
+    const left = await world.evaluate(['--no-scouts']);
+    assert.ok(!named(left.gaps).includes(named([gap])[0]), gap.message);
+    assert.ok(!left.arm('scout'));
+  }
+  append(world, gaps, original);
+  const fixed = await world.evaluate(['--strict']);
+  assert.deepEqual([fixed.verdict, fixed.gaps, fixed.arm('scout')], ['PASS', [], undefined]);
+});
+
+// It refuses nothing, and its schemas say that `n` is a whole number.
+const lax = {
+  save: 'echo kept >note; echo \'{"ok":true,"size":5}\'',
+  show: 'echo "{\\"size\\":5,\\"notes\\":[\\"$(cat note)\\",\\"old\\"]}"',
+  list: 'echo \'{"size":5,"rows":[{"n":1},{"n":2}]}\'',
+};
+const laxWaiver = { rule: 'malformed-input', reason: 'It is a toy', expires: '2200-01-01' };
+
+test('fixes name their server, and a lax server is said to be lax', async (t) => {
+  const world = new Project(t, lax);
+  const other = { ...world.server, interfaceId: 'other', tools: ['list'] };
+  world.amend({
+    registry: [{ ...other, interfaceId: 'idle' }, { ...world.server, tools: ['save', 'show'] }, other],
+    plan: [{ stepId: 'save', tool: 'save' }, { stepId: 'list', interfaceId: 'other', tool: 'list' }],
+    oracles: [{ id: 'ok', at: '/interactions/save/response-body/ok', equals: true }],
+  });
+  const { gaps } = await world.evaluate();
+  assert.equal(new Set(gaps.map(({ rule }) => rule)).size, 8, named(gaps).join('\n'));
+  const malformed = gaps.filter(({ rule }) => rule === 'malformed-input');
+  for (const { message } of malformed) assert.match(message, /accepts a wrong-typed or missing n/);
+  assert.deepEqual(malformed.map(({ fix }) => fix.plan[0].interfaceId), ['shell', 'shell', 'other']);
+
+  append(world, gaps.filter((gap) => !malformed.includes(gap)));
+  world.amend({ waivers: [laxWaiver], registry: world.evaluation.registry });
+  const second = await world.evaluate();
+  assert.deepEqual([...new Set(second.gaps.map(({ tool }) => tool))], ['list']);
+  append(world, second.gaps);
+  assert.equal((await world.evaluate()).verdict, 'PASS');
+
+  append(world, malformed.slice(0, 1));
+  assert.equal((await world.evaluate([], { status: 1 })).verdict, 'FAIL');
+});
+
+test('scouts leave a server with hosts alone unless it is live', async (t) => {
+  const world = new Project(t, { greet: 'echo hello', send: 'echo sent' }, {
+    plan: [{ stepId: 'greet', tool: 'greet' }],
+    oracles: [says('greet', 'hello')],
+  }, { hosts: ['service.invalid:443'] });
+  const spared = await world.evaluate(['--trust']);
+  assert.equal(spared.arm('scout'), undefined);
+  assert.match(spared.gaps.find(({ rule }) => rule === 'uncalled-tool').message, /untried/);
+  assert.equal((await world.evaluate(['--trust', '--live'])).answers('scout')['call-send'], 'sent');
+});
+
+// Copies a package and all that it depends on from the stage.
+function install(world, name) {
+  const from = path.join(stage, 'node_modules', name);
+  const to = world.path(`node_modules/${name}`);
+  if (fs.existsSync(to) || !fs.existsSync(from)) return;
+  fs.cpSync(from, to, { recursive: true, filter: (file) => !/\.(map|[cm]?ts|md)$/.test(file) });
+  const { dependencies = {} } = JSON.parse(fs.readFileSync(path.join(from, 'package.json')));
+  for (const needed of Object.keys(dependencies)) install(world, needed);
+}
+
+test('the memory example has survivors of both kinds', async (t) => {
+  const world = example(t, 'memory');
+  for (const [name, version] of Object.entries(JSON.parse(world.read('package.json')).dependencies)) {
+    install(world, name);
+    assert.equal(JSON.parse(world.read(`node_modules/${name}/package.json`)).version, version);
+  }
+  const run = await world.evaluate(['--trials', '1', '--max-mutants', '0', '--mutate']);
+  assert.equal(run.verdict, 'CONCERNS');
+  assert.deepEqual([run.states.clean, run.states['never-saves']], ['passed-clean-control', 'caught']);
+  assert.match(run.answers()['read-back'], /hunts voles/);
+  console.log(run.probes.slice(0, 4));
+});
