@@ -12,4 +12,5 @@ module.exports = [
       'prefer-const': 'error',
     },
   },
+  { files: ['**/page.js'], languageOptions: { globals: globals.browser } },
 ];

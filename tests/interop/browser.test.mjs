@@ -1,15 +1,10 @@
 // Playwright's server drives the system's Chromium under the shipped policy.
 import assert from 'node:assert/strict';
-import fs from 'node:fs';
 import { test } from 'node:test';
 import { serve } from '../e2e/support/registry.mjs';
 import { connect } from '../e2e/support/sdk.mjs';
 import { World } from '../e2e/support/world.mjs';
-import { peer, succeed } from './peers.mjs';
-
-const skip =
-  (!fs.existsSync('/usr/bin/chromium') && 'there is no /usr/bin/chromium') ||
-  (parseInt(process.versions.node) < 20 && '@playwright/mcp needs Node 20');
+import { peer, succeed, withoutBrowser as skip } from './peers.mjs';
 
 test('a page is read, clicked and pictured within the default limits', { skip }, async (t) => {
   const world = new World(t);

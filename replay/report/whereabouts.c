@@ -1,0 +1,117 @@
+#include "replay/report/whereabouts.h"
+
+#include "common/memory.h"
+#include "common/path.h"
+#include "replay/score/store.h"
+#include "replay/store/catalog.h"
+
+static char *read_id(const char *path)
+{
+    AUTO(trace_reader_close) struct trace_reader reader;
+    struct trace_record header;
+    struct error unreadable;
+    char *id =
+        trace_reader_open(&reader, path, &unreadable) && trace_read(&reader, &header, &unreadable)
+        ? json_copy_text(json_member(header.fields, "id"))
+        : NULL;
+    return id ? id : string_copy("");
+}
+
+static void list_neighbours(struct neighbours *neighbours)
+{
+    AUTO_FREE char *parent = path_parent(neighbours->score);
+    AUTO(list_free) struct list home = { 0 };
+    struct error unreadable;
+    neighbours->listed = true;
+    list_take(&home, path_parent(parent));
+    if (strcmp(path_name(parent), SCORES_FOLDER) == 0)
+        catalog_gather(&home, NULL, &neighbours->paths, &unreadable);
+    for (size_t i = 0; i < neighbours->paths.count; i++)
+        list_take(&neighbours->ids, read_id(neighbours->paths.items[i]));
+}
+
+static bool is_scored(const char *path, const struct card *card)
+{
+    AUTO(card_free) struct card now;
+    card_identify(&now, path);
+    return !now.problem && memcmp(&now.digest, &card->digest, sizeof(now.digest)) == 0;
+}
+
+static void consider(struct whereabouts *source, const char *path, const struct card *card)
+{
+    if (source->path && !source->problem)
+        return;
+    string_replace(&source->path, string_copy(path));
+    string_replace(&source->problem,
+                   is_scored(path, card)
+                       ? NULL
+                       : string_format("%s was altered, or has grown, since it was scored", path));
+}
+
+/* A trace may have any name, and a redacted copy has the id of its source. */
+static void find_trace(struct whereabouts *source, const struct card *card,
+                       struct neighbours *neighbours)
+{
+    const struct json *sheet = json_first(json_member(card->document.root, "sheets"));
+    if (card->path)
+        consider(source, card->path, card);
+    if (source->path && !source->problem)
+        return;
+    if (!neighbours->listed)
+        list_neighbours(neighbours);
+    for (size_t i = 0; i < neighbours->ids.count; i++)
+        if (json_text_is(json_first(json_member(sheet, "traces")), neighbours->ids.items[i]))
+            consider(source, neighbours->paths.items[i], card);
+}
+
+/* A score of several runs lies in the first, and the others usually beside that. */
+static char *find_run(const struct card *card, const struct neighbours *neighbours)
+{
+    AUTO_FREE char *id = json_copy_text(json_member(json_member(card->document.root, "run"), "id"));
+    if (!neighbours->score || !card->path || !id || strchr(id, '/') || id[0] == '.')
+        return card->path ? string_copy(card->path) : NULL;
+    AUTO(run_free) struct run home = { 0 };
+    struct error altered;
+    if (!run_open(&home, card->path, &altered) || strcmp(home.id, id) == 0)
+        return string_copy(card->path);
+    AUTO_FREE char *parent = path_parent(card->path);
+    AUTO_FREE char *sibling = path_join(parent, id);
+    return run_is_folder(sibling) ? take_string(&sibling) : NULL;
+}
+
+static void open_run(struct whereabouts *source, const struct card *card)
+{
+    struct error err;
+    if (!run_open(&source->run, source->path, &err))
+        source->problem = string_copy(err.message);
+    else if (memcmp(&source->run.seal, &card->digest, sizeof(card->digest)) != 0)
+        source->problem = string_format("%s was altered since it was scored", source->path);
+}
+
+void whereabouts_find(struct whereabouts *source, const struct card *card,
+                      struct neighbours *neighbours)
+{
+    if (card->problem || (!card->is_run && !neighbours->score)) {
+        source->path = card->path ? string_copy(card->path) : NULL;
+        source->problem = card->problem ? string_copy(card->problem) : NULL;
+    } else if (!card->is_run) {
+        find_trace(source, card, neighbours);
+    } else {
+        source->path = find_run(card, neighbours);
+        if (source->path)
+            open_run(source, card);
+    }
+}
+
+void whereabouts_free(struct whereabouts *source)
+{
+    free(source->path);
+    free(source->problem);
+    run_free(&source->run);
+}
+
+void neighbours_free(struct neighbours *neighbours)
+{
+    list_free(&neighbours->paths);
+    list_free(&neighbours->ids);
+}
