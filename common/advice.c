@@ -4,33 +4,14 @@
 #include "common/memory.h"
 #include "common/path.h"
 
-#include <pwd.h>
 #include <sys/stat.h>
 
 #define REMEMBERED_MAX ((size_t)256)
 
-bool advice_is_too_broad(const char *home, const char *path)
-{
-    static const char *const shared[] = { "/.local",  "/.local/share", "/.local/lib", "/.local/bin",
-                                          "/.config", "/.cache",       "/.ssh",       "/bin" };
-    static const char *const tops[] = { "/home", "/root", "/tmp", "/var/tmp", "/var", "/opt",
-                                        "/srv",  "/mnt",  "/etc", "/media",   "/run", "/usr" };
-
-    const struct passwd *account = getpwuid(geteuid());
-    AUTO_FREE char *parent = path_parent(path);
-    bool is_broad = path_within(span_of(home), path) || strcmp(parent, "/home") == 0
-        || (account && path_within(span_of(account->pw_dir), path));
-    for (size_t i = 0; path_within(span_of(path), home) && i < COUNT(shared); i++)
-        is_broad |= strcmp(path + strlen(home), shared[i]) == 0;
-    for (size_t i = 0; i < COUNT(tops); i++)
-        is_broad |= strcmp(path, tops[i]) == 0;
-    return is_broad;
-}
-
 bool advice_is_too_broad_here(const char *path)
 {
     AUTO_FREE char *home = path_resolve_existing(path_home());
-    return advice_is_too_broad(home, path);
+    return place_is_too_broad(home, path);
 }
 
 bool advice_exists(const char *path)
@@ -42,7 +23,7 @@ bool advice_exists(const char *path)
 bool advice_is_grantable(const char *path)
 {
     struct span text = span_of(path);
-    bool is_own = span_is(text, "/") || path_within(text, "/proc") || path_within(text, SANDBOX_OWN)
+    bool is_own = span_is(text, "/") || path_within(text, "/proc") || path_within(text, PLACE_OWN)
         || (path_within(text, "/dev") && !span_starts_with(text, "/dev/shm/"));
     return !is_own && (path_is_file(path) || path_is_folder(path));
 }
@@ -56,7 +37,7 @@ char *advice_for_write(struct span target, char **unmade)
         path = path_parent(missing);
     }
     bool is_broad = advice_is_too_broad_here(path);
-    if (is_broad && missing && !path_within(span_of(missing), SANDBOX_OWN))
+    if (is_broad && missing && !path_within(span_of(missing), PLACE_OWN))
         string_replace(unmade, take_string(&missing));
 
     AUTO_FREE char *named_cache = path_xdg("XDG_CACHE_HOME", ".cache");

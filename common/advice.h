@@ -3,15 +3,11 @@
 #pragma once
 
 #include "common/list.h"
+#include "common/sandbox/places.h"
 
-/* The sandbox's own folders. */
-#define SANDBOX_OWN "/sandbox"
-#define SANDBOX_HOME SANDBOX_OWN "/home"
+#define SANDBOX_HOME PLACE_OWN "/home"
 
-/* A home or what holds one, a shared prefix such as ~/.local, or a top-level folder. */
-bool advice_is_too_broad(const char *home, const char *path);
-
-/* The same for the user's own home. */
+/* As place_is_too_broad, for the user's own home. */
 bool advice_is_too_broad_here(const char *path);
 
 /* By stat, because the proxy's own filter does not let it call access. */

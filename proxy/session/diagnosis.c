@@ -187,7 +187,7 @@ static void list_flags(struct diagnosis *diagnosis, const struct plan *plan, str
         const char *path = diagnosis->reads.items[i];
         AUTO_FREE char *unit = unit_to_read(plan, path);
         if (would_help(plan, path) && !list_has(&writes, path)
-            && (list_has(&named, path) || !advice_is_too_broad(plan->home, path)))
+            && (list_has(&named, path) || !plan_is_too_broad(plan, path)))
             list_unite(&reads, unit);
     }
     list_words("--read ", &reads, out);

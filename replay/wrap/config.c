@@ -8,7 +8,10 @@
 #include "common/text.h"
 
 #include <ctype.h>
+#include <poll.h>
 
+#define READS_MAX 20
+#define READ_PAUSE_MS 7
 #define ID_NAME_BYTES ((size_t)48)
 
 static void read_wrapping(struct entry *entry)
@@ -129,8 +132,18 @@ bool client_config_load(struct client_config *config, const char *path, struct e
         return error_advise(err, "Name the client's config file; --help lists the usual ones.");
     }
     AUTO_FREE char *absolute = path_join(folder, path_name(path));
-    return io_read_file(absolute, CLIENT_CONFIG_BYTES_MAX, &bytes, err)
-        && client_config_parse(config, absolute, buffer_span(&bytes), err);
+    for (int tries = 1;; tries++) {
+        bytes.size = 0;
+        if (!io_read_file(absolute, CLIENT_CONFIG_BYTES_MAX, &bytes, err))
+            return false;
+        if (client_config_parse(config, absolute, buffer_span(&bytes), err))
+            return true;
+        /* A client that saves in place leaves it cut short for a moment. */
+        if (config->editor.config.reader.flaw != JSON_ENDS_EARLY || tries == READS_MAX)
+            return false;
+        client_config_free(config);
+        poll(NULL, 0, READ_PAUSE_MS);
+    }
 }
 
 void client_config_free(struct client_config *config)
