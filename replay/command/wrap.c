@@ -256,6 +256,8 @@ static bool run_wrap(struct invocation *invocation, struct error *err)
     struct wrap_report *report = &wrap.report;
     policy_init(&wrap.given);
     wrap.program = find_own_program(err);
+    if (!wrap.program && invocation_has(invocation, "dry-run"))
+        wrap.program = string_copy("bellglass"); /* It is neither started nor written. */
     if (!wrap.program || !read_options(&wrap, invocation, err)
         || (!invocation_has(invocation, "dry-run") && !take_turn(&wrap, err))
         || !wrap_report_start(report, invocation, &wrap.names, err))
