@@ -68,7 +68,7 @@ test('fixes name their server, and a lax server is said to be lax', async (t) =>
   assert.deepEqual(malformed.map(({ fix }) => fix.plan[0].interfaceId), ['shell', 'shell', 'other']);
 
   append(world, gaps.filter((gap) => !malformed.includes(gap)));
-  world.amend({ waivers: [laxWaiver], registry: world.evaluation.registry });
+  world.amend({ waivers: [laxWaiver] });
   const second = await world.evaluate();
   assert.deepEqual([...new Set(second.gaps.map(({ tool }) => tool))], ['list']);
   append(world, second.gaps);
@@ -105,9 +105,18 @@ test('the memory example has survivors of both kinds', async (t) => {
     install(world, name);
     assert.equal(JSON.parse(world.read(`node_modules/${name}/package.json`)).version, version);
   }
-  const run = await world.evaluate(['--trials', '1', '--max-mutants', '0', '--mutate']);
+
+  // With this seed, the one source mutant makes delete_entities answer `success: false`.
+  const run = await world.evaluate(['--trials=1', '--max-mutants=1', '--seed=95', '--no-scouts']);
   assert.equal(run.verdict, 'CONCERNS');
   assert.deepEqual([run.states.clean, run.states['never-saves']], ['passed-clean-control', 'caught']);
   assert.match(run.answers()['read-back'], /hunts voles/);
-  console.log(run.probes.slice(0, 4));
+  const missed = ({ probes }, kind) =>
+    probes.filter((probe) => probe.kind === kind && probe.state === 'missed');
+  assert.match(missed(run, 'source')[0].diff, /^\+.*success: false/m);
+
+  const { stdout } = await world.expect(0, ['score', '--mutate', '--json', run.run]);
+  const survivors = missed(JSON.parse(stdout), 'answer').map(({ id }) => id);
+  assert.ok(survivors.includes('forget:flip-boolean:/success'));
+  assert.ok(!survivors.includes('write:drop-record:/entities/0'));
 });
