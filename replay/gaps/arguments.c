@@ -19,7 +19,8 @@ void recollections_add(struct recollections *seen, const char *tool, const struc
 {
     bool is_object = json_is(value, JSON_OBJECT);
     JSON_EACH (item, value)
-        recollections_add(seen, tool, is_object ? item : name, is_object ? json_value_of(item) : item);
+        recollections_add(seen, tool, is_object ? item : name,
+                          is_object ? json_value_of(item) : item);
     if (!name || !json_is(value, JSON_STRING) || value->size > TEXT_SIZE_MAX
         || seen->count == RECOLLECTIONS_MAX)
         return;
@@ -164,7 +165,8 @@ const struct datum *arguments_find_capture(const struct survey *survey,
     AUTO(buffer_free) struct buffer key = { 0 };
     struct span wanted = json_text(name, &scratch);
     const struct datum *best = NULL;
-    if (span_is(wanted, "id") ? tool->nature == NATURE_CREATES : !span_ends_with(wanted, "Id") && !span_ends_with(wanted, "_id"))
+    if (span_is(wanted, "id") ? tool->nature == NATURE_CREATES
+                              : !span_ends_with(wanted, "Id") && !span_ends_with(wanted, "_id"))
         return NULL;
     for (size_t i = 0; i < survey->data.count; i++) {
         const struct datum *datum = &survey->data.items[i];

@@ -27,7 +27,8 @@ static void collect(struct harvest *harvest, const struct json *object,
             || member_is_success_flag(key))
             continue;
         pointer_append_part(&harvest->pointer, key, 0);
-        bool is_datum = json_is(value, JSON_NUMBER) || (json_is(value, JSON_STRING) && value->size > 2);
+        bool is_datum =
+            json_is(value, JSON_NUMBER) || (json_is(value, JSON_STRING) && value->size > 2);
         harvest->overflowed |= is_datum && harvest->data->count == DATA_MAX;
         if (is_datum && !harvest->overflowed)
             *ARRAY_PUSH(harvest->data->items, harvest->data->count) =
@@ -45,7 +46,8 @@ bool data_collect(struct data *data, const struct subject *call, const struct va
 {
     struct harvest harvest = { .data = data, .call = call };
     if (call->outcome == OUTCOME_OK)
-        collect(&harvest, subject_value(call, FIELD_BODY), varying_of(varying, call, FIELD_BODY), 0);
+        collect(&harvest, subject_value(call, FIELD_BODY), varying_of(varying, call, FIELD_BODY),
+                0);
     buffer_free(&harvest.pointer);
     return !harvest.overflowed;
 }

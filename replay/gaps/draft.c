@@ -96,8 +96,9 @@ static void add_part(struct sketch *sketch, struct spot outer, const struct json
 {
     size_t size = outer.at->size;
     pointer_append_part(outer.at, key, index);
-    add_value(sketch, (struct spot){ value, variation_part(outer.variation, key, index), outer.at,
-                                     outer.depth + 1 });
+    add_value(sketch,
+              (struct spot){ value, variation_part(outer.variation, key, index), outer.at,
+                             outer.depth + 1 });
     outer.at->size = size;
 }
 

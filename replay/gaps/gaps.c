@@ -12,7 +12,8 @@ void finder_say(struct finder *finder, const char *format, ...)
     va_start(names, format);
     for (; *format; format++) {
         if (*format == '%')
-            text_append_brief(&finder->message, span_of(va_arg(names, const char *)), NAME_SHOWN_MAX);
+            text_append_brief(&finder->message, span_of(va_arg(names, const char *)),
+                              NAME_SHOWN_MAX);
         else
             buffer_append_byte(&finder->message, *format);
     }
@@ -24,12 +25,13 @@ void finder_add_step(struct finder *finder, struct span step)
     json_put_source(&(struct json_writer){ &finder->plan, finder->plan.size > 0 }, NULL, step);
 }
 
-void finder_add_oracle(struct finder *finder, const char *start, const char *tool, const char *field)
+void finder_add_oracle(struct finder *finder, const char *start, const char *tool,
+                       const char *field)
 {
     struct json_writer writer = { &finder->oracles, finder->oracles.size > 0 };
     if (finder->sketch.checks.count > 0)
-        sketch_put_oracle(&finder->sketch, &writer, id_coin(&finder->oracle_ids, start, tool, field),
-                          NULL);
+        sketch_put_oracle(&finder->sketch, &writer,
+                          id_coin(&finder->oracle_ids, start, tool, field), NULL);
 }
 
 static void append_pointer(struct buffer *out, const struct datum *datum)

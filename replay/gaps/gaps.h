@@ -43,10 +43,10 @@ void gaps_find(struct gaps *gaps, const struct gap_evidence *evidence);
 
 /*
  * Appends a JSON list of the steps that scouts should take after the plan. False, with nothing
- * appended, where no gap needs any. `spared`, unless NULL, says of each trace that its server gets none.
+ * appended, where no gap needs any. `spared`, unless NULL, says of each trace that its server gets
+ * none.
  */
-bool gaps_propose(const struct gap_evidence *evidence, const bool *spared,
-                  struct buffer *out);
+bool gaps_propose(const struct gap_evidence *evidence, const bool *spared, struct buffer *out);
 
 /* Writes rule, tool, field, message and fix into an open object. */
 void gap_put_members(struct json_writer *writer, const struct gap *gap);

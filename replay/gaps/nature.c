@@ -7,11 +7,11 @@
 
 static const char *const verbs[NATURE_COUNT] = {
     [NATURE_READS] = "get,list,read,search,find,query,describe,show,fetch,open,view,lookup,look,"
-                      "recall,retrieve,count,status,info,inspect,check,peek,load,history,balance",
+                     "recall,retrieve,count,status,info,inspect,check,peek,load,history,balance",
     [NATURE_UNKNOWN] = "",
     [NATURE_CREATES] = "create,insert,register,new,make",
     [NATURE_CHANGES] = "add,set,put,write,save,store,update,edit,append,move,rename,patch,upsert,"
-                        "remember,increment,toggle,push,modify,replace,upload,commit",
+                       "remember,increment,toggle,push,modify,replace,upload,commit",
     [NATURE_REMOVES] = "delete,remove,clear,drop,reset,forget,purge,erase,pop",
 };
 
@@ -84,7 +84,8 @@ static size_t count_mentions(const struct json *from, const struct json *text, s
     }
     size_t count = 0;
     JSON_EACH (item, *budget > 0 ? from : NULL)
-        count += count_mentions(json_is(from, JSON_OBJECT) ? json_value_of(item) : item, text, budget);
+        count +=
+            count_mentions(json_is(from, JSON_OBJECT) ? json_value_of(item) : item, text, budget);
     return count;
 }
 
@@ -94,8 +95,7 @@ static size_t mentions(const struct json *from, const struct json *text)
     return count_mentions(from, text, &budget);
 }
 
-size_t nature_relevance(enum nature nature, const struct subject *write,
-                         const struct subject *read)
+size_t nature_relevance(enum nature nature, const struct subject *write, const struct subject *read)
 {
     const struct json *written = subject_value(write, FIELD_INPUTS);
     const struct json *asked = subject_value(read, FIELD_INPUTS);
@@ -103,7 +103,8 @@ size_t nature_relevance(enum nature nature, const struct subject *write,
     if (!written || !asked || !answer)
         return 0;
     bool is_aimed = mentions(written, asked) > 0
-        || (subject_value(write, FIELD_BODY) && mentions(asked, subject_value(write, FIELD_BODY)) > 0);
+        || (subject_value(write, FIELD_BODY)
+            && mentions(asked, subject_value(write, FIELD_BODY)) > 0);
     if (read->outcome != OUTCOME_OK || call_was_refused(read))
         return nature == NATURE_REMOVES && read->outcome <= OUTCOME_ERROR && is_aimed;
 

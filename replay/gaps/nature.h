@@ -21,7 +21,7 @@ bool nature_has_written(enum nature nature, const struct subject *call);
 
 /* How well a later call's arguments and answer bear on a write. 0 for not at all. */
 size_t nature_relevance(enum nature nature, const struct subject *write,
-                         const struct subject *read);
+                        const struct subject *read);
 
 /* Whether a member of an answer only says that the call worked, or did not. */
 bool member_is_success_flag(const struct json *key);

@@ -169,8 +169,9 @@ bool outline_elements(const struct json *list, const struct variation *variation
 static bool is_local_path(struct span word)
 {
     static const char *const roots[] = {
-        "/home/", "/Users/", "/root/",  "/tmp/",    "/var/", "/run/",       "/opt/",        "/srv/",
-        "/mnt/",  "/media/", "/build/", "/builds/", "/work/", "/workspace/", "/workspaces/", "/__w/",
+        "/home/", "/Users/",     "/root/",       "/tmp/",   "/var/",   "/run/",
+        "/opt/",  "/srv/",       "/mnt/",        "/media/", "/build/", "/builds/",
+        "/work/", "/workspace/", "/workspaces/", "/__w/",
     };
     const char *slash = word.size > 0 ? memchr(word.data, '/', word.size) : NULL;
     if (!slash || (slash > word.data && !strchr(":=`", slash[-1])))

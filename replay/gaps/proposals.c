@@ -129,9 +129,9 @@ static void propose(struct planner *planner, struct proposal proposal, const cha
         return;
     }
     const char *name = proposal.tool->listed->name;
-    proposal.id = string_copy(proposal.writer
-                                  ? id_coin(&proposals->ids, start, proposal.writer->listed->name, name)
-                                  : id_coin(&proposals->ids, start, name, NULL));
+    proposal.id = string_copy(
+        proposal.writer ? id_coin(&proposals->ids, start, proposal.writer->listed->name, name)
+                        : id_coin(&proposals->ids, start, name, NULL));
     write_step(planner, &proposal, arguments);
     *ARRAY_PUSH(proposals->items, proposals->count) = proposal;
 }
@@ -147,9 +147,8 @@ static void propose_read_backs(struct planner *planner, const struct tool_survey
         if (reader->nature != NATURE_READS || reader->listed->trace != writer->listed->trace
             || is_spared(planner, reader) || !arguments_make(reader, &planner->seen, &arguments))
             continue;
-        propose(planner,
-                (struct proposal){ GAP_READ_BACK, reader, writer, .waived = waived }, "after",
-                buffer_span(&arguments));
+        propose(planner, (struct proposal){ GAP_READ_BACK, reader, writer, .waived = waived },
+                "after", buffer_span(&arguments));
         tried++;
     }
 }
@@ -214,10 +213,11 @@ static void propose_malformed(struct planner *planner, const struct tool_survey 
         return;
     char *argument = arguments_spoil(tool, &planner->seen, &arguments);
     if (argument)
-        propose(planner,
-                (struct proposal){ GAP_MALFORMED_INPUT, tool, .argument = argument,
-                                   .waived = is_waived(planner, GAP_MALFORMED_INPUT, tool, argument) },
-                "malformed", buffer_span(&arguments));
+        propose(
+            planner,
+            (struct proposal){ GAP_MALFORMED_INPUT, tool, .argument = argument,
+                               .waived = is_waived(planner, GAP_MALFORMED_INPUT, tool, argument) },
+            "malformed", buffer_span(&arguments));
 }
 
 void proposals_make(struct proposals *proposals, const struct survey *survey)
@@ -260,7 +260,8 @@ bool gaps_propose(const struct gap_evidence *evidence, const bool *spared, struc
     size_t room = EVALUATION_ITEMS_MAX - evidence->evaluation->steps.count;
     for (size_t i = 0; i < size_min(proposals.count, room); i++) {
         const struct proposal *proposal = &proposals.items[i];
-        if (proposal->step.size > 0 && !proposal->waived && !(spared && spared[proposal->tool->listed->trace]))
+        if (proposal->step.size > 0 && !proposal->waived
+            && !(spared && spared[proposal->tool->listed->trace]))
             json_put_source(&writer, NULL, buffer_span(&proposal->step));
     }
     if (plan.size == 0)

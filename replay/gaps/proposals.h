@@ -31,4 +31,5 @@ void proposals_free(struct proposals *proposals);
 const char *id_coin(struct list *taken, const char *start, const char *tool, const char *field);
 
 /* Opens a step's object, and writes all but its arguments. `server` may be NULL. */
-void step_put_head(struct json_writer *writer, const char *id, const char *server, const char *tool);
+void step_put_head(struct json_writer *writer, const char *id, const char *server,
+                   const char *tool);

@@ -53,7 +53,8 @@ static void give_example(struct walk *walk, struct place *place, const struct vi
 {
     place->call = walk->call;
     place->adrift = visit->anchor != SIZE_MAX;
-    string_replace(&place->pointer, span_copy(span_head(buffer_span(&walk->pointer), visit->anchor)));
+    string_replace(&place->pointer,
+                   span_copy(span_head(buffer_span(&walk->pointer), visit->anchor)));
 }
 
 static size_t find_place(struct walk *walk, const struct visit *visit)
@@ -213,7 +214,8 @@ static bool is_malformed(const struct tool_survey *tool, const struct subject *c
     const struct subject_field *inputs = &call->fields[FIELD_INPUTS];
     if (!tool_schema(tool) || !inputs->value || inputs->masked.count > 0)
         return false;
-    struct schema *schema = schema_compile(tool_schema(tool), (struct schema_options){ 0 }, &defect);
+    struct schema *schema =
+        schema_compile(tool_schema(tool), (struct schema_options){ 0 }, &defect);
     bool invalid = schema && schema_check(schema, inputs->value, &failure) == SCHEMA_INVALID;
     schema_free(schema);
     return invalid;
@@ -273,7 +275,8 @@ static void find_read_backs(struct survey *survey, const bool *checked)
 static void list_tools(struct survey *survey)
 {
     const struct toolbox *toolbox = &survey->evidence->clean->toolbox;
-    const struct json *registry = json_member(survey->evidence->evaluation->config.root, "registry");
+    const struct json *registry =
+        json_member(survey->evidence->evaluation->config.root, "registry");
     if (json_count(registry) > 1)
         survey->entries = servers_identify(registry, survey->evidence->clean);
     const struct json **entries = survey->entries;

@@ -1,8 +1,8 @@
 /* What the oracles of an evaluation notice, found by altering the answers of a clean trial. */
 #pragma once
 
-#include "replay/gaps/nature.h"
 #include "replay/gaps/gaps.h"
+#include "replay/gaps/nature.h"
 
 #define PLACE_NONE SIZE_MAX
 

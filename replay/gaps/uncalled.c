@@ -9,7 +9,7 @@
 struct search {
     struct finder *finder;
     struct proposals proposals;
-    struct varying varying; /* Among the scouts. */
+    struct varying varying;  /* Among the scouts. */
     const char *last_writer; /* The latest tool whose fix changes the state. */
 };
 
@@ -42,7 +42,8 @@ static bool can_be_oracle(const struct json *source)
     struct schema_defect defect;
     if (!source || source->size > SCHEMA_SIZE_MAX)
         return false;
-    struct schema *schema = schema_compile(source, (struct schema_options){ .strict = true }, &defect);
+    struct schema *schema =
+        schema_compile(source, (struct schema_options){ .strict = true }, &defect);
     bool sound = schema != NULL;
     schema_free(schema);
     return sound;
@@ -131,7 +132,8 @@ static void find_unread_write(struct search *search, const struct tool_survey *t
     if (!tool->write || tool->read_back)
         return;
     const struct proposal *read = choose_read_back(
-        search, tool, evidence->scout_count ? varying_counterpart(evidence->scouts, tool->write) : NULL);
+        search, tool,
+        evidence->scout_count ? varying_counterpart(evidence->scouts, tool->write) : NULL);
     if (!read)
         return;
     add_call(search, read);
@@ -148,7 +150,8 @@ static void say_outcome(struct search *search, const struct subject *call)
     else if (call_was_refused(call))
         finder_say(finder, "; it refused the fix's made-up arguments, so give it real ones");
     else if (call->outcome != OUTCOME_OK)
-        finder_say(finder, "; with made-up arguments its outcome was %", outcome_name(call->outcome));
+        finder_say(finder, "; with made-up arguments its outcome was %",
+                   outcome_name(call->outcome));
     if (call && search->last_writer)
         finder_say(finder, "; append this fix after that for %", search->last_writer);
 }
@@ -160,7 +163,8 @@ static void find_uncalled(struct search *search, const struct proposal *proposal
     const struct subject *call = scouted(search, proposal);
     finder_say(finder, "% is allowed but never called", tool->listed->name);
     if (proposal->step.size == 0) {
-        finder_say(finder, "; no arguments could be made from its schema, so write the step yourself");
+        finder_say(finder,
+                   "; no arguments could be made from its schema, so write the step yourself");
         finder_report(finder, GAP_UNCALLED_TOOL, tool->listed->name, NULL);
         return;
     }
@@ -189,7 +193,8 @@ static void report_malformed(struct finder *finder, const struct tool_survey *to
     if (!call || call_was_refused(call))
         finder_say(finder, "% is not shown to refuse a wrong-typed or missing %", name, what);
     else if (call->outcome == OUTCOME_OK)
-        finder_say(finder, "% accepts a wrong-typed or missing %, so the fix will fail", name, what);
+        finder_say(finder, "% accepts a wrong-typed or missing %, so the fix will fail", name,
+                   what);
     else
         finder_say(finder, "% gives no answer to a wrong-typed or missing %, so the fix will fail",
                    name, what);
@@ -223,11 +228,12 @@ static void find_unstarted(struct search *search, const struct json *entry)
             continue;
         if (!strchr(name, '*')) {
             struct json_writer writer = { .out = &finder->plan };
-            step_put_head(&writer, id_coin(&search->proposals.ids, "call", name, NULL), server, name);
+            step_put_head(&writer, id_coin(&search->proposals.ids, "call", name, NULL), server,
+                          name);
             json_close_object(&writer);
         }
-        finder_say(finder, "% is allowed but no step starts %, so its arguments are not known", name,
-                   server);
+        finder_say(finder, "% is allowed but no step starts %, so its arguments are not known",
+                   name, server);
         finder_report(finder, GAP_UNCALLED_TOOL, name, NULL);
     }
 }

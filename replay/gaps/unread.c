@@ -97,7 +97,8 @@ static void settle(const struct data *data, const struct datum *datum, bool *set
 {
     for (size_t i = 0; i < data->count; i++)
         settled[i] |= strcmp(data->items[i].pointer, datum->pointer) == 0
-            && span_equals(buffer_span(&data->items[i].call->tool), buffer_span(&datum->call->tool));
+            && span_equals(buffer_span(&data->items[i].call->tool),
+                           buffer_span(&datum->call->tool));
 }
 
 /* Two values that are each pinned cannot drift apart unnoticed, and need no comparison. */
@@ -117,8 +118,8 @@ void find_uncompared_siblings(struct finder *finder)
             AUTO_FREE char *tool = span_copy(buffer_span(&datum->call->tool));
             AUTO_FREE char *sibling = span_copy(buffer_span(&other->call->tool));
             finder_add_comparison(finder, datum, other);
-            finder_say(finder, "% and % report the same %, and nothing compares them", tool, sibling,
-                       datum->pointer);
+            finder_say(finder, "% and % report the same %, and nothing compares them", tool,
+                       sibling, datum->pointer);
             finder_report(finder, GAP_SIBLING, tool, datum->pointer);
             settle(data, datum, settled);
             settle(data, other, settled);

@@ -193,7 +193,8 @@ static void edit_joined(struct edits *edits, const struct json *content, const s
                         enum alteration kind, struct span pointer)
 {
     AUTO(buffer_free) struct buffer text = { 0 };
-    append_altered(json_is(body, JSON_STRING) ? NULL : body, json_source(body), kind, pointer, &text);
+    append_altered(json_is(body, JSON_STRING) ? NULL : body, json_source(body), kind, pointer,
+                   &text);
     struct json_writer writer = { .out = replace_value(edits, content) };
     json_open_array(&writer, NULL);
     json_open_object(&writer, NULL);

@@ -189,7 +189,7 @@ static void offer_alike(struct engine *engine, const size_t *slots, size_t count
            && !varying_call_changed(engine->mutation->varying, calls[slots[i]], model, &change))
         i++;
     engine->tally.possible += i < count;
-    if (i == count || engine->draw.wanted == 0)
+    if (i >= count || engine->draw.wanted == 0)
         return;
     engine->draw.wanted--;
     recheck_catches_alike(&engine->recheck, model, slots + 1, count - 1);

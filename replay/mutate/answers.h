@@ -1,4 +1,5 @@
-/* Answer mutants: alterations of recorded answers, judged with no server running. It does no I/O. */
+/* Answer mutants: alterations of recorded answers, judged with no server running. It does no I/O.
+ */
 #pragma once
 
 #include "replay/mutate/alter.h"
@@ -42,5 +43,6 @@ struct answer_tally {
     size_t caught;
 };
 
-/* The same inputs give the same mutants in the same order. A sample gives each call a like share. */
+/* The same inputs give the same mutants in the same order. A sample gives each call a like share.
+ */
 struct answer_tally answers_mutate(const struct answer_mutation *mutation);

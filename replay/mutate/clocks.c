@@ -30,8 +30,8 @@ static bool has_number(struct span text, int wanted)
         while (i < text.size && isdigit((unsigned char)text.data[i]))
             i++;
         int64_t number;
-        bool in_time = (start > 0 && text.data[start - 1] == ':')
-            || (i < text.size && text.data[i] == ':');
+        bool in_time =
+            (start > 0 && text.data[start - 1] == ':') || (i < text.size && text.data[i] == ':');
         if (!in_time && span_to_count((struct span){ text.data + start, i - start }, &number)
             && number == wanted)
             return true;

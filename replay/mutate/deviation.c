@@ -46,7 +46,8 @@ bool variation_leaves_substance(const struct variation *variation, const struct 
     if (!variation || !json_is(value, JSON_OBJECT) || !json_first(value))
         return true;
     JSON_EACH (key, value)
-        if (variation_leaves_substance(variation_part(variation, key, 0), json_value_of(key), false))
+        if (variation_leaves_substance(variation_part(variation, key, 0), json_value_of(key),
+                                       false))
             return true;
     return false;
 }

@@ -10,7 +10,8 @@ void recheck_start(struct recheck *recheck)
     recheck->caught = memory_new(count + 1, sizeof(void *));
     for (size_t i = 0; i < count; i++) {
         const struct oracle *oracle = &recheck->evaluation->oracles[i];
-        recheck->passed[i] = !oracle->tool && oracle_truth(oracle, recheck->transcript) == TRUTH_PASS;
+        recheck->passed[i] =
+            !oracle->tool && oracle_truth(oracle, recheck->transcript) == TRUTH_PASS;
     }
 }
 

@@ -11,7 +11,11 @@
 struct site {
     struct site *outer;
     struct variation **root;
-    enum { SITE_MEMBER, SITE_ELEMENT, SITE_EVERY } kind;
+    enum {
+        SITE_MEMBER,
+        SITE_ELEMENT,
+        SITE_EVERY
+    } kind;
     struct span name;
     size_t index;
     struct variation *node;
@@ -84,8 +88,8 @@ static struct site site_of_element(struct site *outer, size_t index)
 
 static struct site site_of_every(struct site *outer)
 {
-    return (struct site){ outer, NULL, SITE_EVERY, { 0 }, 0,
-                          outer->node ? outer->node->every : NULL };
+    return (
+        struct site){ outer, NULL, SITE_EVERY, { 0 }, 0, outer->node ? outer->node->every : NULL };
 }
 
 static struct variation **add_part(struct variation *outer)
@@ -95,20 +99,27 @@ static struct variation **add_part(struct variation *outer)
     return &outer->parts[outer->part_count++];
 }
 
+static struct variation **make_room(struct variation *outer, const struct site *site)
+{
+    if (site->kind != SITE_ELEMENT)
+        return site->kind == SITE_EVERY ? &outer->every : add_part(outer);
+    while (outer->part_count <= site->index)
+        add_part(outer);
+    return &outer->parts[site->index];
+}
+
+/* Returns the site's node, or that of a value around it which varies as a whole. */
 static struct variation *raise_to(struct site *site, enum looseness looseness)
 {
     if (!site->node) {
         struct variation **slot = site->root;
-        struct variation *outer = slot ? NULL : raise_to(site->outer, VARIES_WITHIN);
-        if (outer && site->kind == SITE_MEMBER && outer->part_count >= MEMBERS_MAX)
-            return raise_to(site->outer, VARIES_VALUE);
-        if (outer && site->kind == SITE_ELEMENT) {
-            while (outer->part_count <= site->index)
-                add_part(outer);
-            slot = &outer->parts[site->index];
-            variation_free(*slot);
-        } else if (outer) {
-            slot = site->kind == SITE_EVERY ? &outer->every : add_part(outer);
+        if (!slot) {
+            struct variation *outer = raise_to(site->outer, VARIES_WITHIN);
+            if (outer->looseness >= VARIES_VALUE)
+                return outer;
+            if (site->kind == SITE_MEMBER && outer->part_count >= MEMBERS_MAX)
+                return raise_to(site->outer, VARIES_VALUE);
+            slot = make_room(outer, site);
         }
         *slot = site->node = memory_new(1, sizeof(struct variation));
         buffer_append(&site->node->name, site->name);

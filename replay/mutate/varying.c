@@ -127,8 +127,10 @@ bool varying_changed(const struct varying *varying, const struct transcript *cle
         if (varying_counterpart(clean, other->calls[i]))
             continue;
         answer_change_free(where);
-        *where = (struct answer_change){ other->calls[i], FIELD_OUTCOME,
-                                         { .after = subject_value(other->calls[i], FIELD_OUTCOME) } };
+        *where =
+            (struct answer_change){ other->calls[i],
+                                    FIELD_OUTCOME,
+                                    { .after = subject_value(other->calls[i], FIELD_OUTCOME) } };
         return true;
     }
     return false;

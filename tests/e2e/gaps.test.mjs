@@ -48,7 +48,7 @@ test('each fix closes its gap, and one round of them makes the grader pass', asy
 // It refuses nothing, and its schemas say that `n` is a whole number.
 const lax = {
   save: 'echo kept >note; echo \'{"ok":true,"size":5}\'',
-  show: 'echo "{\\"size\\":5,\\"notes\\":[\\"$(cat note)\\",\\"old\\"]}"',
+  show: 'echo "{\\"size\\":5,\\"notes\\":[\\"$(<note)\\",\\"old\\"]}"',
   list: 'echo \'{"size":5,"rows":[{"n":1},{"n":2}]}\'',
 };
 const laxWaiver = { rule: 'malformed-input', reason: 'It is a toy', expires: '2200-01-01' };
@@ -72,7 +72,8 @@ test('fixes name their server, and a lax server is said to be lax', async (t) =>
   const second = await world.evaluate();
   assert.deepEqual([...new Set(second.gaps.map(({ tool }) => tool))], ['list']);
   append(world, second.gaps);
-  assert.equal((await world.evaluate()).verdict, 'PASS');
+  const third = await world.evaluate();
+  assert.deepEqual([named(third.gaps), third.findings, third.verdict], [[], [], 'PASS']);
 
   append(world, malformed.slice(0, 1));
   assert.equal((await world.evaluate([], { status: 1 })).verdict, 'FAIL');

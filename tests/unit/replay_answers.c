@@ -89,13 +89,15 @@ TEST(an_error_becomes_a_success_and_every_call_gets_one_answer)
     static const char *const errors[] = { "'error':{'code':1,'message':'no'}",
                                           "'result':{'isError':true,'content':[]}" };
     for (size_t i = 0; i < COUNT(errors); i++) {
-        const char *answers[] = { "'result':{'content':[{'type':'text','text':'fine'}]}", errors[i] };
-        AUTO_FREE char *lines =
-            mutate("{" TWO_STEPS ",'oracles':[{'id':'o','at':'/calls/1/outcome','equals':'error'}]}",
-                   (struct script_cast){ answers, 2 }, 1, (struct answer_mutation){ 0 });
-        assert_span_is(span_of(lines), sample_json("u:answer-alike 'error'>'ok' o\n"
-                                                   "s:blank-string 'fine'>''\n"
-                                                   "u:error-to-success 'error'>'ok' o\n"));
+        const char *answers[] = { "'result':{'content':[{'type':'text','text':'fine'}]}",
+                                  errors[i] };
+        AUTO_FREE char *lines = mutate(
+            "{" TWO_STEPS ",'oracles':[{'id':'o','at':'/calls/1/outcome','equals':'error'}]}",
+            (struct script_cast){ answers, 2 }, 1, (struct answer_mutation){ 0 });
+        assert_span_is(span_of(lines),
+                       sample_json("u:answer-alike 'error'>'ok' o\n"
+                                   "s:blank-string 'fine'>''\n"
+                                   "u:error-to-success 'error'>'ok' o\n"));
     }
 }
 
@@ -103,9 +105,9 @@ TEST(what_varies_or_is_ignored_is_left_alone)
 {
     static const char *const answers[] = { "{'id':1,'meta':{'t':'a'},'skip':1,'l':[1,2]}",
                                            "{'id':2,'meta':{'t':'b'},'skip':1,'l':[2,1]}" };
-    AUTO_FREE char *lines = mutate("{" ONE_STEP ",'ignore':['/skip']}",
-                                   (struct script_cast){ answers, 1 }, 2,
-                                   (struct answer_mutation){ 0 });
+    AUTO_FREE char *lines =
+        mutate("{" ONE_STEP ",'ignore':['/skip']}", (struct script_cast){ answers, 1 }, 2,
+               (struct answer_mutation){ 0 });
     ck_assert_uint_eq(sample_count(lines, "\n"), 7);
     ck_assert_uint_eq(sample_count(lines, ":/l"), 7);
     ck_assert_uint_eq(sample_count(lines, "reorder"), 0);
@@ -141,8 +143,10 @@ TEST(a_sample_is_seeded_and_spares_the_small_answer)
         buffer_format(&large, "%c%zu%s", i ? ',' : '[', i, i == 499 ? "]" : "");
     const char *answers[] = { buffer_string(&large), "{'n':1}" };
     struct script_cast script = { answers, 2 };
-    AUTO_FREE char *first = mutate("{" TWO_STEPS "}", script, 1, (struct answer_mutation){ .most = 20 });
-    AUTO_FREE char *again = mutate("{" TWO_STEPS "}", script, 1, (struct answer_mutation){ .most = 20 });
+    AUTO_FREE char *first =
+        mutate("{" TWO_STEPS "}", script, 1, (struct answer_mutation){ .most = 20 });
+    AUTO_FREE char *again =
+        mutate("{" TWO_STEPS "}", script, 1, (struct answer_mutation){ .most = 20 });
     AUTO_FREE char *other =
         mutate("{" TWO_STEPS "}", script, 1, (struct answer_mutation){ .most = 20, .seed = 1 });
     ck_assert_uint_eq(sample_count(first, "\n"), 20);

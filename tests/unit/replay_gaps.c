@@ -41,7 +41,8 @@ static struct gaps find(const char *text, const struct cast *cast, bool scouting
     rehearse(&clean, text, cast, 2, 2);
     for (size_t i = 0; passes && i < clean.count; i++)
         assert_oracles_pass(&clean, i);
-    struct gap_evidence evidence = { &clean.evaluation, clean.trials, 2, .varying = &clean.varying };
+    struct gap_evidence evidence = { &clean.evaluation, clean.trials, 2,
+                                     .varying = &clean.varying };
     buffer_append_string(&fix, "{\"plan\":");
     if (scouting && gaps_propose(&evidence, NULL, &fix)) {
         buffer_append_byte(&fix, '}');
@@ -87,8 +88,10 @@ static void assert_gaps_of(const char *first, const char *second, const char *or
 {
     const char *answers[] = { first, second ? second : first };
     struct script_cast script = { answers, 1 };
-    AUTO_FREE char *text = string_format("{'plan':[{'stepId':'s','tool':'t'}],'oracles':[%s]}", oracles);
-    assert_gaps(text, &(struct cast){ TOOL("t", "", ""), cast_answer_from_script, &script }, expected);
+    AUTO_FREE char *text =
+        string_format("{'plan':[{'stepId':'s','tool':'t'}],'oracles':[%s]}", oracles);
+    assert_gaps(text, &(struct cast){ TOOL("t", "", ""), cast_answer_from_script, &script },
+                expected);
 }
 
 TEST(unread_fields_are_told_at_their_outermost_place)
@@ -98,14 +101,16 @@ TEST(unread_fields_are_told_at_their_outermost_place)
                    "{'id':'whole-body-t-a'," AT("s") "/b/c','gt':0}",
                    "whole-body t /a\nwhole-body t /b/d\nwhole-body t /e\n");
     assert_gaps_of("'result':{'content':[{'type':'text','text':'made a1'}]}",
-                   "'result':{'content':[{'type':'text','text':'made b2'}]}", "", "whole-body t \n");
+                   "'result':{'content':[{'type':'text','text':'made b2'}]}", "",
+                   "whole-body t \n");
 }
 
 TEST(an_oracle_that_cannot_fail_covers_nothing)
 {
-    assert_gaps_of("{'a':1}", NULL,
-                   "{'id':'o','any':[{" AT("s") "/a','equals':1},{'at':'/calls/0/tool','equals':'t'}]}",
-                   "whole-body t /a\n");
+    assert_gaps_of(
+        "{'a':1}", NULL,
+        "{'id':'o','any':[{" AT("s") "/a','equals':1},{'at':'/calls/0/tool','equals':'t'}]}",
+        "whole-body t /a\n");
 }
 
 TEST(an_answer_that_only_varies_has_no_gap)
@@ -142,7 +147,8 @@ TEST(the_fix_for_a_large_answer_closes_its_gaps)
     AUTO(buffer_free) struct buffer body = { 0 };
     buffer_append_string(&body, "{'map':{");
     for (size_t i = 0; i < 100; i++)
-        buffer_format(&body, "%s'k%zu':{'name':'a name of some length','n':%zu}", i ? "," : "", i, i);
+        buffer_format(&body, "%s'k%zu':{'name':'a name of some length','n':%zu}", i ? "," : "", i,
+                      i);
     buffer_append_string(&body, "},'rows':[");
     for (size_t i = 0; i < 300; i++)
         buffer_format(&body, "%s{'id':%zu,'p':'/home/me/%zu'}", i ? "," : "", i, i);
@@ -153,8 +159,8 @@ TEST(the_fix_for_a_large_answer_closes_its_gaps)
 }
 
 #define NOTE_TOOLS                                                                                 \
-    TOOL("create_note", "'text'", STRING("text")) "," TOOL("get_version", "", "") ","              \
-        TOOL("get_note", "'id'", STRING("id"))
+    TOOL("create_note", "'text'", STRING("text"))                                                  \
+    "," TOOL("get_version", "", "") "," TOOL("get_note", "'id'", STRING("id"))
 #define CREATE "{'stepId':'make','tool':'create_note','arguments':{'text':'hello'}}"
 
 /* Keeps one note, under an id that differs in each trial. With a context, it takes any type. */
@@ -217,16 +223,18 @@ TEST(without_scouts_fixes_come_from_the_schemas)
     for (size_t i = 0; i < gaps.count; i++)
         string_replace(&all, extend(all, buffer_span(&gaps.items[i].fix)));
     AUTO_FREE char *left = list_gaps(all, &notes, false, true);
-    assert_span_is(span_of(left), "whole-body get_version /version\n"
-                                  "success-indicator-separation get_version -\n"
-                                  "whole-body get_note /text\n"
-                                  "success-indicator-separation get_note -\n"
-                                  "sibling-cross-check get_note /id\n");
+    assert_span_is(span_of(left),
+                   "whole-body get_version /version\n"
+                   "success-indicator-separation get_version -\n"
+                   "whole-body get_note /text\n"
+                   "success-indicator-separation get_note -\n"
+                   "sibling-cross-check get_note /id\n");
 }
 
 TEST(a_server_that_accepts_malformed_input_is_named)
 {
-    AUTO(gaps_free) struct gaps gaps =
+    AUTO(gaps_free)
+    struct gaps gaps =
         find("{'plan':[" CREATE "]}", &(struct cast){ NOTE_TOOLS, answer_notes, "" }, true, true);
     assert_contains(gaps.items[3].message, "create_note accepts a wrong-typed or missing text");
     assert_contains(buffer_string(&gaps.items[3].fix), "\"equals\":\"error\"");

@@ -43,7 +43,8 @@ static const struct example examples[] = {
     { { TEXT("got a, done"), TEXT("got b c, done"), TEXT("got d e f, done") }, NULL, NULL },
     { { TEXT("got a, done"), TEXT("got b c, done"), TEXT("got d, failed") }, BODY, NULL },
     { { TEXT("x 1\\ny 2\\nz 3"), TEXT("y 2\\nx 1\\nz 3"), TEXT("z 3\\ny 2\\nx 1") }, NULL, NULL },
-    { { TEXT("{\\'t\\':1,\\'v\\':1}"), TEXT("{\\'t\\':2,\\'v\\':1}"), TEXT("{\\'t\\':3,\\'v\\':2}") },
+    { { TEXT("{\\'t\\':1,\\'v\\':1}"), TEXT("{\\'t\\':2,\\'v\\':1}"),
+        TEXT("{\\'t\\':3,\\'v\\':2}") },
       BODY "/v",
       NULL },
     { { "{'at':'2026-10-07'}", "{'at':'2026-10-07'}", "{'at':'2026-10-08'}" }, NULL, NULL },
@@ -60,7 +61,9 @@ static const struct example examples[] = {
         TEXT("ok at Thu Oct 08 2026 00:00:01 GMT") },
       NULL,
       NULL },
-    { { TEXT("ok at 9:10:47 AM"), TEXT("ok at 9:10:47 AM"), TEXT("no at 9:10:48 AM") }, BODY, NULL },
+    { { TEXT("ok at 9:10:47 AM"), TEXT("ok at 9:10:47 AM"), TEXT("no at 9:10:48 AM") },
+      BODY,
+      NULL },
     { { "{'l':[{'p':1,'v':1}]}", "{'l':[{'p':1,'v':1}]}", "{'l':[{'p':2,'v':1}]}" },
       NULL,
       "'/l/*/p'" },
@@ -91,7 +94,8 @@ static void rehearse_example(struct rehearsal *rehearsal, const struct example *
 
 TEST(only_a_difference_in_what_is_steady_is_a_change)
 {
-    for (const struct example *example = examples; example < examples + COUNT(examples); example++) {
+    for (const struct example *example = examples; example < examples + COUNT(examples);
+         example++) {
         AUTO(rehearsal_free) struct rehearsal run;
         AUTO(answer_change_free) struct answer_change change = { 0 };
         AUTO(buffer_free) struct buffer place = { 0 };
@@ -116,7 +120,8 @@ static char *draft_of(const struct example *example)
 
 TEST(a_draft_passes_what_only_varies_and_fails_a_changed_body)
 {
-    for (const struct example *example = examples; example < examples + COUNT(examples); example++) {
+    for (const struct example *example = examples; example < examples + COUNT(examples);
+         example++) {
         AUTO(rehearsal_free) struct rehearsal run;
         AUTO_FREE char *oracle = draft_of(example);
         rehearse_example(&run, example, oracle);

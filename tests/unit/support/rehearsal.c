@@ -48,7 +48,8 @@ static void run_trial(struct rehearsal *rehearsal, const struct cast *cast)
 
     const struct steps *steps = &rehearsal->evaluation.steps;
     AUTO_FREE char *name = string_format("rehearsal-%zu", traces++);
-    AUTO_FREE char *tools = string_format("'result':{'tools':[%s]}", cast->tools ? cast->tools : "");
+    AUTO_FREE char *tools =
+        string_format("'result':{'tools':[%s]}", cast->tools ? cast->tools : "");
     AUTO(transcript_free) struct transcript live = { .steps = steps };
     struct trace_writer *trace = sample_start(name, SAMPLE_TRACED);
     int64_t request = sample_add(trace, "message",
@@ -74,8 +75,8 @@ void rehearse(struct rehearsal *rehearsal, const char *text, const struct cast *
     AUTO(defects_free) struct defects defects = { 0 };
     struct error err;
     *rehearsal = (struct rehearsal){ .varying.wall = REHEARSAL_WALL };
-    bool loaded =
-        evaluation_parse(&rehearsal->evaluation, "test", span_of(sample_json(text)), &defects, &err);
+    bool loaded = evaluation_parse(&rehearsal->evaluation, "test", span_of(sample_json(text)),
+                                   &defects, &err);
     ck_assert_msg(loaded, "%s in %.3000s", err.message, text);
     while (rehearsal->count < trials)
         run_trial(rehearsal, cast);
