@@ -57,15 +57,23 @@ test('fixes name their server, and a lax server is said to be lax', async (t) =>
   const world = new Project(t, lax);
   const other = { ...world.server, interfaceId: 'other', tools: ['list'] };
   world.amend({
-    registry: [{ ...other, interfaceId: 'idle' }, { ...world.server, tools: ['save', 'show'] }, other],
-    plan: [{ stepId: 'save', tool: 'save' }, { stepId: 'list', interfaceId: 'other', tool: 'list' }],
+    registry: [
+      { ...other, interfaceId: 'idle' },
+      { ...world.server, tools: ['save', 'show'] },
+      other,
+    ],
+    plan: [
+      { stepId: 'save', tool: 'save' },
+      { stepId: 'list', interfaceId: 'other', tool: 'list' },
+    ],
     oracles: [{ id: 'ok', at: '/interactions/save/response-body/ok', equals: true }],
   });
   const { gaps } = await world.evaluate();
   assert.equal(new Set(gaps.map(({ rule }) => rule)).size, 8, named(gaps).join('\n'));
   const malformed = gaps.filter(({ rule }) => rule === 'malformed-input');
   for (const { message } of malformed) assert.match(message, /accepts a wrong-typed or missing n/);
-  assert.deepEqual(malformed.map(({ fix }) => fix.plan[0].interfaceId), ['shell', 'shell', 'other']);
+  const servers = malformed.map(({ fix }) => fix.plan[0].interfaceId);
+  assert.deepEqual(servers, ['shell', 'shell', 'other']);
 
   append(world, gaps.filter((gap) => !malformed.includes(gap)));
   world.amend({ waivers: [laxWaiver] });
@@ -102,7 +110,8 @@ function install(world, name) {
 
 test('the memory example has survivors of both kinds', async (t) => {
   const world = example(t, 'memory');
-  for (const [name, version] of Object.entries(JSON.parse(world.read('package.json')).dependencies)) {
+  const { dependencies } = JSON.parse(world.read('package.json'));
+  for (const [name, version] of Object.entries(dependencies)) {
     install(world, name);
     assert.equal(JSON.parse(world.read(`node_modules/${name}/package.json`)).version, version);
   }
@@ -110,7 +119,8 @@ test('the memory example has survivors of both kinds', async (t) => {
   // With this seed, the one source mutant makes delete_entities answer `success: false`.
   const run = await world.evaluate(['--trials=1', '--max-mutants=1', '--seed=95', '--no-scouts']);
   assert.equal(run.verdict, 'CONCERNS');
-  assert.deepEqual([run.states.clean, run.states['never-saves']], ['passed-clean-control', 'caught']);
+  assert.equal(run.states.clean, 'passed-clean-control');
+  assert.equal(run.states['never-saves'], 'caught');
   assert.match(run.answers()['read-back'], /hunts voles/);
   const missed = ({ probes }, kind) =>
     probes.filter((probe) => probe.kind === kind && probe.state === 'missed');

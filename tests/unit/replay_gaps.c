@@ -177,7 +177,7 @@ static void answer_notes(const void *lax, const struct cast_call *call, struct b
     if (strcmp(call->tool, "get_version") == 0) {
         body = string_copy("{'version':7}");
     } else if (strcmp(call->tool, "create_note") == 0 && (lax || json_is(given, JSON_STRING))) {
-        snprintf(note, sizeof(note), "%.*s", (int)given->size, given->data);
+        snprintf(note, sizeof(note), "%.*s", (int)json_source(given).size, json_source(given).data);
         body = string_format("{'id':'%s'}", id);
     } else if (json_text_is(given, id) && note[0]) {
         body = string_format("{'id':'%s','text':%s}", id, note);
