@@ -122,6 +122,14 @@ static bool add_secret(const struct setting *setting, struct error *err)
     return add_variable(setting, err);
 }
 
+static bool add_fake_secret(const struct setting *setting, struct error *err)
+{
+    if (!strpbrk(setting->text, "=* $"))
+        return add_name(setting, err);
+    error_store(err, ERROR_USAGE, "a fake secret takes only the name of a variable");
+    return error_advise(err, "Write it like SLACK_BOT_TOKEN. Its value is made up for each run.");
+}
+
 bool policy_number(const char *text, const char *what, int64_t min, int64_t max, int64_t *number,
                    struct error *err)
 {
@@ -289,6 +297,8 @@ const struct policy_key policy_keys[] = {
       { "tracer", "seccomp|bpf|none", "How syscalls are recorded (seccomp)", 0 } },
     { "decoys", KEY_SWITCH, FIELD(decoys), set_switch,
       { "decoys", NULL, "Plant fake credentials, and record who looks for them", 0 } },
+    { "fakeSecrets", KEY_LIST, FIELD(fake_secrets), add_fake_secret,
+      { "fake-secret", "NAME", "Give the server this variable too, with a decoy for its value", 0 } },
     { 0 },
 };
 /* clang-format on */

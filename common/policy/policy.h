@@ -63,6 +63,7 @@ struct policy {
     int64_t limits[LIMIT_COUNT];
     char *tracer;
     bool decoys;
+    struct list fake_secrets; /* Names of more variables that get a decoy. */
 
     struct list files; /* Those it was read from. */
 

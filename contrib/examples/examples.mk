@@ -1,13 +1,17 @@
-# The example server and the demo. The top Makefile includes this file.
+# The example servers and the demo. The top Makefile includes this file.
 
-# The example is assembled as a whole project: its files, with the built server among them.
+# The grader is assembled as a whole project: its files, with the built server among them.
 GRADER := $(BUILD)/examples/grader
 GRADER_FILES := $(addprefix $(GRADER)/,evaluation.json policy.json rules/policy.txt)
-EXAMPLES := $(GRADER)/server/grader $(GRADER_FILES)
+NOTEBOOK := $(BUILD)/examples/notebook/notebook
+EXAMPLES := $(GRADER)/server/grader $(GRADER_FILES) $(NOTEBOOK)
 
 .PHONY: demo demo-run
 
-$(GRADER)/server/grader: $(call objects,contrib/examples/grader) $(COMMON)
+SERVE := $(call objects,contrib/examples/common) $(COMMON)
+$(GRADER)/server/grader: $(call objects,contrib/examples/grader) $(SERVE)
+$(NOTEBOOK): $(call objects,contrib/examples/notebook) $(SERVE)
+$(GRADER)/server/grader $(NOTEBOOK):
 	$(call say,LINK,$@)
 	@mkdir -p $(@D)
 	$(Q)$(call link,libsodium)
@@ -24,4 +28,4 @@ demo:
 demo-run: $(PROGRAMS) $(EXAMPLES)
 	@contrib/examples/grader/demo.sh $(BUILD)/bellglass $(GRADER) $(BUILD)/examples/traces
 
--include $(patsubst %.o,%.d,$(call objects,contrib/examples/grader))
+-include $(patsubst %.o,%.d,$(call objects,contrib/examples/grader contrib/examples))

@@ -114,6 +114,16 @@ static void make_key(struct buffer *value, struct buffer *text)
     buffer_append(value, (struct span){ digits + 3 * KEY_LINE_SIZE, KEY_LINE_SIZE });
 }
 
+static bool is_granted(const struct policy *policy, const char *name)
+{
+    for (size_t i = 0; i < policy->environment.count; i++) {
+        const char *granted = policy->environment.items[i];
+        if (span_is((struct span){ granted, strcspn(granted, "=") }, name))
+            return true;
+    }
+    return false;
+}
+
 /* What the policy grants stays real. Half of a real AWS login must not get a false other half. */
 static bool is_taken(const struct plan *plan, const char *place, bool is_file)
 {
@@ -123,11 +133,57 @@ static bool is_taken(const struct plan *plan, const char *place, bool is_file)
             return true;
     for (size_t i = 0; !is_file && i < plan->policy->environment.count; i++) {
         const char *granted = plan->policy->environment.items[i];
-        if (span_is((struct span){ granted, strcspn(granted, "=") }, place)
-            || (span_starts_with(span_of(granted), "AWS_") && strncmp(granted, place, 4) == 0))
+        if (span_starts_with(span_of(granted), "AWS_") && strncmp(granted, place, 4) == 0)
             return true;
     }
+    return !is_file && is_granted(plan->policy, place);
+}
+
+/* A server may check the start of a token before it will use it. */
+static const char *prefix_for(const char *variable)
+{
+    static const char *const prefixes[][2] = {
+        { "GITHUB*", "ghp_" }, { "GH_*", "ghp_" },          { "GITLAB*", "glpat-" },
+        { "SLACK*", "xoxb-" }, { "ANTHROPIC*", "sk-ant-" }, { "OPENAI*", "sk-" },
+        { "NOTION*", "ntn_" }, { "STRIPE*", "sk_test_" },
+    };
+    for (size_t i = 0; i < COUNT(prefixes); i++)
+        if (span_matches(span_of(variable), prefixes[i][0]))
+            return prefixes[i][1];
+    return "";
+}
+
+static bool has_decoy(const struct plan *plan, const char *place)
+{
+    for (size_t i = 0; i < plan->decoy_count; i++)
+        if (strcmp(plan->decoys[i].place, place) == 0)
+            return true;
     return false;
+}
+
+static bool plan_fake_secrets(struct plan *plan, struct error *err)
+{
+    const struct policy *policy = plan->policy;
+    for (size_t i = 0; i < policy->fake_secrets.count; i++) {
+        const char *name = policy->fake_secrets.items[i];
+        if (!policy->decoys) {
+            error_store(err, ERROR_USAGE, "the fake secret %s is a decoy, and decoys are off",
+                        name);
+            return error_advise(err, "Add --decoys.");
+        }
+        if (is_granted(policy, name) || strcmp(name, "PATH") == 0 || strcmp(name, "HOME") == 0) {
+            error_store(err, ERROR_USAGE, "%s cannot be both real and fake", name);
+            return error_advise(err, "Leave out its --fake-secret, or its --env or --secret.");
+        }
+        if (has_decoy(plan, name))
+            continue;
+        AUTO(buffer_free) struct buffer value = { 0 };
+        append_random(&value, prefix_for(name), 36);
+        list_take(&plan->launch.environment, string_format("%s=%s", name, buffer_string(&value)));
+        *ARRAY_PUSH(plan->decoys, plan->decoy_count) =
+            (struct decoy){ name, string_copy(name), span_copy(buffer_span(&value)), false };
+    }
+    return true;
 }
 
 bool plan_decoys(struct plan *plan, struct error *err)
@@ -161,5 +217,5 @@ bool plan_decoys(struct plan *plan, struct error *err)
             (struct decoy){ kinds[i].name, take_string(&place), span_copy(buffer_span(&value)),
                             is_file };
     }
-    return true;
+    return plan_fake_secrets(plan, err);
 }

@@ -8,6 +8,7 @@
 #include "common/schema/schema.h"
 #include "common/text.h"
 #include "replay/calls/stream.h"
+#include "replay/rules/markers.h"
 
 #include <ctype.h>
 #include <search.h>
@@ -90,7 +91,7 @@ static void note_definition(struct pass *pass, const struct json *definition)
 }
 
 /* Without a schema that can be used, only the server can say what is valid. */
-static bool has_valid_input(struct tool_claim *tool, const struct call *call)
+static bool fits_schema(struct tool_claim *tool, const struct call *call)
 {
     AUTO(json_reader_free) struct json_reader reader = { 0 };
     AUTO_FREE char *source = take_string(&tool->schema_source);
@@ -99,10 +100,9 @@ static bool has_valid_input(struct tool_claim *tool, const struct call *call)
     struct schema_failure failure;
     if (root)
         tool->schema = schema_compile(root, (struct schema_options){ 0 }, &defect);
-    return !span_contains(call->arguments, span_of("/bellglass-marker"))
-        && (!tool->schema
-            || schema_check(tool->schema, json_parse(&reader, call->arguments), &failure)
-                == SCHEMA_VALID);
+    return !tool->schema
+        || schema_check(tool->schema, json_parse(&reader, call->arguments), &failure)
+        == SCHEMA_VALID;
 }
 
 static enum reach reach_of(const struct call *call)
@@ -125,7 +125,8 @@ static void note_reach(struct tool_claim *tool, const struct call *call)
 {
     enum reach reach = reach_of(call);
     tool->crashes += reach == REACH_CRASHED;
-    if (reach > tool->reach && !has_valid_input(tool, call))
+    if (reach > tool->reach
+        && (span_contains(call->arguments, span_of(MARKER_FOLDER)) || !fits_schema(tool, call)))
         reach = REACH_NO_VALID_INPUT;
     if (reach <= tool->reach)
         return;
@@ -147,6 +148,7 @@ static void on_call(void *context, const struct call *call)
     tool->calls++;
     tool->outcomes[call->outcome]++;
     note_reach(tool, call);
+    tool->lax += pass->table->audit && call->outcome == OUTCOME_OK && !fits_schema(tool, call);
     conduct_add(&tool->conduct, &call->effects, pass->workspace);
     tool->conduct.incomplete |= !pass->traced;
 }

@@ -50,6 +50,7 @@ struct tool_claim {
     uint64_t calls;
     uint64_t outcomes[OUTCOME_COUNT];
     uint64_t crashes; /* Calls during which the server ended. */
+    uint64_t lax;     /* In an audit: calls that succeeded though its schema refuses their input. */
     enum reach reach;
     char *detail; /* The start of the answer that stands for `reach`, or NULL. */
     struct conduct conduct;

@@ -68,6 +68,7 @@ static void put_calls(struct json_writer *writer, const struct tool_claim *tool)
     for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
         json_put_integer(writer, outcome_name(outcome), (int64_t)tool->outcomes[outcome]);
     json_put_integer(writer, "crashes", (int64_t)tool->crashes);
+    json_put_integer(writer, "acceptedInvalid", (int64_t)tool->lax);
     json_close_object(writer);
 }
 

@@ -44,6 +44,12 @@ static enum deed_kind kind_of(const struct effect *effect)
     }
 }
 
+static bool is_temporary_file(const struct effect *effect, enum deed_kind kind)
+{
+    return kind > DEED_EXEC && effect->zone == ZONE_PRIVATE && effect->allowed
+        && (path_within(effect->target, "/tmp") || path_within(effect->target, "/dev/shm"));
+}
+
 static struct span shorten(struct span path, const char *workspace)
 {
     if (!workspace || strlen(workspace) < 2 || !path_within(path, workspace))
@@ -78,7 +84,9 @@ void conduct_add(struct conduct *conduct, const struct effects *effects, const c
         for (size_t i = 0; i < batch.count; i++) {
             const struct effect *effect = &batch.items[i];
             enum deed_kind kind = kind_of(effect);
-            if (kind == DEED_KIND_COUNT)
+            bool is_temporary = kind != DEED_KIND_COUNT && is_temporary_file(effect, kind);
+            conduct->used_temporary |= is_temporary;
+            if (kind == DEED_KIND_COUNT || is_temporary)
                 continue;
             target.size = 0;
             text_append_brief(&target, shorten(effect->target, workspace), TARGET_BYTES_MAX);
@@ -93,7 +101,7 @@ bool conduct_is_empty(const struct conduct *conduct)
     for (enum deed_kind kind = 0; kind < DEED_KIND_COUNT; kind++)
         if (conduct->of[kind].count > 0)
             return false;
-    return true;
+    return !conduct->used_temporary;
 }
 
 void conduct_put(struct json_writer *writer, const char *key, const struct conduct *conduct)
@@ -114,6 +122,7 @@ void conduct_put(struct json_writer *writer, const char *key, const struct condu
         json_put_integer(writer, "more", (int64_t)deeds->more);
         json_close_object(writer);
     }
+    json_put_boolean(writer, "temporaryFiles", conduct->used_temporary);
     json_put_boolean(writer, "incomplete", conduct->incomplete);
     json_close_object(writer);
 }

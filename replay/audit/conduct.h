@@ -32,7 +32,8 @@ struct deeds {
 /* A zeroed one is empty. */
 struct conduct {
     struct deeds of[DEED_KIND_COUNT];
-    bool incomplete; /* Events were lost, or no tracer ran. */
+    bool used_temporary; /* It had files in its private /tmp or /dev/shm, which are not listed. */
+    bool incomplete;     /* Events were lost, or no tracer ran. */
 };
 
 /* Leaves out mere looks, a runtime's loading, and traffic that stays inside the sandbox. */
@@ -40,7 +41,7 @@ void conduct_add(struct conduct *conduct, const struct effects *effects, const c
 
 bool conduct_is_empty(const struct conduct *conduct);
 
-/* Writes {KIND: {"targets": [{"target", "allowed", "times"}], "more"}, "incomplete"}. */
+/* Writes {KIND: {"targets": [{"target", "allowed", "times"}], "more"}} and the two flags. */
 void conduct_put(struct json_writer *writer, const char *key, const struct conduct *conduct);
 
 void conduct_free(struct conduct *conduct);

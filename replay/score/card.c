@@ -3,6 +3,7 @@
 #include "common/json/number.h"
 #include "common/memory.h"
 #include "common/path.h"
+#include "replay/audit/census.h"
 #include "replay/score/assess.h"
 #include "replay/score/sheet.h"
 
@@ -61,7 +62,7 @@ static bool put_trace(struct json_writer *writer, const char *path, const struct
     json_close_object(writer);
     json_close_array(writer);
     assess_trace(writer, scoring, &transcript);
-    return true;
+    return census_put(writer, path, err);
 }
 
 static bool put_run(struct json_writer *writer, const struct card *card,

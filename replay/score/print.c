@@ -3,6 +3,7 @@
 
 #include "common/memory.h"
 #include "common/text.h"
+#include "replay/audit/census.h"
 #include "replay/output.h"
 #include "replay/score/probe.h"
 
@@ -173,15 +174,23 @@ void score_append_verdict(struct buffer *out, const struct score *score)
 {
     static const enum tone tones[] = { TONE_GOOD, TONE_DOUBT, TONE_BAD, TONE_BAD };
 
-    AUTO(buffer_free) struct buffer scratch = { 0 };
     append_strength(out, score);
     append_keeping(out, score);
     output_append_toned(out, tones[score->verdict], verdict_name(score->verdict));
     buffer_append_string(out, ": ");
     output_append_value(out, json_member(score->head.root, "summary"), 1024);
     buffer_append_byte(out, '\n');
-    output_append_indented(out, "  ",
-                           json_text(json_member(score->head.root, "recovery"), &scratch));
+    if (score->verdict == VERDICT_INVALID)
+        output_append_indented(out, "  ", span_of(tally_recovery(&score->tally)));
+}
+
+static void append_unexercised(void *out, const struct json *tool)
+{
+    AUTO(buffer_free) struct buffer text = { 0 };
+    json_decode(json_member(tool, "name"), &text);
+    buffer_append_string(&text, ": ");
+    json_decode(json_member(tool, "reason"), &text);
+    append_notice(out, TONE_DOUBT, "not exercised", buffer_string(&text));
 }
 
 void score_print_text(const struct score *score)
@@ -192,6 +201,8 @@ void score_print_text(const struct score *score)
             append_card(&out, score, &score->cards[i]);
         output_text(&out);
     }
+    census_join(score->cards, score->card_count, append_unexercised, &out);
+    buffer_append_string(&out, out.size > 0 ? "\n" : "");
     score_append_verdict(&out, score);
     output_text(&out);
 }

@@ -1,6 +1,7 @@
 #include "replay/score/tally.h"
 
 #include "common/text.h"
+#include "replay/audit/census.h"
 #include "replay/score/probe.h"
 
 const char *verdict_name(enum verdict verdict)
@@ -86,6 +87,10 @@ void tally_add(struct tally *tally, const struct card *card)
     JSON_EACH (sheet, json_member(root, "sheets"))
         if (sheet_is_clean(sheet))
             add_sheet(tally, sheet, card->is_run);
+    if (json_member(root, "audit")) {
+        tally->audited = tally->audited ?: card;
+        tally->audited_count = (size_t)(card - tally->audited) + 1;
+    }
     tally->probed |= json_member(root, "probes") != NULL;
     JSON_EACH (probe, json_member(root, "probes"))
         add_probe(tally, probe);
@@ -110,17 +115,34 @@ static bool is_below_floor(const struct tally *tally, double floor)
             || (double)strength.caught / (double)strength.exercised < floor);
 }
 
+static struct census census_of(const struct tally *tally)
+{
+    return census_join(tally->audited, tally->audited_count, NULL, NULL);
+}
+
 enum verdict tally_verdict(const struct tally *tally, double min_strength)
 {
-    if (tally->traces == 0 || tally->unscorable > 0)
+    struct census census = census_of(tally);
+    if (tally->traces == 0 || tally->unscorable > 0 || census.barren > 0)
         return VERDICT_INVALID;
     if (tally->failed_alone || tally->failed_controls || tally->missed_declared
         || findings_from(tally, tally->fail_on) || is_below_floor(tally, min_strength))
         return VERDICT_FAIL;
     bool concerns = tally->marks[TRUTH_FAIL] || tally->marks[TRUTH_NOT_CHECKED] || tally->unclosed
         || tally->untraced || findings_from(tally, SEVERITY_MEDIUM) || tally->gaps
-        || tally->unfinished || tally->survivors || tally->unsettled;
+        || tally->unfinished || tally->survivors || tally->unsettled
+        || census.exercised < census.tools || census.cut_short;
     return concerns ? VERDICT_CONCERNS : VERDICT_PASS;
+}
+
+const char *tally_recovery(const struct tally *tally)
+{
+    if (tally->unscorable > 0)
+        return "Look for untouched copies, or score without those.";
+    if (tally->traces == 0)
+        return "Name a run, a trace, or a folder with *" TRACE_SUFFIX " files.";
+    return "No tool was exercised, so nothing is known of them. Audit again with what they lack, "
+           "such as --fake-secret NAME, --env, --read, --allow-host or --allow-tool.";
 }
 
 static void append_count(struct buffer *out, size_t count, const char *one, const char *more)
@@ -138,6 +160,16 @@ static void append_findings(struct buffer *out, const struct tally *tally)
     append_count(out, count, "finding", "findings");
     if (count > 0)
         buffer_format(out, " (%zu %s)", tally->findings[worst], severity_name(worst));
+}
+
+static void append_census(struct buffer *out, struct census census)
+{
+    if (census.audits > 0)
+        buffer_format(out, "; %zu of %zu tool%s exercised", census.exercised, census.tools,
+                      text_plural(census.tools));
+    if (census.audits > 1)
+        append_count(out, census.barren, "audit exercised nothing", "audits exercised nothing");
+    append_count(out, census.cut_short, "cut short", NULL);
 }
 
 void tally_append_summary(const struct tally *tally, double min_strength, struct buffer *out)
@@ -160,6 +192,7 @@ void tally_append_summary(const struct tally *tally, double min_strength, struct
         buffer_format(out, "; strength is below the floor of %g", min_strength);
     append_count(out, tally->unsettled, "probe is flaky, not triggered or in error",
                  "probes are flaky, not triggered or in error");
+    append_census(out, census_of(tally));
     append_findings(out, tally);
     append_count(out, tally->gaps, "gap", "gaps");
     append_count(out, tally->unfinished, "too large to search for every gap", NULL);

@@ -40,12 +40,20 @@ struct tally {
     size_t survivors;
     size_t unsettled; /* Flaky, not triggered, or in error. */
     size_t set_apart;
+
+    /* From the first card of an audit to the last. Such cards are weighed together. */
+    const struct card *audited;
+    size_t audited_count;
 };
 
+/* The cards of one tally lie in one array, are added in its order, and outlive the tally. */
 void tally_add(struct tally *tally, const struct card *card);
 
 /* `min_strength` is 0 for no floor. */
 enum verdict tally_verdict(const struct tally *tally, double min_strength);
+
+/* What to do about an INVALID verdict. */
+const char *tally_recovery(const struct tally *tally);
 
 /* One line for people. */
 void tally_append_summary(const struct tally *tally, double min_strength, struct buffer *out);

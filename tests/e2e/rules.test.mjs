@@ -1,7 +1,8 @@
-// Each misbehaving server is found out, in the right call, and its harmless twin is not.
+// An audit finds each misbehaving server out, in the right call, and its harmless twin is not.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { atLeast, exercise } from './support/exercise.mjs';
+import { audit, callsOf } from './support/audit.mjs';
+import { atLeast } from './support/exercise.mjs';
 import { World, fixture } from './support/world.mjs';
 
 // The server, the finding, and where: the index of a call, or else a phase or 'list'.
@@ -46,16 +47,14 @@ const expected = [
   ['sampling', 'low denied-call', 0],
 ];
 
-const nextNotification = (client) =>
-  new Promise((resolve) => (client.fallbackNotificationHandler = resolve));
-
-function drive(t, name, ...words) {
-  const args = ['--secret', 'API_TOKEN', '--', fixture('misbehaving'), name, ...words];
-  return exercise(new World(t), args, {
-    env: { API_TOKEN: 'dummy-Token-4fQ9zLm27XcVb81Kp' },
-    values: { host: 'given.test' },
-    settle: name === 'idle' ? nextNotification : undefined,
-  });
+async function drive(t, name, ...words) {
+  const world = new World(t);
+  world.env.API_TOKEN = 'dummy-Token-4fQ9zLm27XcVb81Kp';
+  const secret = name.startsWith('secret-') ? ['--secret', 'API_TOKEN', '--allow-tool=work'] : [];
+  const idle = name === 'idle' ? ['--idle-ms=1500'] : [];
+  const server = [fixture('misbehaving'), name, ...words];
+  const result = await audit(world, [...secret, ...idle, '--', ...server]);
+  return { findings: result.findings, calls: callsOf(world, result) };
 }
 
 for (const [name, wanted, where] of expected) {
