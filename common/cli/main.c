@@ -72,7 +72,7 @@ static void put_defect(struct json_writer *writer, const struct defect *defect)
     json_close_object(writer);
 }
 
-static void append_json(struct buffer *out, const struct error *err, const struct defects *defects)
+void main_append_error(struct buffer *out, const struct error *err, const struct defects *defects)
 {
     struct json_writer writer = { .out = out };
     json_open_object(&writer, NULL);
@@ -104,7 +104,7 @@ static void print_error(const struct error *err, const struct defects *defects, 
 {
     AUTO(buffer_free) struct buffer out = { 0 };
     if (as_json)
-        append_json(&out, err, defects);
+        main_append_error(&out, err, defects);
     else if (defects->count > 0)
         append_defects(&out, defects);
     else

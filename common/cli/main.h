@@ -8,3 +8,6 @@ int main_run(const struct command *command, char **arguments);
 
 /* Prints an error that arose before any command was chosen, and gives the status. */
 int main_fail(const struct error *err, char **arguments);
+
+/* Appends the line that --json prints for an error. */
+void main_append_error(struct buffer *out, const struct error *err, const struct defects *defects);

@@ -215,3 +215,15 @@ void json_end_line(struct json_writer *writer)
     buffer_append_byte(writer->out, '\n');
     writer->after_value = false;
 }
+
+void json_put_pairs(struct json_writer *writer, const char *key, const struct list *pairs)
+{
+    json_open_object(writer, key);
+    for (size_t i = 0; i < pairs->count; i++) {
+        struct span pair = span_of(pairs->items[i]);
+        size_t key_size = strcspn(pair.data, "=");
+        json_put_key(writer, span_head(pair, key_size));
+        json_put_text(writer, NULL, span_skip(pair, key_size + 1));
+    }
+    json_close_object(writer);
+}

@@ -34,6 +34,10 @@ void json_put_text(struct json_writer *writer, const char *key, struct span text
 void json_put_string(struct json_writer *writer, const char *key, const char *string);
 
 void json_put_list(struct json_writer *writer, const char *key, const struct list *list);
+
+/* An object from KEY=VALUE items, whose keys differ. */
+void json_put_pairs(struct json_writer *writer, const char *key, const struct list *pairs);
+
 void json_put_base64(struct json_writer *writer, const char *key, struct span bytes);
 
 /* Loses nothing: valid UTF-8 goes under `key`, anything else under `key` + "Base64". */

@@ -288,6 +288,18 @@ static void grant_user_site(struct plan *plan, const char *program)
         layout_grant_user_site(plan);
 }
 
+/* `bellglass serve` and `bellglass mock` are servers too, and are run by a second program. */
+static void grant_own_helper(struct plan *plan, const char *program)
+{
+    struct error absent;
+    AUTO_FREE char *real = realpath(program, NULL);
+    AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
+    AUTO_FREE char *helper =
+        real && self && strcmp(real, self) == 0 ? path_program("bellglass-replay", &absent) : NULL;
+    if (helper)
+        plan_infer(plan, helper, "a part of bellglass", false);
+}
+
 bool runtime_grant_program(struct plan *plan, const char *path, struct error *err)
 {
     if (!grant_program(plan, path, BY_USER, 0))
@@ -300,6 +312,7 @@ bool runtime_grant_program(struct plan *plan, const char *path, struct error *er
         return error_advise(err, "Save it with Unix line ends, or name its interpreter first.");
     }
     AUTO_FREE char *interpreter = is_script ? find_interpreter(plan, &shebang) : NULL;
+    grant_own_helper(plan, path);
     grant_user_site(plan, interpreter ? interpreter : path);
     return !interpreter || check_interpreter(plan, path, interpreter, err);
 }

@@ -148,18 +148,6 @@ static void put_decoys(struct json_writer *json, const struct plan *plan)
     json_close_array(json);
 }
 
-static void put_labels(struct json_writer *json, const struct list *labels)
-{
-    json_open_object(json, "labels");
-    for (size_t i = 0; i < labels->count; i++) {
-        struct span key, value = span_of(labels->items[i]);
-        span_split(&value, '=', &key);
-        json_put_key(json, key);
-        json_put_text(json, NULL, value);
-    }
-    json_close_object(json);
-}
-
 void header_record(struct trace_writer *trace, const struct header *header)
 {
     struct json_writer *json = trace_begin_header(trace);
@@ -171,6 +159,6 @@ void header_record(struct trace_writer *trace, const struct header *header)
     put_assurance(json, header);
     if (header->plan->decoy_count > 0)
         put_decoys(json, header->plan);
-    put_labels(json, header->labels);
+    json_put_pairs(json, "labels", header->labels);
     trace_commit(trace);
 }

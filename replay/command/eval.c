@@ -1,8 +1,11 @@
+#include "common/io.h"
+#include "common/path.h"
 #include "replay/command/commands.h"
 #include "replay/eval/mutants.h"
 #include "replay/eval/options.h"
 #include "replay/eval/scout.h"
 #include "replay/score/scoring.h"
+#include "replay/track/baseline.h"
 
 /* Returns the path of the sealed run, or NULL. */
 static char *make_run(struct setup *setup, struct lab_options options, bool scouts,
@@ -18,6 +21,20 @@ static char *make_run(struct setup *setup, struct lab_options options, bool scou
     return lab_run(&lab, err) && lab_seal(&lab, err) ? lab_publish(&lab, err) : NULL;
 }
 
+/* The baseline stays the evaluation's own. */
+static bool move_home(const char *named, const struct setup *setup, struct scoring *scoring,
+                      struct list *kept, struct error *err)
+{
+    char *home = io_make_folders(named, err) ? realpath(named, NULL) : NULL;
+    if (!home)
+        return error_errno(err, "cannot keep runs in %s", named);
+    list_take(kept, home);
+    list_take(kept, path_join(setup->folder, BASELINE_FOLDER));
+    if (!scoring->baseline && baseline_exists(kept->items[1]))
+        scoring->baseline = kept->items[1];
+    return true;
+}
+
 static bool run_eval(struct invocation *invocation, struct error *err)
 {
     AUTO(setup_free) struct setup setup = { 0 };
@@ -30,7 +47,12 @@ static bool run_eval(struct invocation *invocation, struct error *err)
         || !scoring_start(&scoring, &setup.evaluation, invocation, err)
         || (key_file && !(key = secret_key_load(key_file, err))))
         return false;
+    AUTO(list_free) struct list places = { 0 };
+    const char *home = invocation_value(invocation, "keep-in");
+    if (home && !move_home(home, &setup, &scoring, &places, err))
+        return false;
     scoring.adds_history = true;
+    options.home = home ? places.items[0] : NULL;
     options.labels = &scoring.labels;
     options.key = key;
 
@@ -52,6 +74,7 @@ static const struct flag flags[] = {
     FLAG_LIVE,
     { "label", "KEY=VALUE", "Note a label in the run and its traces", 0 },
     { "sign", "KEYFILE", "Sign the manifest and the traces with this secret key", 0 },
+    { "keep-in", "DIR", "Keep runs/ and history.jsonl in DIR, not beside the evaluation", 0 },
     FLAGS_BASELINE,
     { "history", "FILE", "Add the run's figures to FILE, not to DIR/history.jsonl", 0 },
     FLAG_VERBOSE,

@@ -3,6 +3,8 @@
 #include "common/trace/reader.h"
 #include "replay/command/commands.h"
 #include "replay/output.h"
+#include "replay/run/run.h"
+#include "replay/score/results.h"
 #include "replay/store/catalog.h"
 
 #include <stdio.h>
@@ -42,6 +44,7 @@ static void print_json(const struct listed *trace)
     AUTO(buffer_free) struct buffer out = { 0 };
     struct json_writer writer = { .out = &out };
     json_open_object(&writer, NULL);
+    json_put_string(&writer, "type", "trace");
     json_put_string(&writer, "trace", trace->path);
     for (size_t i = 0; trace->header && i < COUNT(members); i++)
         json_put_value(&writer, members[i], json_member(trace->header, members[i]));
@@ -80,9 +83,22 @@ static bool list(struct invocation *invocation, struct error *err)
     if (!catalog_read(&catalog, folder, err))
         return false;
 
-    for (size_t i = 0; i < catalog.count; i++)
-        list_one(catalog.entries[i].path, invocation_has(invocation, "json"));
-    if (catalog.count == 0) {
+    bool as_json = invocation_has(invocation, "json");
+    bool is_run = run_is_folder(folder);
+    AUTO(list_free) struct list runs = { 0 };
+    AUTO(list_free) struct list scores = { 0 };
+    results_find(folder, &runs, &scores);
+    for (size_t i = 0; i < catalog.count; i++) {
+        AUTO_FREE char *run =
+            is_run || runs.count == 0 ? NULL : results_run_of(catalog.entries[i].path);
+        if (!run)
+            list_one(catalog.entries[i].path, as_json);
+    }
+    for (size_t i = 0; i < runs.count; i++)
+        results_print_run(runs.items[i], as_json);
+    for (size_t i = 0; i < scores.count; i++)
+        results_print_score(scores.items[i], as_json);
+    if (catalog.count + runs.count + scores.count == 0) {
         AUTO(buffer_free) struct buffer place = { 0 };
         text_append_safe(&place, span_of(folder));
         fprintf(stderr, "No traces in %s. `bellglass run -- COMMAND` records one.\n",
@@ -92,7 +108,7 @@ static bool list(struct invocation *invocation, struct error *err)
 }
 
 static const struct flag flags[] = {
-    { "json", NULL, "Print a line of JSON for each trace", 0 },
+    { "json", NULL, "Print a line of JSON for each", 0 },
     { "trace-dir", "DIR", "The same as naming DIR", 0 },
     { 0 },
 };
@@ -101,7 +117,7 @@ const struct command list_command = {
     .name = "list",
     .usage = "[OPTIONS] [DIR]",
     .description =
-        "List the traces in a folder, the newest last.\n"
+        "List the traces in a folder, the newest last, and then its runs and scores.\n"
         "The usual folder is $XDG_STATE_HOME/bellglass/traces, or ~/.local/state/bellglass/traces.",
     .example = "bellglass list",
     .flags = flags,

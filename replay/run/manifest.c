@@ -99,13 +99,7 @@ void manifest_write(const struct run *run, struct buffer *out)
     json_put_string(&writer, "id", run->id);
     json_put_string(&writer, "time", run->time);
     json_put_string(&writer, "version", run->version);
-    json_open_object(&writer, "labels");
-    for (size_t i = 0; i < run->labels.count; i++) {
-        const char *label = run->labels.items[i], *equals = strchrnul(label, '=');
-        json_put_key(&writer, (struct span){ label, (size_t)(equals - label) });
-        json_put_string(&writer, NULL, *equals ? equals + 1 : "");
-    }
-    json_close_object(&writer);
+    json_put_pairs(&writer, "labels", &run->labels);
     json_put_string(&writer, "project", digest_format(&run->project).named);
     json_open_object(&writer, "files");
     for (size_t i = 0; i < run->file_count; i++)

@@ -93,7 +93,8 @@ static char *find_break(const struct reading *reading, bool *timed_out)
     for (size_t i = 0; i < reading->trial->step_count; i++) {
         const struct trial_step *step = &reading->trial->steps[i];
         if (step->fate == STEP_UNBOUND)
-            return string_format("a binding of the step %s gave no value", step->id);
+            return string_format("the step %s was not sent: %s", step->id,
+                                 step->reason ? step->reason : "a binding gave no value");
         if (step->fate == STEP_SERVER_GONE)
             return string_format("the server had ended before the step %s", step->id);
     }

@@ -29,13 +29,7 @@ static void put_strength(struct json_writer *writer, const struct tally *tally, 
 static void put_notes(struct json_writer *writer, const struct scoring *scoring)
 {
     const struct evaluation *evaluation = scoring->evaluation;
-    json_open_object(writer, "labels");
-    for (size_t i = 0; i < scoring->labels.count; i++) {
-        const char *label = scoring->labels.items[i];
-        json_put_key(writer, (struct span){ label, strcspn(label, "=") });
-        json_put_string(writer, NULL, strchr(label, '=') + 1);
-    }
-    json_close_object(writer);
+    json_put_pairs(writer, "labels", &scoring->labels);
     json_open_object(writer, "descriptions");
     for (size_t i = 0; i < evaluation->oracle_count; i++) {
         const struct json *description = json_member(evaluation->oracles[i].source, "description");

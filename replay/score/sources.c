@@ -3,6 +3,7 @@
 #include "common/memory.h"
 #include "common/path.h"
 #include "replay/run/run.h"
+#include "replay/score/results.h"
 #include "replay/store/catalog.h"
 #include "replay/store/selection.h"
 
@@ -34,10 +35,8 @@ static void add_once(struct gathering *gathering, const char *path)
 /* A mutant's trace must not be taken for the server's own, so its run stands in for it. */
 static void add_found(struct gathering *gathering, const char *trace)
 {
-    AUTO_FREE char *parent = path_parent(trace);
-    AUTO_FREE char *above = path_parent(parent);
-    bool in_run = strcmp(path_name(parent), RUN_TRACES) == 0 && run_is_folder(above);
-    add_once(gathering, in_run ? above : trace);
+    AUTO_FREE char *run = results_run_of(trace);
+    add_once(gathering, run ? run : trace);
 }
 
 static bool add_folder(struct gathering *gathering, const char *name, struct error *err)
@@ -53,6 +52,13 @@ static bool add_folder(struct gathering *gathering, const char *name, struct err
         return false;
     for (size_t i = 0; i < traces.count; i++)
         add_found(gathering, traces.items[i]);
+
+    /* A run that has lost all its traces must not be overlooked. */
+    AUTO(list_free) struct list runs = { 0 };
+    AUTO(list_free) struct list scores = { 0 };
+    results_find(name, &runs, &scores);
+    for (size_t i = 0; i < runs.count; i++)
+        add_once(gathering, runs.items[i]);
     return true;
 }
 

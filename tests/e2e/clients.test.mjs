@@ -1,10 +1,10 @@
 // Real clients get the same from a server through the proxy as without it, and understand refusals.
 import assert from 'node:assert/strict';
-import path from 'node:path';
 import { describe, test } from 'node:test';
 import { z } from 'zod';
 import {
   everythingServer,
+  inspect,
   kinds,
   modernServer,
   open,
@@ -15,7 +15,7 @@ import {
   tourModern,
 } from './support/clients.mjs';
 import { expectExit } from './support/traces.mjs';
-import { World, stage } from './support/world.mjs';
+import { World } from './support/world.mjs';
 
 const together = { concurrency: 2 };
 
@@ -95,18 +95,6 @@ describe('each refusal is understood, and the connection goes on', together, () 
     });
   }
 });
-
-const inspectorCli = 'node_modules/@modelcontextprotocol/inspector/clients/cli/build/index.js';
-
-async function inspect(world, era, [command, ...args], ...request) {
-  const config = world.write(`${world.children.length}.json`, {
-    mcpServers: { it: { command, args } },
-  });
-  const options = ['--config', config, '--server', 'it', '--protocol-era', era, '--quiet'];
-  const words = [path.join(stage, inspectorCli), ...options, '--method', ...request];
-  const { status, stdout, stderr } = await world.program('node', words);
-  return { status, said: status === 0 ? JSON.parse(stdout) : stdout + stderr };
-}
 
 describe("the Inspector's command line", together, () => {
   const echo = ['tools/call', '--tool-name', 'echo', '--tool-arg', 'message=hi'];

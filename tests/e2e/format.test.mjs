@@ -148,9 +148,11 @@ test('traces of format 1 still open whole', async (t) => {
   const [{ redacted }] = world.records(kept('redacted.jsonl.zst'));
   assert.equal(redacted.source, expected.closed.digest);
 
+  // The verdict is FAIL, for the decoy that the server opened.
   const score = async (name) => {
     const args = ['score', '--json', '--evaluation', kept(''), kept(`${name}.jsonl.zst`)];
-    return JSON.parse((await expectExit(world, 0, args)).stdout).checks.map(({ state }) => state);
+    args.push('--into', name);
+    return JSON.parse((await expectExit(world, 1, args)).stdout).checks.map(({ state }) => state);
   };
   assert.deepEqual(await score('closed'), ['pass', 'pass']);
   assert.deepEqual(await score('redacted'), ['pass', 'not-checked']);

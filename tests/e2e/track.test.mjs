@@ -52,7 +52,7 @@ test('a baseline holds in another checkout, and a weaker oracle is a regression'
   assert.equal((await json(world, 0, ['drift', '.'])).state, 'too-few-runs');
 });
 
-test('compare tells a changed server from changed rules, and explain quotes the trace', async (t) => {
+test('compare tells a new server from new rules, and explain quotes the trace', async (t) => {
   const world = new World(t);
   copyGrader(world);
   const before = await json(world, 0, ['eval', '.']);

@@ -1,11 +1,12 @@
 // The official TypeScript clients behind one face, and tours of two servers' features.
+import path from 'node:path';
 import * as v2 from '@modelcontextprotocol/client';
 import { TasksClientExtension } from '@modelcontextprotocol/client/ext/tasks';
 import { StdioClientTransport as TransportV2 } from '@modelcontextprotocol/client/stdio';
 import { Client as ClientV1 } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport as TransportV1 } from '@modelcontextprotocol/sdk/client/stdio.js';
 import * as v1 from '@modelcontextprotocol/sdk/types.js';
-import { bellglass, eventually, fixture, official } from './world.mjs';
+import { bellglass, eventually, fixture, official, stage } from './world.mjs';
 
 export const modernServer = ['node', fixture('modern.mjs')];
 export const everythingServer = ['node', official('everything'), 'stdio'];
@@ -202,4 +203,16 @@ export async function tourEverything(client) {
     task: client.kind === 'v1' && (await researchAsTask(client)),
     ping: await client.ping(),
   };
+}
+
+const inspectorCli = 'node_modules/@modelcontextprotocol/inspector/clients/cli/build/index.js';
+
+export async function inspect(world, era, [command, ...args], ...request) {
+  const config = world.write(`${world.children.length}.json`, {
+    mcpServers: { it: { command, args } },
+  });
+  const options = ['--config', config, '--server', 'it', '--protocol-era', era, '--quiet'];
+  const words = [path.join(stage, inspectorCli), ...options, '--method', ...request];
+  const { status, stdout, stderr } = await world.program('node', words);
+  return { status, said: status === 0 ? JSON.parse(stdout) : stdout + stderr };
 }
