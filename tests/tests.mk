@@ -7,7 +7,7 @@ CONFORMANCE := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/conformance/*.c)
 C_SOURCES := $(call sources,common proxy supervisor replay tests tests/unit contrib/examples)
 C_HEADERS := $(wildcard $(addsuffix *.h,$(sort $(dir $(C_SOURCES)))))
 SCRIPTS := .ci/run contrib/apparmor/install contrib/install-deps tests/isolate tests/e2e/run \
-	$(wildcard common/*/*.sh contrib/examples/*/*.sh)
+	$(wildcard common/*/*.sh contrib/examples/*.sh contrib/examples/*/*.sh)
 
 .PHONY: test unit sanitized e2e lint lint-all lint-format lint-compilers lint-tidy lint-scripts \
 	every-object format conformance conformance-all

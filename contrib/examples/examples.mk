@@ -26,6 +26,6 @@ demo:
 	+@$(then_make) demo-run
 
 demo-run: $(PROGRAMS) $(EXAMPLES)
-	@contrib/examples/grader/demo.sh $(BUILD)/bellglass $(GRADER) $(BUILD)/examples/traces
+	@contrib/examples/demo.sh $(BUILD)/bellglass $(BUILD)/examples
 
 -include $(patsubst %.o,%.d,$(call objects,contrib/examples/grader contrib/examples))

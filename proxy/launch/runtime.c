@@ -296,8 +296,9 @@ static void grant_own_helper(struct plan *plan, const char *program)
     AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
     AUTO_FREE char *helper =
         real && self && strcmp(real, self) == 0 ? path_program("bellglass-replay", &absent) : NULL;
-    if (helper)
-        plan_infer(plan, helper, "a part of bellglass", false);
+    AUTO_FREE char *real_helper = helper ? realpath(helper, NULL) : NULL;
+    if (real_helper)
+        plan_infer(plan, real_helper, "a part of bellglass", false);
 }
 
 bool runtime_grant_program(struct plan *plan, const char *path, struct error *err)

@@ -4,36 +4,35 @@
 #include "common/cli/command.h"
 
 extern const struct command accept_command;
+extern const struct command audit_command;
+extern const struct command calibrate_command __attribute__((weak));
+extern const struct command call_command;
+extern const struct command calls_command;
+extern const struct command check_command;
 extern const struct command compare_command;
 extern const struct command drift_command;
+extern const struct command eval_command;
 extern const struct command explain_command;
-extern const struct command call_command;
+extern const struct command import_command __attribute__((weak));
+extern const struct command init_command;
 extern const struct command keygen_command;
+extern const struct command lift_command __attribute__((weak));
 extern const struct command list_command;
-extern const struct command policy_command;
 extern const struct command mock_command;
+extern const struct command policy_command;
+extern const struct command preflight_command;
+extern const struct command prune_command;
 extern const struct command redact_command;
+extern const struct command report_command;
 extern const struct command rerun_command;
 extern const struct command score_command;
-extern const struct command show_command;
-extern const struct command verify_command;
-
-extern const struct command calibrate_command __attribute__((weak));
-extern const struct command serve_command __attribute__((weak));
 extern const struct command select_command __attribute__((weak));
-extern const struct command lift_command __attribute__((weak));
-extern const struct command import_command __attribute__((weak));
-extern const struct command audit_command __attribute__((weak));
-extern const struct command calls_command __attribute__((weak));
-extern const struct command check_command __attribute__((weak));
-extern const struct command eval_command __attribute__((weak));
-extern const struct command init_command __attribute__((weak));
-extern const struct command preflight_command __attribute__((weak));
-extern const struct command prune_command __attribute__((weak));
-extern const struct command report_command __attribute__((weak));
-extern const struct command status_command __attribute__((weak));
-extern const struct command unwrap_command __attribute__((weak));
-extern const struct command wrap_command __attribute__((weak));
+extern const struct command serve_command;
+extern const struct command show_command;
+extern const struct command status_command;
+extern const struct command unwrap_command;
+extern const struct command verify_command;
+extern const struct command wrap_command;
 
 #define FLAG_TRACE_DIR                                                                             \
     {                                                                                              \

@@ -15,8 +15,9 @@ static const char *const tool_members[] = { "name", "maxElapsedMs", "maxCalls", 
 
 /* The keys that change what a server sees or may do. */
 static const char *const surroundings[] = {
-    "clientFeatures", "environmentKeys", "secretKeys", "noWorkspace", "read",   "write",
-    "hide",           "state",           "hosts",      "decoys",      "tracer", NULL,
+    "clientFeatures", "environmentKeys", "secretKeys", "fakeSecrets", "noWorkspace",
+    "read",           "write",           "hide",       "state",       "hosts",
+    "decoys",         "tracer",          NULL,
 };
 
 static void put_members(struct json_writer *writer, const struct json *object,

@@ -1,19 +1,22 @@
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
 import { test } from 'node:test';
 import { connect } from './support/sdk.mjs';
 import { copyGrader } from './support/traces.mjs';
-import { World, bellglass } from './support/world.mjs';
+import { World, bellglass, stage } from './support/world.mjs';
 
-test('the demo shows an allowed call, a denied one and a timeout, and scores them', async (t) => {
+test('the demo drives the proxy, evaluates the grader and audits the notebook', async (t) => {
   const world = new World(t);
-  copyGrader(world);
-  const args = [bellglass, world.project, world.path('../traces')];
-  const { status, stdout, stderr } = await world.program(world.path('demo.sh'), args);
+  fs.cpSync(path.join(stage, 'examples'), world.project, { recursive: true });
+  const { status, stdout, stderr } = await world.program('./demo.sh', [bellglass, '.']);
   assert.equal(status, 0, stdout + stderr);
   assert.match(stdout, /ok +grade_answer [^]* read +\S+rules\/policy\.txt\n/);
   assert.match(stdout, /\n3 calls: 1 ok, 1 denied, 1 timeout\.\n/);
   assert.match(stdout, /\nintact: /);
-  assert.match(stdout, /\n(PASS|CONCERNS): 1 passed, 0 failed, 0 not checked/);
+  assert.match(stdout, /passed-clean-control[^]*caught +M-001[^]*\nCONCERNS: 3 passed/);
+  assert.match(stdout, /critical +decoy-leak/);
+  assert.match(world.read('notebook/audit.html'), /decoy-leak/);
 });
 
 test('the grader serves the official client, by the rules of the moment', async (t) => {

@@ -195,3 +195,11 @@ test('the Inspector calls it', async (t) => {
   const { said } = await inspect(world, 'auto', [bellglass, 'serve', world.project], ...request);
   assert.equal(said.structuredContent.verdict, 'CONCERNS');
 });
+
+test('an audit of it finds nothing', async (t) => {
+  const world = await evaluated(t);
+  const args = ['audit', '--json', '--workspace', '.', '--', bellglass, 'serve', '.'];
+  const { findings, summary } = JSON.parse((await expectExit(world, 0, args)).stdout);
+  assert.deepEqual(findings, []);
+  assert.match(summary, /5 of 8 tools exercised/);
+});
