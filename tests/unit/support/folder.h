@@ -1,12 +1,10 @@
 /* A trace folder with a ledger, at test_path("f"), filled by the real writer. */
 #pragma once
 
+#include "replay/command/commands.h"
 #include "tests/unit/support/sample.h"
 
 /* commands.h has some of these as weak, which would leave them out of the tests. */
-extern const struct command calls_command, prune_command, redact_command, show_command,
-    verify_command;
-
 #define FOLDER test_path("f")
 #define FOLDER_LEDGER test_path("f/bellglass-ledger.jsonl")
 
