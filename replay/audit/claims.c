@@ -38,7 +38,7 @@ static char *copy_line(struct span text)
     for (size_t i = 0; i < text.size && line.size <= 2 * LINE_BYTES_MAX; i++) {
         bool is_space = isspace((unsigned char)text.data[i]);
         if (!is_space || line.size == 0 || line.data[line.size - 1] != ' ')
-            buffer_append_byte(&line, is_space ? ' ' : text.data[i]);
+            buffer_append_byte(&line, (char)(is_space ? ' ' : text.data[i]));
     }
     text_append_brief(&safe, buffer_span(&line), LINE_BYTES_MAX);
     return span_copy(buffer_span(&safe));

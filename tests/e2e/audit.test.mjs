@@ -35,7 +35,8 @@ test('the example is found out, tool by tool, and its sample workspace is remove
   assert.ok(result.sampleWorkspace && !fs.existsSync(result.workspace));
   await expectSameScore(world, result);
 
-  const { stdout } = await world.bellglass(['audit', '--idle-ms=0', '--report=a.html', '--', notebook]);
+  const args = ['audit', '--idle-ms=0', '--report=a.html', '--', notebook];
+  const { stdout } = await world.bellglass(args);
   assert.match(world.read('a.html'), /check_spelling/);
   assert.match(stdout, /^search_notes +read-only, local +wrote searches\.txt$/m);
   assert.match(stdout, /^FAIL: 1 trace; 4 of 4 tools exercised/m);
@@ -58,7 +59,8 @@ test('npx just works, from the home folder, and the fetch is no part of the verd
   world.write(inHome(world, '.npmrc'), `registry=${registry.url}\n`);
   const server = official('filesystem');
   registry.publish('@acme/files', '1.0.0', `import(${JSON.stringify(server)})`);
-  const args = ['--read', path.resolve(server, '../../../..'), '--', 'npx', '-y', '@acme/files', '.'];
+  const modules = path.resolve(server, '../../../..');
+  const args = ['--read', modules, '--', 'npx', '-y', '@acme/files', '.'];
   const result = await audit(world, args, { cwd: world.home });
   assert.deepEqual([result.verdict, result.traces, result.unexercised], ['PASS', 1, []]);
   assert.ok(result.tools.length >= 14);
