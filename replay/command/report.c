@@ -188,6 +188,7 @@ static bool run_report(struct invocation *invocation, struct error *err)
         .key = invocation_has(invocation, "key") ? &order.key : NULL,
         .evaluation = invocation_value(invocation, "evaluation"),
         .location = invocation_value(invocation, "location"),
+        .history = invocation_value(invocation, "history"),
         .with_content = invocation_has(invocation, "with-content"),
         .strict = invocation_has(invocation, "strict"),
     };
@@ -207,6 +208,7 @@ static const struct flag flags[] = {
     { "output", "FILE", "Write FILE, which only you can read, not stdout", 'o' },
     { "evaluation", "DIR", "Take the oracles from DIR/evaluation.json, not from the run", 0 },
     { "key", "PUBLIC", "Require each trace to be signed by this key", 0 },
+    { "history", "FILE", "html: chart this history, not that of the run's evaluation", 0 },
     { "location", "FILE", "sarif: show findings at FILE, not at the server's own", 0 },
     { "endpoint", "URL", "otlp: send the spans to this collector's HTTP port", 0 },
     { "with-content", NULL, "otlp: include arguments, results and error messages", 0 },

@@ -16,6 +16,7 @@ EMBED_TEXT(report_script, "replay/report/page.js");
 static bool (*const sections[])(struct json_writer *, const struct report *, struct error *) = {
     model_put_tools,
     model_put_matrix,
+    model_put_drift,
 };
 
 struct filling {

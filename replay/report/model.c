@@ -165,6 +165,7 @@ void model_put_item(struct json_writer *writer, const struct report *report,
     json_put_string(writer, "label", item->grade == GRADE_WAIVED ? "waived" : item->label);
     json_put_string(writer, "grade", grade_name(item->grade));
     json_put_boolean(writer, "passed", item->grade == GRADE_PASSED);
+    json_put_boolean(writer, "fails", item->grade <= GRADE_FAILED);
     json_put_string(writer, "tool", item->tool);
     put_fact(writer, "phase", json_member(item->json, "phase"));
     json_put_string(writer, "subject", item->subject);
@@ -194,9 +195,11 @@ void model_put_groups(struct json_writer *writer, const struct report *report, e
         struct items group = items_of(&report->items, kind);
         size_t wanted = 0;
         size_t open = 0;
+        size_t failed = 0;
         json_open_object(writer, model_group_name(kind));
         json_open_array(writer, "items");
         for (size_t i = 0; i < group.count; i++) {
+            failed += group.all[i].grade <= GRADE_FAILED;
             open += group.all[i].grade != GRADE_PASSED;
             if (group.all[i].grade > best || wanted++ >= most)
                 continue;
@@ -207,6 +210,7 @@ void model_put_groups(struct json_writer *writer, const struct report *report, e
         json_close_array(writer);
         put_count(writer, "total", group.count);
         put_count(writer, "open", open);
+        put_count(writer, "failed", failed);
         put_count(writer, "good", group.count - open);
         put_count(writer, "more", wanted - size_min(wanted, most));
         json_close_object(writer);

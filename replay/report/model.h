@@ -11,7 +11,7 @@ void model_put_item(struct json_writer *writer, const struct report *report,
                     const struct item *item);
 
 /*
- * Under the name of each kind: `total`, `open` (those that did not pass), at most `most` of the
+ * Under the name of each kind: `total`, `good`, `open` (not passed), `failed`, at most `most` of the
  * `items` that are no better than `best`, and how many `more` of those there are.
  */
 void model_put_groups(struct json_writer *writer, const struct report *report, enum grade best,
@@ -22,6 +22,9 @@ bool model_put_tools(struct json_writer *writer, const struct report *report, st
 
 /* `matrix`: which oracle caught which mutant. */
 bool model_put_matrix(struct json_writer *writer, const struct report *report, struct error *err);
+
+/* `drift`: the trends in an evaluation's history, where there is one. */
+bool model_put_drift(struct json_writer *writer, const struct report *report, struct error *err);
 
 /* "evidence", "findings", "rules", "oracles", "mutants" or "gaps". */
 const char *model_group_name(enum item_kind kind);

@@ -300,7 +300,7 @@ function toggleSeverity({ target }) {
 }
 
 function openForPrint() {
-  const closed = all('.aside:not([open]), #evidence details:not([open])');
+  const closed = all('section:not(#timeline) details:not([open])');
   closed.forEach((details) => (details.open = true));
   const close = () => closed.forEach((details) => (details.open = false));
   addEventListener('afterprint', close, { once: true });

@@ -103,17 +103,23 @@ test('the keyboard leads from a search to a finding, and to its effect', { skip 
   assert.deepEqual(problems, []);
 });
 
-test('the matrix shows which oracle caught which mutant', { skip }, async (t) => {
+test('an evaluation shows its matrix, its gaps and its drift', { skip }, async (t) => {
   const project = new Project(t, { one: 'echo 1', two: 'echo 2', three: 'echo 3' });
   project.amend({
     oracles: [says('one', '1'), says('two', '2')],
     mutants: [mutant('seen', 'tools/two', '2', '4'), mutant('unseen', 'tools/three', '3', '4')],
   });
+  const earlier = (day) => ({ time: `2020-01-${10 + day}T00:00:00.000Z`, score: 1 - day / 10 });
+  const lines = [...Array(10).keys()].map((day) => ({ format: 1, run: `${day}`, ...earlier(day) }));
+  project.write('history.jsonl', lines.map((line) => `${JSON.stringify(line)}\n`).join(''));
   const { page } = await open(project, (await project.evaluate([], { status: 1 })).score);
   const cells = (id) => page.locator(`.matrix tr:has(th code:text-is("${id}")) td`).allInnerTexts();
   assert.deepEqual(await cells('seen'), ['caught', '', '●']);
   assert.deepEqual(await cells('unseen'), ['missed', '', '']);
   assert.match(await page.innerText('#gaps'), /oracles \+= /);
+  const chart = page.locator('#drift figure').first();
+  assert.match(await chart.innerText(), /score[^]*1\.00 → 0\.10\s+drifting/);
+  assert.match(await chart.locator('polyline').getAttribute('points'), /^0.0,0.0 .* 200.0,45.0$/);
 });
 
 test('100,000 calls are all there, a page at a time', { skip }, async (t) => {
