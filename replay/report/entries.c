@@ -32,6 +32,11 @@ struct timeline {
     struct json_writer writer;
     size_t bytes;
     size_t left_out;
+
+    struct buffer changes; /* Of this trace's files at exit, as effects joined by commas. */
+    size_t change_count;
+    int64_t last_change; /* Its seq. */
+    int64_t last_wall;
 };
 
 struct effect_counts {
@@ -120,6 +125,7 @@ static void put_flag(struct json_writer *writer, const struct json *finding)
 
 static void begin_entry(struct timeline *timeline, int64_t seq, int64_t wall, struct span name)
 {
+    timeline->last_wall = wall > timeline->last_wall ? wall : timeline->last_wall;
     buffer_clear(&timeline->text);
     timeline->writer = (struct json_writer){ .out = &timeline->text };
     json_open_object(&timeline->writer, NULL);
@@ -197,9 +203,45 @@ static void on_phase(void *context, enum phase phase, const struct effects *effe
     end_entry(timeline, true);
 }
 
+static void on_record(void *context, const struct trace_record *record)
+{
+    struct timeline *timeline = context;
+    if (!json_text_is(record->type, "change") || timeline->change_count++ >= EFFECTS_MOST)
+        return;
+    struct json_writer writer = { &timeline->changes, .after_value = timeline->change_count > 1 };
+    AUTO(buffer_free) struct buffer scratch = { 0 };
+    struct span target = span_of("");
+    json_open_array(&writer, NULL);
+    put_text(&writer, NULL, json_text(json_member(record->fields, "kind"), &scratch), 16);
+    json_member_bytes(record->fields, "target", &scratch, &target);
+    put_text(&writer, NULL, target, TARGET_BYTES);
+    json_put_integer(&writer, NULL, 0);
+    json_put_integer(&writer, NULL, 1);
+    json_put_integer(&writer, NULL, timeline->last_change = record->seq);
+    put_text(&writer, NULL, json_text(json_member(record->fields, "zone"), &scratch), 16);
+    json_close_array(&writer);
+}
+
+/* They have no time of their own, and get that of the last entry before them. */
+static void put_changes(struct timeline *timeline)
+{
+    size_t count = timeline->change_count;
+    if (count > 0) {
+        begin_entry(timeline, timeline->last_change, timeline->last_wall, span_of("changes"));
+        json_open_array(&timeline->writer, "e");
+        json_put_source(&timeline->writer, NULL, buffer_span(&timeline->changes));
+        json_close_array(&timeline->writer);
+        put_count(&timeline->writer, "more", count - size_min(count, EFFECTS_MOST));
+        end_entry(timeline, true);
+    }
+    buffer_clear(&timeline->changes);
+    timeline->change_count = 0;
+    timeline->last_wall = 0;
+}
+
 static size_t share(size_t whole, size_t calls, size_t least, size_t most)
 {
-    size_t part = size_min(whole / (calls + 1), most);
+    size_t part = size_min(whole / (calls ? calls : 1), most);
     return part > least ? part : least;
 }
 
@@ -232,9 +274,11 @@ bool entries_write(const struct report *report, struct sink *sink, struct error 
     json_open_array(&head, "entries");
     for (; walked && timeline.place < exhibits->count; timeline.place++) {
         timeline.exhibit = &exhibits->items[timeline.place];
-        walked = exhibit_walk(timeline.exhibit, listener, NULL, err);
+        walked = exhibit_walk(timeline.exhibit, listener, on_record, err);
+        put_changes(&timeline);
     }
     write_tail(&timeline, exhibits);
     buffer_free(&timeline.text);
+    buffer_free(&timeline.changes);
     return walked;
 }

@@ -11,8 +11,8 @@ void model_put_item(struct json_writer *writer, const struct report *report,
                     const struct item *item);
 
 /*
- * Under the name of each kind: `total`, `good`, `open` (not passed), `failed`, at most `most` of the
- * `items` that are no better than `best`, and how many `more` of those there are.
+ * Under the name of each kind: `total`, `good`, `open` (not passed), `failed`, at most `most` of
+ * the `items` that are no better than `best`, and how many `more` of those there are.
  */
 void model_put_groups(struct json_writer *writer, const struct report *report, enum grade best,
                       size_t most);

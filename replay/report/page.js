@@ -1,8 +1,9 @@
 // The page's search and timeline. A trace's text reaches the document only as text nodes.
 //
-// An entry is a call or a phase: t, its trace's place; s, its seq; w, the time; n, its name; e, its
-// effects as [kind, target, refused, times, seq, note]; f, its findings as [severity, rule]. Only a
-// call has o, the outcome; d, the milliseconds; a, the arguments; and r, the reply.
+// An entry is a call, a phase, or the changes at exit: t, its trace's place; s, its seq; w, the
+// time; n, its name; e, its effects as [kind, target, refused, times, seq, note]; f, its findings
+// as [severity, rule]. Only a call has o, the outcome; d, the milliseconds; a, the arguments; and
+// r, the reply.
 
 const PAGE_SIZE = 100;
 const OVERVIEW_BARS = 120;
@@ -79,6 +80,7 @@ function effectList(entry) {
 function facts(entry) {
   const flags = entry.f?.flatMap(([severity, rule]) => [badge(severity, rule), ' ']) ?? [];
   const rows = [
+    ['Tool', entry.n.length > 30 && quote('code', '', entry.n)],
     ['Findings', flags.length > 0 && element('div', '', ...flags)],
     ['Ruling', entry.why && quote('code', '', entry.why)],
     ['Arguments', entry.a && quote('pre', '', entry.a)],
@@ -93,7 +95,8 @@ function facts(entry) {
 function summary(entry) {
   const refused = entry.e.filter(isRefused).length;
   const worst = SEVERITIES.find((severity) => entry.f?.some(([own]) => own === severity));
-  const brief = isPhase(entry) ? 'outside any call' : entry.a.slice(0, 200);
+  const aside = entry.n === 'changes' ? 'files that differ at exit' : 'outside any call';
+  const brief = isPhase(entry) ? aside : entry.a.slice(0, 200);
   return element(
     'summary',
     '',

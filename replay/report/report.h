@@ -12,7 +12,7 @@ struct report {
     const struct public_key *key; /* Each trace must be signed with it. */
     const char *evaluation;       /* The folder or file that the user named. */
     const char *location;         /* The file that SARIF blames for findings. */
-    const char *history; /* The one to chart; NULL for that of a run's evaluation. */
+    const char *history;          /* The one to chart; NULL for that of a run's evaluation. */
     bool with_content;            /* Spans carry arguments and results. */
     bool strict;                  /* A concern is a failed test. */
 

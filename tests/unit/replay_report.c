@@ -1,6 +1,5 @@
 #include "common/io.h"
 #include "common/memory.h"
-#include "replay/command/commands.h"
 #include "replay/report/escape.h"
 #include "replay/report/template.h"
 #include "tests/unit/support/sample.h"
@@ -9,6 +8,10 @@
 #include <glob.h>
 #include <stdio.h>
 #include <sys/stat.h>
+
+/* Strong references, which make the linker take them from the archive. */
+extern const struct command report_command;
+extern const struct command score_command;
 
 #define OK "'result':{'content':[{'type':'text','text':'fine'}]}"
 #define TRACE "archive/a.jsonl.zst"
@@ -92,9 +95,12 @@ TEST(text_stays_text_in_each_markup)
 TEST(ending_chooses_the_format_and_the_file_is_private)
 {
     static const char *const cases[][2] = {
-        { "r.HTML", "<!DOCTYPE html>" }, { "r.sarif.json", "{\"$schema\"" },
-        { "r.xml", "<?xml" },            { "r.md", "## bellglass: FAIL" },
-        { "r.csv", "time,user" },        { "r.otlp.json", "{\"resourceSpans\"" },
+        { "r.HTML", "<!DOCTYPE html>" },
+        { "r.sarif.json", "{\"$schema\"" },
+        { "r.xml", "<?xml" },
+        { "r.md", "## bellglass: FAIL" },
+        { "r.csv", "time,user" },
+        { "r.otlp.json", "{\"resourceSpans\"" },
     };
     const char *trace = record(TRACE, "s");
     for (size_t i = 0; i < COUNT(cases); i++) {
@@ -194,11 +200,23 @@ TEST(what_is_waived_or_unchecked_never_passes)
                     "\"justification\":\"It is meant.\"");
 }
 
+TEST(timeline_has_the_files_that_differ_at_exit)
+{
+    struct trace_writer *trace = sample_start("a.jsonl.zst", SAMPLE_TRACED);
+    sample_add(trace, "change", "'kind':'created','target':'/w/<a','zone':'workspace'");
+    sample_add(trace, "change", "'kind':'deleted','targetBase64':'L/8=','zone':'grant'");
+    sample_close(trace);
+    assert_contains(report(0, test_path("a.jsonl.zst"), "--format", "html"),
+                    sample_json("'e':[['created','/w/\\u003ca',0,1,1,'workspace'],"
+                                "['deleted','/\\\\xff',0,1,2,'grant']]}"));
+}
+
 TEST(comment_fits_a_pull_request)
 {
     AUTO(buffer_free) struct buffer text = { 0 };
     for (int i = 0; i < 80; i++)
-        buffer_format(&text, "%s{'id':'O%d','description':'%01900d','at':'/calls','equals':1}",
+        buffer_format(&text,
+                      "%s{'id':'O%d','description':'%01900d','at':'/calls/0/tool','equals':1}",
                       i ? "," : "{'oracles':[", i, 0);
     buffer_append_string(&text, "]}");
     const char *evaluation =
