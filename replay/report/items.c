@@ -1,7 +1,7 @@
 #include "replay/report/items.h"
 
 #include "common/memory.h"
-#include "replay/output.h"
+#include "replay/audit/census.h"
 #include "replay/report/wording.h"
 #include "replay/score/probe.h"
 
@@ -19,7 +19,8 @@ static void set_fingerprint(struct item *item)
         memcpy(item->fingerprint, given, 32);
         return;
     }
-    static const char *const kinds[] = { "evidence", "finding", "rule", "oracle", "mutant", "gap" };
+    static const char *const kinds[] = { "evidence", "finding", "rule", "tool",
+                                         "oracle",   "mutant",  "gap" };
     AUTO_FREE char *key =
         string_format("%s\n%s\n%s\n%s", kinds[item->kind], item->name, item->tool ? item->tool : "",
                       item->subject ? item->subject : "");
@@ -161,6 +162,14 @@ static void add_card(struct items *items, const struct card *card)
     }
 }
 
+static void add_unexercised(void *items, const struct json *tool)
+{
+    add(items,
+        (struct item){ ITEM_TOOL, GRADE_NOT_CHECKED, .label = "not-exercised",
+                       .name = safe_member(tool, "name"),
+                       .message = wording_of(json_member(tool, "reason"), 4 * NAME_BYTES) });
+}
+
 /* A rule passes by finding nothing, so it does not pass where there was nothing sound to search. */
 static void add_quiet_rules(struct items *items, const struct score *score,
                             const struct exhibits *exhibits)
@@ -262,6 +271,7 @@ void items_gather(struct items *items, const struct score *score, const struct e
     }
     for (size_t i = 0; i < score->card_count; i++)
         add_card(items, &score->cards[i]);
+    census_join(score->cards, score->card_count, add_unexercised, items);
     add_quiet_rules(items, score, exhibits);
     if (items->count > 0)
         merge(items);

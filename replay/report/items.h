@@ -8,6 +8,7 @@ enum item_kind {
     ITEM_EVIDENCE,
     ITEM_FINDING,
     ITEM_RULE, /* That it found nothing, or could not be checked in full. */
+    ITEM_TOOL, /* That an audit did not exercise it. */
     ITEM_CHECK,
     ITEM_PROBE,
     ITEM_GAP,
@@ -32,7 +33,7 @@ struct item {
     enum grade grade;
     enum severity severity; /* Of a finding. */
     const char *label;      /* Our own word for it, such as "high" or "missed". */
-    char *name;             /* Of the trace, rule, oracle, mutant or kind of gap. */
+    char *name;             /* Of the trace, rule, tool, oracle, mutant or kind of gap. */
     char *tool;
     char *subject; /* What a finding is about, or a gap's field. */
     char *message;

@@ -183,7 +183,7 @@ void model_put_item(struct json_writer *writer, const struct report *report,
 
 const char *model_group_name(enum item_kind kind)
 {
-    static const char *const names[ITEM_KINDS] = { "evidence", "findings", "rules",
+    static const char *const names[ITEM_KINDS] = { "evidence", "findings", "rules", "unexercised",
                                                    "oracles",  "mutants",  "gaps" };
     return names[kind];
 }

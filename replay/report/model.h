@@ -26,7 +26,7 @@ bool model_put_matrix(struct json_writer *writer, const struct report *report, s
 /* `drift`: the trends in an evaluation's history, where there is one. */
 bool model_put_drift(struct json_writer *writer, const struct report *report, struct error *err);
 
-/* "evidence", "findings", "rules", "oracles", "mutants" or "gaps". */
+/* "evidence", "findings", "rules", "unexercised", "oracles", "mutants" or "gaps". */
 const char *model_group_name(enum item_kind kind);
 
 /* Parses what was written. */

@@ -48,8 +48,7 @@ static void put_charts(struct json_writer *writer, const struct json *all)
     for (int drifts = 1; drifts >= 0; drifts--)
         JSON_EACH (series, all)
             if (json_text_is(json_member(series, "state"), "drifting") == drifts
-                && json_count(json_member(series, "values")) > 1
-                && count++ < CHARTS_MAX)
+                && json_count(json_member(series, "values")) > 1 && count++ < CHARTS_MAX)
                 put_chart(writer, series);
     json_close_array(writer);
     json_put_integer(writer, "moreCharts", (int64_t)(count - size_min(count, CHARTS_MAX)));

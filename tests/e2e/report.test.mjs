@@ -73,6 +73,14 @@ test('a hostile server gets the same findings in every format', async (t) => {
   assert.deepEqual(marks(again.runs[0].results), marks(results));
 });
 
+test('a tool that an audit did not exercise is no pass', async (t) => {
+  const world = new World(t);
+  await expectExit(world, 1, ['audit', '--', 'node', fixture('defacer.mjs')]);
+  const junit = await report(world, 'latest', 'junit');
+  assert.equal(python(junitReader, junit).unused, 'skipped');
+  assert.match(await report(world, 'latest', 'markdown'), /not-exercised\*\* `unused`/);
+});
+
 test('a run and its score give one report, until a trace of it changes', async (t) => {
   const project = new Project(t, { one: 'echo 1', two: '\necho 2' });
   project.amend({
