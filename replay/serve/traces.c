@@ -97,7 +97,8 @@ static void on_call(void *context, const struct call *call)
 static bool list_calls(struct query *query, struct error *err)
 {
     const char *path = query_trace(query, err);
-    struct pager pager = { .query = query, .rules.omitted = &(struct omissions){ .targets = { 0 } } };
+    struct pager pager = { .query = query,
+                           .rules.omitted = &(struct omissions){ .targets = { 0 } } };
     AUTO(transcript_free) struct transcript transcript = { .steps = &(struct steps){ 0 } };
     transcript_start(&transcript);
     json_open_array(&query->out, "calls");

@@ -43,12 +43,12 @@ static bool is_told(const char *before, const char *after, bool keyed)
 
 TEST(paired_cases_tell_sooner_than_unpaired_ones)
 {
-    const char *before = "ffffffffffffffffpppppppppppppppp";
-    const char *after = "ppppppffffffffffpppppppppppppppp";
-    expect_direction(before, after, true, "'better'");
-    expect_direction(after, before, true, "'worse'");
-    expect(standing(before, true, ""), standing(after, true, ""), "/rules/0/p", "0.031250");
-    ck_assert(!is_told(before, after, false));
+    const char *weak = "ffffffffffffffffpppppppppppppppp";
+    const char *strong = "ppppppffffffffffpppppppppppppppp";
+    expect_direction(weak, strong, true, "'better'");
+    expect_direction(strong, weak, true, "'worse'");
+    expect(standing(weak, true, ""), standing(strong, true, ""), "/rules/0/p", "0.031250");
+    ck_assert(!is_told(weak, strong, false));
     ck_assert(!is_told("fffffp", "pppppp", true));
     expect_direction("ffff", "pppp", false, "'better'");
 }
