@@ -40,9 +40,8 @@ bool sink_open(struct sink *sink, const char *path, struct error *err)
 static void write_out(struct sink *sink)
 {
     struct span text = buffer_span(&sink->text);
-    if (!sink->path)
-        fwrite(text.data, 1, text.size, stdout);
-    else if (!sink->failure && !io_write_all(sink->fd, text.data, text.size))
+    int fd = sink->path ? sink->fd : STDOUT_FILENO;
+    if (!sink->failure && !io_write_all(fd, text.data, text.size))
         sink->failure = errno;
     sink->text.size = 0;
 }
