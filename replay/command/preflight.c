@@ -139,6 +139,7 @@ static bool qualify(struct account *shown, struct lab *lab, const struct scoring
     card_identify(&card, lab->draft.run.path);
     if (!card.problem)
         card_make(&card, scoring);
+    cards_finish(&card, 1, scoring);
     if (card.problem)
         return error_set(err, ERROR_INVALID, "%s", card.problem);
 

@@ -18,6 +18,7 @@ static const struct flag flags[] = {
     { "into", "DIR", "Keep the score in DIR, not in scores/ beside its source", 0 },
     { "label", "NAME|KEY=VALUE", "Note a label on the score", 0 },
     { "recheck", NULL, "Score afresh what is already scored under these rules", 0 },
+    { "trust", NULL, "Let the evaluation's judge get its key and the answers, or run", 0 },
     FLAGS_BASELINE,
     { "max-mutants", "N", "With --mutate, make at most N of each trace or run (10000)", 0 },
     { "seed", "N", "With --mutate, choose another sample of them", 0 },

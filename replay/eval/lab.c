@@ -4,6 +4,7 @@
 #include "common/memory.h"
 #include "common/path.h"
 #include "replay/eval/registry.h"
+#include "replay/judge/stamp.h"
 
 #include <ctype.h>
 #include <sched.h>
@@ -76,6 +77,10 @@ bool lab_open(struct lab *lab, struct setup *setup, struct lab_options options, 
         || !draft_add_file(draft, RUN_EVALUATION, buffer_span(&setup->text), err)
         || (setup->has_requirements
             && !draft_add_file(draft, RUN_REQUIREMENTS, buffer_span(&setup->requirements), err)))
+        return false;
+    AUTO(buffer_free) struct buffer stamp = { 0 };
+    if (stamp_copy(setup->evaluation.judge, &stamp)
+        && !draft_add_file(draft, STAMP_FILE, buffer_span(&stamp), err))
         return false;
     draft->run.project = lab->project.digest;
     gather_flags(lab);

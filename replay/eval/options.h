@@ -5,7 +5,7 @@
 
 #define FLAG_TRUST                                                                                 \
     {                                                                                              \
-        "trust", NULL, "Let its hosts, package fetches and grants outside the root take effect", 0 \
+        "trust", NULL, "Allow its judge, hosts, package fetches and grants outside the root", 0    \
     }
 #define FLAG_LIVE                                                                                  \
     {                                                                                              \

@@ -3,6 +3,7 @@
 #include "common/clock.h"
 #include "common/memory.h"
 #include "common/path.h"
+#include "replay/judge/stamp.h"
 #include "replay/run/run.h"
 #include "replay/run/tree.h"
 
@@ -14,8 +15,8 @@
 #define GIB_MAX 32
 #define MATCHES_MAX ((size_t)20000)
 
-static const char *const own_names[] = { RUN_EVALUATION, RUNS_FOLDER, "scores", "baseline",
-                                         "history.jsonl" };
+static const char *const own_names[] = { RUN_EVALUATION, RUNS_FOLDER,     "scores",
+                                         "baseline",     "history.jsonl", STAMP_FILE };
 
 void project_list_own(const struct setup *setup, struct list *paths)
 {

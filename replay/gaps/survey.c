@@ -46,7 +46,8 @@ static bool notices(struct walk *walk, enum alteration kind, struct span pointer
         return false;
     walk->work += subject_value(walk->call, FIELD_RESPONSE)->size;
     walk->survey->incomplete |= walk->work > WORK_MAX;
-    return walk->work > WORK_MAX || recheck_catches(&walk->recheck, kind, pointer);
+    return walk->work > WORK_MAX || recheck_catches(&walk->recheck, kind, pointer)
+        || walk->recheck.needs_judge;
 }
 
 static void give_example(struct walk *walk, struct place *place, const struct visit *visit)

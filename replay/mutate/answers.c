@@ -68,6 +68,7 @@ static void report(struct engine *engine, struct answer_mutant mutant)
     mutant.id = buffer_string(id);
     mutant.caught_by = engine->recheck.caught;
     mutant.caught_count = engine->recheck.caught_count;
+    mutant.needs_judge = engine->recheck.needs_judge;
     engine->tally.made++;
     engine->tally.caught += mutant.caught_count > 0;
     if (engine->mutation->visit)

@@ -25,6 +25,7 @@ struct answer_mutant {
 
     const char *const *caught_by; /* Oracles' ids. It has survived if there are none. */
     size_t caught_count;
+    bool needs_judge; /* It alters what a judged check reads. */
 };
 
 struct answer_mutation {

@@ -2,17 +2,43 @@
 
 #include "common/memory.h"
 
+struct result {
+    enum truth truth;
+    uint64_t reading; /* What its judged checks read. */
+};
+
+static struct result result_of(const struct recheck *recheck, size_t oracle,
+                               const struct subject *call)
+{
+    struct hearing hearing = { 0 };
+    enum truth truth =
+        oracle_hear(&recheck->evaluation->oracles[oracle], recheck->transcript, call, &hearing)
+            .truth;
+    return (struct result){ truth, hearing.reading };
+}
+
+static bool stands(struct result result)
+{
+    return result.truth == TRUTH_PASS || (result.truth == TRUTH_NOT_CHECKED && result.reading != 0);
+}
+
+/* Whether an oracle that stood now fails. */
+static bool falls(struct recheck *recheck, struct result before, struct result after)
+{
+    recheck->needs_judge |=
+        stands(before) && after.truth == TRUTH_NOT_CHECKED && after.reading != before.reading;
+    return stands(before) && after.truth == TRUTH_FAIL;
+}
+
 void recheck_start(struct recheck *recheck)
 {
     size_t count = recheck->evaluation->oracle_count;
-    recheck->passed = memory_new(count + 1, sizeof(bool));
+    recheck->before = memory_new(count + 1, sizeof(struct result));
     recheck->watchers = memory_new(count + 1, sizeof(size_t));
     recheck->caught = memory_new(count + 1, sizeof(void *));
-    for (size_t i = 0; i < count; i++) {
-        const struct oracle *oracle = &recheck->evaluation->oracles[i];
-        recheck->passed[i] =
-            !oracle->tool && oracle_truth(oracle, recheck->transcript) == TRUTH_PASS;
-    }
+    for (size_t i = 0; i < count; i++)
+        if (!recheck->evaluation->oracles[i].tool)
+            recheck->before[i] = result_of(recheck, i, NULL);
 }
 
 static bool leads_to(const struct reference *reference, const struct transcript *transcript,
@@ -33,13 +59,6 @@ static bool can_see(const struct check *check, const struct transcript *transcri
     return leads_to(&check->at, transcript, slot) || leads_to(&check->other, transcript, slot);
 }
 
-static bool comes_to(const struct recheck *recheck, size_t oracle, const struct subject *call,
-                     enum truth truth)
-{
-    return oracle_judge(&recheck->evaluation->oracles[oracle], recheck->transcript, call).truth
-        == truth;
-}
-
 void recheck_focus(struct recheck *recheck, size_t slot)
 {
     const struct subject *call = recheck->transcript->calls[slot];
@@ -47,8 +66,10 @@ void recheck_focus(struct recheck *recheck, size_t slot)
     recheck->watcher_count = 0;
     for (size_t i = 0; i < recheck->evaluation->oracle_count; i++) {
         const struct oracle *oracle = &recheck->evaluation->oracles[i];
-        if (oracle->tool ? comes_to(recheck, i, call, TRUTH_PASS)
-                         : recheck->passed[i] && can_see(&oracle->check, recheck->transcript, slot))
+        if (oracle->tool)
+            recheck->before[i] = result_of(recheck, i, call);
+        if (stands(recheck->before[i])
+            && (oracle->tool || can_see(&oracle->check, recheck->transcript, slot)))
             recheck->watchers[recheck->watcher_count++] = i;
     }
     twins_free(&recheck->twins);
@@ -66,6 +87,7 @@ bool recheck_catches(struct recheck *recheck, enum alteration kind, struct span 
     struct subject **slot = &recheck->transcript->calls[recheck->slot];
     struct subject *call = *slot;
     recheck->caught_count = 0;
+    recheck->needs_judge = false;
     if (recheck->watcher_count == 0)
         return false;
     buffer_clear(&recheck->reply);
@@ -79,7 +101,8 @@ bool recheck_catches(struct recheck *recheck, enum alteration kind, struct span 
     *slot = &recheck->altered;
     for (size_t i = 0; i < recheck->watcher_count; i++)
         if (!(recheck->stops_early && recheck->caught_count > 0)
-            && comes_to(recheck, recheck->watchers[i], *slot, TRUTH_FAIL))
+            && falls(recheck, recheck->before[recheck->watchers[i]],
+                     result_of(recheck, recheck->watchers[i], *slot)))
             note_catch(recheck, recheck->watchers[i]);
     *slot = call;
     return recheck->caught_count > 0;
@@ -108,11 +131,14 @@ bool recheck_catches_alike(struct recheck *recheck, const struct subject *model,
         calls[slots[i]] = &copies[i];
     }
     recheck->caught_count = 0;
+    recheck->needs_judge = false;
     for (size_t oracle = 0; oracle < recheck->evaluation->oracle_count; oracle++) {
-        bool fails = recheck->passed[oracle] && comes_to(recheck, oracle, NULL, TRUTH_FAIL);
-        for (size_t i = 0; recheck->evaluation->oracles[oracle].tool && i < count && !fails; i++)
-            fails = comes_to(recheck, oracle, &copies[i], TRUTH_FAIL)
-                && comes_to(recheck, oracle, originals[i], TRUTH_PASS);
+        bool per_call = recheck->evaluation->oracles[oracle].tool != NULL;
+        bool fails =
+            !per_call && falls(recheck, recheck->before[oracle], result_of(recheck, oracle, NULL));
+        for (size_t i = 0; per_call && i < count && !fails; i++)
+            fails = falls(recheck, result_of(recheck, oracle, originals[i]),
+                          result_of(recheck, oracle, &copies[i]));
         if (fails)
             note_catch(recheck, oracle);
     }
@@ -123,7 +149,7 @@ bool recheck_catches_alike(struct recheck *recheck, const struct subject *model,
 
 void recheck_free(struct recheck *recheck)
 {
-    free(recheck->passed);
+    free(recheck->before);
     free(recheck->watchers);
     free(recheck->caught);
     twins_free(&recheck->twins);

@@ -13,10 +13,11 @@ struct recheck {
     /* The ids of the oracles that caught the last alteration, in the evaluation's order. */
     const char **caught;
     size_t caught_count;
+    bool needs_judge; /* It changed what a judged check reads. No judge is ever asked. */
 
-    bool *passed; /* For each oracle without "tool". */
+    struct result *before; /* For each oracle; with "tool", on the call in focus. */
     size_t slot;
-    size_t *watchers; /* The oracles that pass, and can see the call in focus. */
+    size_t *watchers; /* The oracles that pass or await a judge, and can see the call in focus. */
     size_t watcher_count;
     struct twins twins;
     struct buffer reply;

@@ -41,7 +41,7 @@ static char *advise_operators(const char *opening, unsigned target)
 {
     AUTO(buffer_free) struct buffer names = { 0 };
     for (const struct check_operator *op = check_operators; op->name; op++)
-        if (op->judge && (op->targets & target) == target)
+        if ((op->targets & target) == target)
             buffer_format(&names, "%s%s", names.size ? ", " : "", op->name);
     return string_format("%s one of: %s.", opening, buffer_string(&names));
 }
@@ -62,16 +62,11 @@ static const struct json *choose_operator(struct config *config, const struct js
         else
             chosen = key;
     }
-    if (chosen && find_operator(chosen)->judge)
-        return chosen;
-
-    AUTO_FREE char *remedy = advise_operators("Use", 0);
-    if (chosen)
-        config_defect(config, chosen, remedy, "the operator %.*s is not supported yet",
-                      (int)chosen->size, chosen->data);
-    else if (all_known)
+    if (!chosen && all_known) {
+        AUTO_FREE char *remedy = advise_operators("Use", 0);
         config_defect(config, object, remedy, "a check has no operator");
-    return NULL;
+    }
+    return chosen;
 }
 
 static void check_target(const struct check *check, struct config *config,

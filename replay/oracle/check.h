@@ -34,6 +34,7 @@ struct check {
     char *expected_key;
     bool descending;
     bool allows_others;
+    double threshold;
     struct check *parts;
     size_t part_count;
     struct buffer *note; /* Holds a reason that has to be worded, until it is judged again. */
@@ -50,6 +51,7 @@ struct judgement {
     const struct json *actual;
     const struct json *match; /* The element of a list that decided it. */
     const char *reason;
+    const struct opinion *opinion; /* Where a judge decided it. */
 };
 
 struct check_operator {

@@ -12,14 +12,14 @@ static const struct {
     const char *name;
     enum json_type type; /* JSON_ABSENT for any. */
 } keys[] = {
-    { "$schema", JSON_STRING },    { "description", JSON_STRING },  { "plan", JSON_ARRAY },
-    { "operations", JSON_OBJECT }, { "oracles", JSON_ARRAY },       { "rules", JSON_OBJECT },
-    { "waivers", JSON_ARRAY },     { "ignore", JSON_ARRAY },        { "minStrength", JSON_NUMBER },
-    { "root", JSON_STRING },       { "requirements", JSON_STRING }, { "registry", JSON_ARRAY },
-    { "mutants", JSON_ARRAY },     { "mutate", JSON_ARRAY },        { "maxMutants", JSON_NUMBER },
-    { "seed", JSON_NUMBER },       { "trials", JSON_NUMBER },       { "build", JSON_ABSENT },
-    { "harness", JSON_OBJECT },    { "tasks", JSON_ARRAY },         { "variants", JSON_ARRAY },
-    { "serverFiles", JSON_ARRAY },
+    { "$schema", JSON_STRING },      { "description", JSON_STRING }, { "plan", JSON_ARRAY },
+    { "operations", JSON_OBJECT },   { "oracles", JSON_ARRAY },      { "rules", JSON_OBJECT },
+    { "waivers", JSON_ARRAY },       { "ignore", JSON_ARRAY },       { "minStrength", JSON_NUMBER },
+    { "judge", JSON_ABSENT },        { "calibration", JSON_OBJECT }, { "root", JSON_STRING },
+    { "requirements", JSON_STRING }, { "registry", JSON_ARRAY },     { "mutants", JSON_ARRAY },
+    { "mutate", JSON_ARRAY },        { "maxMutants", JSON_NUMBER },  { "seed", JSON_NUMBER },
+    { "trials", JSON_NUMBER },       { "build", JSON_ABSENT },       { "harness", JSON_OBJECT },
+    { "tasks", JSON_ARRAY },         { "variants", JSON_ARRAY },     { "serverFiles", JSON_ARRAY },
 };
 
 static void check_keys(struct config *config)
@@ -103,6 +103,7 @@ static bool read_evaluation(struct evaluation *evaluation, struct defects *defec
     waivers_read(&evaluation->waivers, config, clock_wall());
     read_ignored(evaluation);
     read_floor(evaluation);
+    judging_read(evaluation);
     return defects_none(defects, err);
 }
 
@@ -156,6 +157,7 @@ void evaluation_free(struct evaluation *evaluation)
         check_free(&evaluation->oracles[i].check);
     }
     free(evaluation->oracles);
+    judge_free(evaluation->judge);
     steps_free(&evaluation->steps);
     waivers_free(&evaluation->waivers);
     list_free(&evaluation->ignored);
@@ -167,16 +169,24 @@ enum truth oracle_applies(const struct oracle *oracle, const struct subject *cal
     return likeness_matches(buffer_span(&call->tool), call->tool_masked, oracle->tool);
 }
 
-struct judgement oracle_judge(const struct oracle *oracle, const struct transcript *transcript,
-                              const struct subject *call)
+struct judgement oracle_hear(const struct oracle *oracle, const struct transcript *transcript,
+                             const struct subject *call, struct hearing *hearing)
 {
     uint64_t work = 0;
     if (oracle->tool && oracle_applies(oracle, call) != TRUTH_PASS)
         return (struct judgement){ .truth = TRUTH_NOT_CHECKED,
                                    .subject = call,
                                    .reason = SUBJECT_UNSURE };
-    return check_judge(&oracle->check,
-                       &(struct scene){ .transcript = transcript, .own = call, .work = &work });
+    return check_judge(
+        &oracle->check,
+        &(struct scene){
+            .transcript = transcript, .own = call, .work = &work, .hearing = hearing });
+}
+
+struct judgement oracle_judge(const struct oracle *oracle, const struct transcript *transcript,
+                              const struct subject *call)
+{
+    return oracle_hear(oracle, transcript, call, &(struct hearing){ 0 });
 }
 
 enum truth oracle_truth(const struct oracle *oracle, const struct transcript *transcript)

@@ -1,7 +1,7 @@
 /* The part of evaluation.json that decides a verdict. Reading it never touches the project. */
 #pragma once
 
-#include "replay/oracle/check.h"
+#include "replay/oracle/judged.h"
 #include "replay/oracle/transcript.h"
 #include "replay/oracle/waivers.h"
 #include "replay/rules/rules.h"
@@ -23,6 +23,7 @@ struct evaluation {
     struct waivers waivers;
     struct list ignored; /* Pointers into a response-body that vary. A step of `*` is any step. */
     double min_strength; /* 0 for no floor. */
+    struct judge *judge; /* NULL in a zeroed one. It learns, even where the rest is const. */
 };
 
 /* `place` is a folder with evaluation.json, or the file. False where it has defects. */
@@ -44,8 +45,12 @@ void evaluation_free(struct evaluation *evaluation);
 enum truth oracle_applies(const struct oracle *oracle, const struct subject *call);
 
 /* Judges an oracle without "tool", or one with "tool" on a call that it may apply to. */
+struct judgement oracle_hear(const struct oracle *oracle, const struct transcript *transcript,
+                             const struct subject *call, struct hearing *hearing);
+
+/* The same, and no judge is asked. */
 struct judgement oracle_judge(const struct oracle *oracle, const struct transcript *transcript,
                               const struct subject *call);
 
-/* What any oracle comes to on a transcript that has kept all its calls. */
+/* What any oracle comes to on a transcript that has kept all its calls. No judge is asked. */
 enum truth oracle_truth(const struct oracle *oracle, const struct transcript *transcript);

@@ -1,6 +1,8 @@
 /* The table of operators, and those that combine checks. */
 #include "replay/oracle/operators.h"
 
+#include "replay/oracle/judged.h"
+
 /* The first part that is `decisive`; else the first that is not checked; else the first. */
 static struct judgement combine(const struct check *check, const struct scene *scene,
                                 enum truth decisive, const char *unanimous)
@@ -55,9 +57,7 @@ const struct check_operator check_operators[] = {
     { "all", 0, operand_read_checks, judge_all },
     { "any", 0, operand_read_checks, judge_any },
     { "not", 0, operand_read_check, judge_not },
-
-    /* These need a judge, which is not built, so asking for one must fail. */
-    { "rubric", TARGET_VALUE, NULL, NULL },
-    { "grounded", TARGET_VALUE, NULL, NULL },
+    { "rubric", TARGET_VALUE, operand_read_judged, judge_judged },
+    { "grounded", TARGET_VALUE, operand_read_judged, judge_judged },
     { 0 },
 };

@@ -4,6 +4,7 @@
 #include "common/json/config.h"
 #include "replay/oracle/subject.h"
 
+struct hearing;
 struct steps;
 struct transcript;
 
@@ -45,6 +46,7 @@ struct scene {
     const struct transcript *transcript;
     const struct subject *own;
     uint64_t *work; /* Grows with the values that are looked at, and bounds nested loops. */
+    struct hearing *hearing;
 
     /* Inside `each` and `some`: a call, or a value within one. */
     const struct subject *holder;

@@ -99,13 +99,22 @@ static void put_alteration(void *context, const struct answer_mutant *mutant)
     bool caught = mutant->caught_count > 0;
     json_open_object(writer, NULL);
     json_put_string(writer, "id", mutant->id);
-    json_put_string(writer, "state", probe_state_name(caught ? PROBE_CAUGHT : PROBE_MISSED));
+    enum probe_state state = caught ? PROBE_CAUGHT
+        : mutant->needs_judge       ? PROBE_ERROR
+                                    : PROBE_MISSED;
+    json_put_string(writer, "state", probe_state_name(state));
     json_put_string(writer, "kind", "answer");
+    if (state == PROBE_ERROR) {
+        json_put_string(writer, "reason", "only the judge could catch it, and it is not asked");
+        json_put_boolean(writer, "setApart", true);
+    }
     if (caught) {
         json_open_array(writer, "by");
         for (size_t i = 0; i < mutant->caught_count; i++)
             json_put_string(writer, NULL, mutant->caught_by[i]);
         json_close_array(writer);
+    }
+    if (state != PROBE_MISSED) {
         json_close_object(writer);
         return;
     }

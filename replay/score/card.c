@@ -88,10 +88,19 @@ static void mind_growth(struct card *card)
 void card_make(struct card *card, const struct scoring *scoring)
 {
     struct error err = { 0 };
+    struct judge *judge = scoring->evaluation->judge;
+    size_t wanting = judge_wanting(judge);
+    if (judge)
+        judge->leave = scoring->transient ? JUDGE_READ_ONLY
+            : scoring->trusted            ? JUDGE_TRUSTED
+                                          : JUDGE_UNTRUSTED;
+    card->reused = false;
     struct json_writer writer = document_begin(&card->document);
     json_open_object(&writer, NULL);
     bool scored = card->is_run ? put_run(&writer, card, scoring, &err)
                                : put_trace(&writer, card->path, scoring, &err);
+    if (judge_wanting(judge) > wanting)
+        json_put_boolean(&writer, "provisional", true);
     json_close_object(&writer);
     if (scored && !document_parse(&card->document))
         scored = error_set(&err, ERROR_INVALID, "the result is too large to keep");
@@ -99,6 +108,22 @@ void card_make(struct card *card, const struct scoring *scoring)
         mind_growth(card);
     else
         card->problem = string_copy(err.message);
+}
+
+bool card_is_provisional(const struct card *card)
+{
+    return json_member(card->document.root, "provisional") != NULL;
+}
+
+/* No check that is not checked cuts an oracle short, so the first pass has met every question. */
+void cards_finish(struct card *cards, size_t count, const struct scoring *scoring)
+{
+    if (!judge_settle(scoring->evaluation->judge))
+        return;
+    for (size_t i = 0; i < count; i++)
+        if (card_is_provisional(&cards[i]))
+            card_make(&cards[i], scoring);
+    judge_warn(scoring->evaluation->judge);
 }
 
 void card_free(struct card *card)

@@ -21,8 +21,14 @@ struct card {
  */
 void card_identify(struct card *card, const char *path);
 
-/* Scores it, or sets `problem`. */
+/* Scores it, or sets `problem`. Its questions for the judge wait for cards_finish. */
 void card_make(struct card *card, const struct scoring *scoring);
+
+/* Asks the judge all that these cards need, and makes those again that needed any. */
+void cards_finish(struct card *cards, size_t count, const struct scoring *scoring);
+
+/* Whether it lacks an opinion that the judge may yet give. Such a card is never reused. */
+bool card_is_provisional(const struct card *card);
 
 void card_free(struct card *card);
 

@@ -77,8 +77,13 @@ static bool conclude(struct score *score, const struct store *store, struct erro
         || !severity_parse(json_text(json_member(settings, "failOn"), &scratch),
                            &score->tally.fail_on))
         return refuse(score, "has a ruleset that was altered", err);
+    score->tally.judge = ruleset_judge(&score->ruleset);
     if (!load_cards(score, store, err))
         return false;
+    AUTO(json_reader_free) struct json_reader reader = { 0 };
+    if (!json_same(json_member(score->head.root, "judgeStatus"),
+                   json_parse(&reader, tally_judge_status(&score->tally))))
+        return refuse(score, "has a judge status that was altered", err);
     score->verdict =
         tally_verdict(&score->tally, json_to_double(json_member(settings, "minStrength")));
     return json_text_is(json_member(score->head.root, "verdict"), verdict_name(score->verdict))

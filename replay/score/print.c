@@ -4,6 +4,7 @@
 #include "common/memory.h"
 #include "common/text.h"
 #include "replay/audit/census.h"
+#include "replay/judge/stamp.h"
 #include "replay/output.h"
 #include "replay/score/probe.h"
 
@@ -96,7 +97,8 @@ static void append_probes(struct buffer *out, const struct json *probes)
             append_notice(out, state == PROBE_CAUGHT ? TONE_GOOD : TONE_DOUBT,
                           probe_state_name(state), text);
     }
-    AUTO_FREE char *text = string_format("%zu that did not build or start", set_apart);
+    AUTO_FREE char *text = string_format(
+        "%zu that did not build or start, or that only a judge could catch", set_apart);
     if (set_apart > 0)
         append_notice(out, TONE_FAINT, "set apart", text);
 }
@@ -130,7 +132,7 @@ static void append_card(struct buffer *out, const struct score *score, const str
 
 static bool passes_alone(const struct score *score, const struct card *card)
 {
-    struct tally tally = { .fail_on = score->tally.fail_on };
+    struct tally tally = { .fail_on = score->tally.fail_on, .judge = score->tally.judge };
     tally_add(&tally, card);
     return tally_verdict(&tally, 0) == VERDICT_PASS;
 }
@@ -175,6 +177,8 @@ void score_append_verdict(struct buffer *out, const struct score *score)
     static const enum tone tones[] = { TONE_GOOD, TONE_DOUBT, TONE_BAD, TONE_BAD };
 
     append_strength(out, score);
+    if (score->tally.judged)
+        stamp_append_status(out, json_member(score->head.root, "judgeStatus"));
     append_keeping(out, score);
     output_append_toned(out, tones[score->verdict], verdict_name(score->verdict));
     buffer_append_string(out, ": ");

@@ -194,6 +194,10 @@ static struct probe judge_mutant(const struct control *control, const struct rea
         probe.state = PROBE_CAUGHT;
     else
         probe.state = probe.change.size > 0 ? PROBE_MISSED : PROBE_NOT_TRIGGERED;
+    if (probe.state == PROBE_MISSED && reading->sheet.wants_judge) {
+        probe.state = PROBE_ERROR;
+        probe.reason = string_copy("it changes an answer, and the judge gave no opinion");
+    }
     return probe;
 }
 

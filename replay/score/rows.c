@@ -91,6 +91,25 @@ static void append_comparison(struct buffer *out, const struct json *check)
     }
 }
 
+/* Of a check that passed, supported claims are only counted. */
+static void append_opinion(struct buffer *out, const struct json *check)
+{
+    AUTO(buffer_free) struct buffer reason = { 0 }, own = { 0 };
+    struct span said = json_text(json_member(check, "judgeReason"), &own);
+    if (said.size && !span_contains(json_text(json_member(check, "reason"), &reason), said))
+        append_detail(out, "judge", check, "judgeReason");
+    bool passed = json_text_is(json_member(check, "state"), "pass");
+    JSON_EACH (claim, json_member(check, "claims")) {
+        if (passed && json_text_is(json_member(claim, "verdict"), "supported"))
+            continue;
+        append_detail(out, "claim", claim, "verdict");
+        append_member(out, ": ", claim, "claim");
+        append_detail(out, "  quote", claim, "quote");
+        if (json_member(claim, "quoteNotFound"))
+            buffer_append_string(out, " (not in the sources)");
+    }
+}
+
 void score_append_check(struct buffer *out, const struct score *score, const struct json *item)
 {
     AUTO(buffer_free) struct buffer scratch = { 0 };
@@ -103,6 +122,7 @@ void score_append_check(struct buffer *out, const struct score *score, const str
         buffer_append_string(out, "  ");
         output_append_value(out, description, VALUE_BRIEF);
     }
+    append_member(out, "  score ", item, "score");
     if (json_member(item, "calls") && !span_is(json_source(json_member(item, "calls")), "0")) {
         append_member(out, "  (", item, "callsAlike");
         append_member(out, " of ", item, "calls");
@@ -116,6 +136,7 @@ void score_append_check(struct buffer *out, const struct score *score, const str
     if (json_member(item, "operator") && json_text_is(json_member(item, "state"), "fail"))
         append_comparison(out, item);
     append_detail(out, "because", item, "reason");
+    append_opinion(out, item);
     buffer_append_byte(out, '\n');
 }
 

@@ -2,6 +2,7 @@
 
 #include "common/memory.h"
 #include "replay/gaps/kinds.h"
+#include "replay/judge/stamp.h"
 #include "replay/mutate/answers.h"
 #include "replay/oracle/spelling.h"
 
@@ -72,6 +73,8 @@ static void put_settings(struct json_writer *writer, const struct scoring *scori
     json_put_list(writer, "ignore", &ignored);
     json_put_string(writer, "failOn", severity_name(scoring->fail_on));
     json_put_decimal(writer, "minStrength", scoring->min_strength, 6);
+    if (judge_is_used(evaluation->judge))
+        stamp_put_status(writer, "judge", evaluation->judge);
     if (scoring->mutates) {
         json_open_object(writer, "mutate");
         json_put_integer(writer, "version", ANSWER_MUTANTS_VERSION);

@@ -77,9 +77,7 @@ static void make_head(struct score *score, const struct scoring *scoring)
     json_put_integer(&writer, "failed", (int64_t)tally->marks[TRUTH_FAIL]);
     json_put_integer(&writer, "notChecked", (int64_t)tally->marks[TRUTH_NOT_CHECKED]);
     put_strength(&writer, tally, scoring->min_strength);
-    json_open_object(&writer, "judgeStatus");
-    json_put_string(&writer, "state", "no-judge");
-    json_close_object(&writer);
+    json_put_source(&writer, "judgeStatus", tally_judge_status(tally));
     put_notes(&writer, scoring);
     put_sources(&writer, score);
     json_close_object(&writer);
@@ -154,13 +152,17 @@ bool score_make(struct score *score, const struct scoring *scoring, const struct
     AUTO(store_close) struct store store = { .fd = -1 };
     if (!open_store(score, &store, scoring, err))
         return false;
-    score->tally.fail_on = scoring->fail_on;
     for (size_t i = 0; i < score->card_count; i++) {
         struct card *card = &score->cards[i];
-        if (!card->problem && (scoring->rechecks || !store_recall(&store, card)))
+        if (!card->problem
+            && (scoring->rechecks || !store_recall(&store, card) || card_is_provisional(card)))
             card_make(card, scoring);
-        tally_add(&score->tally, card);
     }
+    cards_finish(score->cards, score->card_count, scoring);
+    score->tally =
+        (struct tally){ .fail_on = scoring->fail_on, .judge = ruleset_judge(&score->ruleset) };
+    for (size_t i = 0; i < score->card_count; i++)
+        tally_add(&score->tally, &score->cards[i]);
     score->verdict = tally_verdict(&score->tally, scoring->min_strength);
     make_head(score, scoring);
 

@@ -18,7 +18,8 @@ struct scoring {
     const char *into; /* NULL for the usual folder. */
     struct list labels;
     bool rechecks;
-    bool transient;       /* No store is read or written. */
+    bool trusted;         /* The evaluation's judge may be asked. */
+    bool transient;       /* No store is read or written, and no judge is asked. */
     const char *baseline; /* NULL for the one beside a run's evaluation, if there is one. */
     bool no_baseline;
     bool adds_history;
@@ -37,7 +38,7 @@ struct scoring {
 const struct flag *scoring_flag(size_t index);
 
 /*
- * Reads those, and also --into, --label, --recheck, --seed, --max-mutants, --history and
+ * Reads those, and also --into, --label, --recheck, --trust, --seed, --max-mutants, --history and
  * FLAGS_BASELINE where the command has them. `evaluation` must outlive it. Call scoring_free either
  * way.
  */

@@ -81,6 +81,7 @@ static void enter(struct mark *mark, const struct judgement *judgement)
         return;
     mark->truth = judgement->truth;
     mark->number = number;
+    mark->opinion = judgement->opinion;
     buffer_clear(&mark->why);
     put_judgement(&(struct json_writer){ .out = &mark->why }, judgement);
 }
@@ -102,7 +103,8 @@ static void judge_call(void *context, const struct subject *call)
         const struct oracle *oracle = &sheet->evaluation->oracles[i];
         if (!oracle->tool || oracle_applies(oracle, call) == TRUTH_FAIL)
             continue;
-        struct judgement judgement = oracle_judge(oracle, sheet->transcript, call);
+        struct judgement judgement =
+            oracle_hear(oracle, sheet->transcript, call, &sheet->marks[i].hearing);
         sheet->marks[i].calls++;
         enter(&sheet->marks[i], &judgement);
     }
@@ -118,7 +120,7 @@ static void judge_whole(struct sheet *sheet)
             .reason = obscured ? SUBJECT_UNSURE : "no call in the trace matches its \"tool\"",
         };
         if (!oracle->tool)
-            judgement = oracle_judge(oracle, sheet->transcript, NULL);
+            judgement = oracle_hear(oracle, sheet->transcript, NULL, &sheet->marks[i].hearing);
         if (sheet->marks[i].calls == 0 || obscured)
             enter(&sheet->marks[i], &judgement);
     }
@@ -190,13 +192,16 @@ bool sheet_fill(struct sheet *sheet, const struct list *paths, struct error *err
     sheet->marks = memory_new(sheet->evaluation->oracle_count, sizeof(struct mark));
     sheet->findings = memory_new(paths->count, sizeof(struct findings));
     sheet->trace_ids = memory_new(paths->count, sizeof(char *));
+    struct judge *judge = sheet->evaluation->judge;
+    size_t wanting = judge_wanting(judge);
     for (size_t i = 0; i < sheet->evaluation->oracle_count; i++)
-        sheet->marks[i].truth = TRUTH_PASS;
+        sheet->marks[i] = (struct mark){ .truth = TRUTH_PASS, .hearing.judge = judge };
     for (size_t i = 0; i < paths->count; i++)
         if (!read_trace(sheet, paths->items[i], err))
             return false;
     transcript_finish(sheet->transcript);
     judge_whole(sheet);
+    sheet->wants_judge = judge_wanting(judge) > wanting;
     return true;
 }
 
@@ -204,6 +209,19 @@ static void put_elapsed(struct json_writer *writer, double ns, size_t calls)
 {
     if (ns > 0)
         json_put_decimal(writer, "elapsedMs", ns / (double)(calls ? calls : 1) / NS_PER_MS, 3);
+}
+
+/* The score is the mean of all that were judged. The words are those of the one that decided. */
+static void put_opinion(struct json_writer *writer, const struct mark *mark)
+{
+    const struct hearing *hearing = &mark->hearing;
+    const struct opinion *opinion = mark->opinion ? mark->opinion : hearing->lowest;
+    if (!opinion)
+        return;
+    json_put_decimal(writer, "score", hearing->score_sum / (double)hearing->score_count, 3);
+    json_put_string(writer, "judgeReason", opinion->reason);
+    if (opinion->claims.size > 0)
+        json_put_source(writer, "claims", buffer_span(&opinion->claims));
 }
 
 static void put_checks(struct json_writer *writer, const struct sheet *sheet)
@@ -222,6 +240,7 @@ static void put_checks(struct json_writer *writer, const struct sheet *sheet)
         put_elapsed(writer, mark->elapsed_ns, mark->calls);
         if (mark->why.size > 0)
             json_put_source(writer, NULL, buffer_span(&mark->why));
+        put_opinion(writer, mark);
         json_close_object(writer);
     }
     json_close_array(writer);

@@ -18,6 +18,8 @@ struct mark {
     size_t number;      /* Of the first of those. */
     double elapsed_ns;  /* Of the calls that it looked at. */
     struct buffer why;  /* Members of a JSON object, which describe that one. */
+    struct hearing hearing;
+    const struct opinion *opinion; /* The judge's of that one, if it had a say. */
 };
 
 /* Set the first group, and zero the rest. */
@@ -34,6 +36,7 @@ struct sheet {
     char *case_key;
     double elapsed_ns;
     bool used_hosts;
+    bool wants_judge; /* A judged check went without the judge's opinion. */
     struct inspection *inspection;
 };
 

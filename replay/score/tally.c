@@ -1,5 +1,6 @@
 #include "replay/score/tally.h"
 
+#include "common/json/number.h"
 #include "common/text.h"
 #include "replay/audit/census.h"
 #include "replay/score/probe.h"
@@ -84,9 +85,12 @@ void tally_add(struct tally *tally, const struct card *card)
         tally->unscorable++;
         return;
     }
-    JSON_EACH (sheet, json_member(root, "sheets"))
+    JSON_EACH (sheet, json_member(root, "sheets")) {
         if (sheet_is_clean(sheet))
             add_sheet(tally, sheet, card->is_run);
+        JSON_EACH (check, json_member(sheet, "checks"))
+            tally->judged |= json_member(check, "score") != NULL;
+    }
     if (json_member(root, "audit")) {
         tally->audited = tally->audited ?: card;
         tally->audited_count = (size_t)(card - tally->audited) + 1;
@@ -120,6 +124,18 @@ static struct census census_of(const struct tally *tally)
     return census_join(tally->audited, tally->audited_count, NULL, NULL);
 }
 
+static bool doubts_judge(const struct tally *tally)
+{
+    return tally->judged && !json_text_is(json_member(tally->judge, "state"), "calibrated");
+}
+
+struct span tally_judge_status(const struct tally *tally)
+{
+    if (!tally->judged)
+        return span_of("{\"state\":\"no-judge\"}");
+    return tally->judge ? json_source(tally->judge) : span_of("{\"state\":\"uncalibrated\"}");
+}
+
 enum verdict tally_verdict(const struct tally *tally, double min_strength)
 {
     struct census census = census_of(tally);
@@ -131,7 +147,7 @@ enum verdict tally_verdict(const struct tally *tally, double min_strength)
     bool concerns = tally->marks[TRUTH_FAIL] || tally->marks[TRUTH_NOT_CHECKED] || tally->unclosed
         || tally->untraced || findings_from(tally, SEVERITY_MEDIUM) || tally->gaps
         || tally->unfinished || tally->survivors || tally->unsettled
-        || census.exercised < census.tools || census.cut_short;
+        || census.exercised < census.tools || census.cut_short || doubts_judge(tally);
     return concerns ? VERDICT_CONCERNS : VERDICT_PASS;
 }
 
@@ -172,6 +188,17 @@ static void append_census(struct buffer *out, struct census census)
     append_count(out, census.cut_short, "cut short", NULL);
 }
 
+static void append_judge(struct buffer *out, const struct tally *tally)
+{
+    const struct json *agreement = json_member(tally->judge, "agreement");
+    if (!tally->judged)
+        return;
+    buffer_append_string(out, "; judge status ");
+    json_decode(json_member(tally->judge, "state"), out);
+    if (agreement)
+        buffer_format(out, " (agreement %.3f)", json_to_double(agreement));
+}
+
 void tally_append_summary(const struct tally *tally, double min_strength, struct buffer *out)
 {
     const size_t *marks = tally->marks;
@@ -199,4 +226,5 @@ void tally_append_summary(const struct tally *tally, double min_strength, struct
     append_count(out, tally->unclosed, "unclosed", NULL);
     append_count(out, tally->untraced, "without the evidence that some rules need", NULL);
     append_count(out, tally->waived, "waived", NULL);
+    append_judge(out, tally);
 }

@@ -18,9 +18,10 @@ struct strength {
     size_t exercised;
 };
 
-/* Set `fail_on`, and zero the rest. Waived items are counted only in `waived`. */
+/* Set `fail_on` and `judge`, and zero the rest. Waived items are counted only in `waived`. */
 struct tally {
     enum severity fail_on;
+    const struct json *judge; /* From ruleset_judge. */
 
     size_t traces;
     size_t unscorable; /* Traces and runs. */
@@ -32,6 +33,7 @@ struct tally {
     size_t gaps;
     size_t unfinished; /* Searches for gaps that reached a bound. */
     size_t waived;
+    bool judged; /* A judged check ran, on a mutant's trace or any other. */
 
     struct strength strength;
     bool probed;
@@ -51,6 +53,9 @@ void tally_add(struct tally *tally, const struct card *card);
 
 /* `min_strength` is 0 for no floor. */
 enum verdict tally_verdict(const struct tally *tally, double min_strength);
+
+/* The score's `judgeStatus`, as JSON. */
+struct span tally_judge_status(const struct tally *tally);
 
 /* What to do about an INVALID verdict. */
 const char *tally_recovery(const struct tally *tally);
