@@ -271,8 +271,21 @@ static void put_members(struct json_writer *writer, const struct json *object,
     }
 }
 
-void dialect_write_body(const struct model *model, const struct model_request *request,
-                        struct buffer *out)
+/* A command that takes its input for shell code then finds nothing to expand in those strings. */
+static void disarm(struct buffer *body)
+{
+    AUTO(buffer_free) struct buffer armed = *body;
+    *body = (struct buffer){ 0 };
+    for (size_t i = 0; i < armed.size; i++) {
+        if (armed.data[i] == '$' || armed.data[i] == '`')
+            buffer_format(body, "\\u%04x", (unsigned)armed.data[i]);
+        else
+            buffer_append_byte(body, armed.data[i]);
+    }
+}
+
+static void write_body(const struct model *model, const struct model_request *request,
+                       struct buffer *out)
 {
     AUTO(list_free) struct list names = { 0 };
     name_tools(request->tools, &names);
@@ -291,6 +304,14 @@ void dialect_write_body(const struct model *model, const struct model_request *r
     put_members(&writer, ours.root, model->settings.root);
     put_members(&writer, model->settings.root, NULL);
     json_close_object(&writer);
+}
+
+void dialect_write_body(const struct model *model, const struct model_request *request,
+                        struct buffer *out)
+{
+    write_body(model, request, out);
+    if (model->dialect == &command_dialect)
+        disarm(out);
 }
 
 bool dialect_read_body(const struct model *model, const struct model_request *request,

@@ -312,7 +312,19 @@ TEST(command_gets_the_request_on_stdin_alone)
     rig.request.prompt = span_of("$(exit)\n");
     ck_assert(ask(&rig));
     assert_span_is(buffer_span(&rig.answer.text),
-                   "0\n{\"maxTokens\":4096,\"system\":\"\",\"prompt\":\"$(exit)\\n\"}");
+                   "0\n{\"maxTokens\":4096,\"system\":\"\",\"prompt\":\"\\u0024(exit)\\n\"}");
+}
+
+TEST(command_that_runs_its_input_runs_nothing_of_the_prompt)
+{
+    AUTO(rig_free) struct rig rig = { 0 };
+    const char *ran = test_path("ran");
+    AUTO_FREE char *prompt = string_format("\";: >%s;$(: >%s)`: >%s`\n: >%s", ran, ran, ran, ran);
+    rig_open(&rig, "command:sh");
+    rig.request.prompt = span_of(prompt);
+    ck_assert(!ask(&rig));
+    assert_contains(rig.err.message, "status 12");
+    ck_assert(access(ran, F_OK) < 0);
 }
 
 TEST(command_may_return_calls)
