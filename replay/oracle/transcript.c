@@ -119,7 +119,8 @@ static void on_start(void *context, const struct call *call)
         else if (step != SLOT_NONE)
             transcript->stepped[step].unknown = OVERFLOWED;
     }
-    transcript->started++;
+    if (transcript->started++ == 0)
+        transcript->wall = call->wall;
     if (pass->observer->calls.started)
         pass->observer->calls.started(pass->observer->calls.context, call);
 }

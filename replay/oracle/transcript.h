@@ -38,6 +38,7 @@ struct transcript {
     struct anchor *stepped;  /* One for each step. */
     struct anchor *numbered; /* One for each of the steps' `numbers`. */
     struct toolbox toolbox;
+    int64_t wall;    /* When the first call started; 0 where the trace has no times. */
     bool unclosed;   /* Some trace has no end. */
     bool obscured;   /* Some request is so masked that it may have been a call. */
     bool overflowed; /* It has passed TRANSCRIPT_BYTES_MAX. */

@@ -7,6 +7,8 @@
 #include "replay/oracle/steps.h"
 #include "replay/rules/rules.h"
 
+#include <time.h>
+
 /* The key that narrows a waiver of this rule; NULL, with a defect, where there is no such rule. */
 static const char *detail_key(struct config *config, const struct json *at, const char *rule)
 {
@@ -29,15 +31,17 @@ static const char *detail_key(struct config *config, const struct json *at, cons
     return NULL;
 }
 
+/* In seconds, since a far year such as 2999 does not fit in nanoseconds. */
 static bool has_expired(struct config *config, const struct json *expires, int64_t now)
 {
     AUTO_FREE char *day = config_string(config, expires, "\"expires\"");
-    AUTO_FREE char *moment = day ? string_format("%sT23:59:59.999Z", day) : NULL;
-    int64_t last = 0;
-    if (moment && !clock_parse(span_of(moment), &last))
+    struct tm last = { .tm_hour = 23, .tm_min = 59, .tm_sec = 59 };
+    char again[sizeof("2027-01-31")] = "";
+    int64_t seconds = day && strptime(day, "%F", &last) ? timegm(&last) : 0;
+    if (day && (!strftime(again, sizeof(again), "%F", &last) || strcmp(again, day) != 0))
         config_defect(config, expires, "Write it as YEAR-MONTH-DAY, such as 2027-01-31.",
                       "\"expires\" is no date");
-    return now > last;
+    return now / NS_PER_SECOND > seconds;
 }
 
 static char *optional_text(struct config *config, const struct json *source, const char *name)

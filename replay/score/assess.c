@@ -5,7 +5,6 @@
 #include "common/memory.h"
 #include "replay/gaps/gaps.h"
 #include "replay/mutate/answers.h"
-#include "replay/oracle/spelling.h"
 #include "replay/score/observation.h"
 #include "replay/score/probe.h"
 
@@ -164,15 +163,6 @@ static void put_observations(struct json_writer *writer, const struct assessor *
     observations_put(writer, "observations", sittings, count, &assessor->varying);
 }
 
-static bool has_same_plan(const struct assessor *assessor)
-{
-    const struct steps *steps = &assessor->scoring->evaluation->steps;
-    bool same = steps->count == assessor->sealed.steps.count;
-    for (size_t i = 0; i < steps->count && same; i++)
-        same = spelling_steps_agree(&steps->items[i], &assessor->sealed.steps.items[i]);
-    return same;
-}
-
 /* What scouts saw after one plan says nothing of another. */
 static bool take_scouts(struct readings *scouts, struct evaluation *extended,
                         const struct assessor *assessor, struct error *err)
@@ -181,7 +171,7 @@ static bool take_scouts(struct readings *scouts, struct evaluation *extended,
     while (arm < assessor->run->arms + assessor->run->arm_count && arm->kind != ARM_SCOUT)
         arm++;
     if (arm == assessor->run->arms + assessor->run->arm_count || !arm->plan
-        || !has_same_plan(assessor))
+        || !plans_agree(&assessor->scoring->evaluation->steps, &assessor->sealed.steps))
         return true;
     AUTO(document_free) struct document fix = { 0 };
     AUTO(buffer_free) struct buffer text = { 0 };
@@ -264,7 +254,7 @@ void assess_trace(struct json_writer *writer, const struct scoring *scoring,
 {
     if (!scoring->mutates)
         return;
-    AUTO(varying_free) struct varying varying = { 0 };
+    AUTO(varying_free) struct varying varying = { .wall = transcript->wall };
     varying_learn(&varying, transcript, 1, &scoring->evaluation->ignored);
     json_open_array(writer, "probes");
     finish_probes(writer, scoring, transcript, &varying);

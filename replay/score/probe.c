@@ -57,24 +57,45 @@ static bool counts(const struct control *control, const struct readings *reading
     return readings == control->clean || !fails_in_any(control->clean, oracle);
 }
 
-/* An evaluation may test that a call times out: then some oracle would fail had it been answered.
- */
-static bool is_expected(const struct reading *reading, size_t slot)
+static const char success[] = "{\"result\":{\"content\":[]}}";
+static const char refusal[] = "{\"error\":{\"code\":-32602,\"message\":\"Invalid params\"}}";
+
+static bool fails_with(const struct reading *reading, size_t oracle, size_t slot, const char *reply)
 {
-    const struct evaluation *evaluation = reading->sheet.evaluation;
     struct subject **place = &reading->transcript->calls[slot];
     struct subject *original = *place;
     AUTO(json_reader_free) struct json_reader reader = { 0 };
     AUTO(subject_free) struct subject answered = { 0 };
-    subject_reanswer(&answered, original, json_parse(&reader, span_of("{\"result\":{}}")),
-                     1U << FIELD_OUTCOME);
-    bool expected = false;
+    subject_reanswer(&answered, original, json_parse(&reader, span_of(reply)), FIELDS_ALL);
     *place = &answered;
-    for (size_t i = 0; i < evaluation->oracle_count && !expected; i++)
-        expected = reading->sheet.marks[i].truth == TRUTH_PASS
-            && oracle_truth(&evaluation->oracles[i], reading->transcript) == TRUTH_FAIL;
+    enum truth truth =
+        oracle_truth(&reading->sheet.evaluation->oracles[oracle], reading->transcript);
     *place = original;
-    return expected;
+    return truth == TRUTH_FAIL;
+}
+
+/* Whether one oracle passes, and would fail with either of these in place of the call's reply. */
+static bool is_expected(const struct reading *reading, size_t slot, const char *one,
+                        const char *other)
+{
+    for (size_t i = 0; i < reading->sheet.evaluation->oracle_count; i++)
+        if (reading->sheet.marks[i].truth == TRUTH_PASS && fails_with(reading, i, slot, one)
+            && fails_with(reading, i, slot, other))
+            return true;
+    return false;
+}
+
+/* An evaluation may call a tool that is not listed, but then some oracle looks at what it got. */
+static bool misses_its_tool(const struct reading *reading, const struct trial_step *step)
+{
+    const struct transcript *transcript = reading->transcript;
+    for (size_t i = 0; step->unlisted && i < transcript->count; i++) {
+        const struct subject *call = transcript->calls[i];
+        const char *opposite = call->outcome == OUTCOME_OK ? refusal : success;
+        if (call->trace == step->trace && call->seq == step->seq)
+            return !is_expected(reading, i, opposite, opposite);
+    }
+    return false;
 }
 
 /* Why the plan did not get through, for the caller to free; or NULL. */
@@ -84,7 +105,9 @@ static char *find_break(const struct reading *reading, bool *timed_out)
     for (size_t i = 0; i < transcript->count; i++) {
         const struct subject *call = transcript->calls[i];
         *timed_out = call->outcome == OUTCOME_TIMEOUT;
-        if ((*timed_out || call->server_ended) && !is_expected(reading, i))
+
+        /* An oracle may test for either. One that any error would satisfy does not. */
+        if ((*timed_out || call->server_ended) && !is_expected(reading, i, success, refusal))
             return string_format("%s at the step %s",
                                  *timed_out ? "the server timed out" : "the server crashed",
                                  call->step_id ? call->step_id : "that had no id");
@@ -97,6 +120,8 @@ static char *find_break(const struct reading *reading, bool *timed_out)
                                  step->reason ? step->reason : "a binding gave no value");
         if (step->fate == STEP_SERVER_GONE)
             return string_format("the server had ended before the step %s", step->id);
+        if (misses_its_tool(reading, step))
+            return string_format("the server does not offer the tool of the step %s", step->id);
     }
     return NULL;
 }

@@ -13,6 +13,14 @@ static size_t find_step(const struct steps *steps, const struct steps *sealed, c
         : SLOT_NONE;
 }
 
+bool plans_agree(const struct steps *steps, const struct steps *sealed)
+{
+    bool same = steps->count == sealed->count;
+    for (size_t i = 0; i < steps->count && same; i++)
+        same = spelling_steps_agree(&steps->items[i], &sealed->items[i]);
+    return same;
+}
+
 static void place_calls(struct reading *reading, const struct steps *sealed)
 {
     struct transcript *transcript = reading->transcript;

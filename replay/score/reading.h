@@ -31,3 +31,6 @@ bool readings_take(struct readings *readings, const struct run *run, const struc
                    struct error *err);
 
 void readings_free(struct readings *readings);
+
+/* Whether a plan is still the one that a run was made with. */
+bool plans_agree(const struct steps *steps, const struct steps *sealed);
