@@ -1,4 +1,5 @@
 #include "common/io.h"
+#include "common/memory.h"
 #include "common/path.h"
 #include "replay/command/commands.h"
 #include "replay/eval/mutants.h"
@@ -21,23 +22,13 @@ static char *make_run(struct setup *setup, struct lab_options options, bool scou
     return lab_run(&lab, err) && lab_seal(&lab, err) ? lab_publish(&lab, err) : NULL;
 }
 
-/* The baseline stays the evaluation's own. */
-static bool move_home(const char *named, const struct setup *setup, struct scoring *scoring,
-                      struct list *kept, struct error *err)
-{
-    char *home = io_make_folders(named, err) ? realpath(named, NULL) : NULL;
-    if (!home)
-        return error_errno(err, "cannot keep runs in %s", named);
-    list_take(kept, home);
-    list_take(kept, path_join(setup->folder, BASELINE_FOLDER));
-    if (!scoring->baseline && baseline_exists(kept->items[1]))
-        scoring->baseline = kept->items[1];
-    return true;
-}
-
 static bool run_eval(struct invocation *invocation, struct error *err)
 {
-    AUTO(setup_free) struct setup setup = { 0 };
+    const char *named = invocation_value(invocation, "keep-in");
+    AUTO_FREE char *home = named && io_make_folders(named, err) ? realpath(named, NULL) : NULL;
+    if (named && !home)
+        return error_errno(err, "cannot keep runs in %s", named);
+    AUTO(setup_free) struct setup setup = { .home = home };
     AUTO(scoring_free) struct scoring scoring = { 0 };
     AUTO(secret_key_free) struct secret_key *key = NULL;
     struct lab_options options;
@@ -47,12 +38,12 @@ static bool run_eval(struct invocation *invocation, struct error *err)
         || !scoring_start(&scoring, &setup.evaluation, invocation, err)
         || (key_file && !(key = secret_key_load(key_file, err))))
         return false;
-    AUTO(list_free) struct list places = { 0 };
-    const char *home = invocation_value(invocation, "keep-in");
-    if (home && !move_home(home, &setup, &scoring, &places, err))
-        return false;
+
+    /* Wherever the runs go, the baseline stays the evaluation's own. */
+    AUTO_FREE char *baseline = path_join(setup.folder, BASELINE_FOLDER);
+    if (home && !scoring.baseline && baseline_exists(baseline))
+        scoring.baseline = baseline;
     scoring.adds_history = true;
-    options.home = home ? places.items[0] : NULL;
     options.labels = &scoring.labels;
     options.key = key;
 

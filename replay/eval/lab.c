@@ -73,7 +73,7 @@ bool lab_open(struct lab *lab, struct setup *setup, struct lab_options options, 
     struct draft *draft = &lab->draft;
     if (!setup_check_runnable(setup, err) || !project_read(&lab->project, setup, err)
         || !pool_open(&lab->pool, err)
-        || !draft_open(draft, options.home ? options.home : setup->folder, setup->trusted, err)
+        || !draft_open(draft, setup->home ? setup->home : setup->folder, setup->trusted, err)
         || !draft_add_file(draft, RUN_EVALUATION, buffer_span(&setup->text), err)
         || (setup->has_requirements
             && !draft_add_file(draft, RUN_REQUIREMENTS, buffer_span(&setup->requirements), err)))

@@ -15,11 +15,10 @@
 #include "replay/run/draft.h"
 
 struct lab_options {
-    size_t jobs;      /* 0 for as many as there are cores. */
-    size_t trials;    /* For the clean arm, and for each mutant. */
-    bool live;        /* Mutants and scouts get their hosts too. */
-    bool verbose;     /* Shows what builds and servers print. */
-    const char *home; /* Where runs/ is, free of links; NULL for the evaluation's folder. */
+    size_t jobs;                  /* 0 for as many as there are cores. */
+    size_t trials;                /* For the clean arm, and for each mutant. */
+    bool live;                    /* Mutants and scouts get their hosts too. */
+    bool verbose;                 /* Shows what builds and servers print. */
     const struct list *labels;    /* May be NULL. */
     const struct secret_key *key; /* May be NULL. */
 };

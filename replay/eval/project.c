@@ -18,25 +18,40 @@
 static const char *const own_names[] = { RUN_EVALUATION, RUNS_FOLDER,     "scores",
                                          "baseline",     "history.jsonl", STAMP_FILE };
 
-void project_list_own(const struct setup *setup, struct list *paths)
+static const char *const kept_names[] = { RUNS_FOLDER, "history.jsonl" };
+
+static void list_existing(const char *folder, const char *const *names, size_t count,
+                          struct list *paths)
 {
-    list_unite(paths, setup->file);
-    for (size_t i = 0; i < COUNT(own_names); i++) {
-        AUTO_FREE char *path = path_join(setup->folder, own_names[i]);
+    for (size_t i = 0; folder && i < count; i++) {
+        AUTO_FREE char *path = path_join(folder, names[i]);
         if (access(path, F_OK) == 0)
             list_unite(paths, path);
     }
 }
 
-static bool is_own(const struct setup *setup, const char *path)
+void project_list_own(const struct setup *setup, struct list *paths)
+{
+    list_unite(paths, setup->file);
+    list_existing(setup->folder, own_names, COUNT(own_names), paths);
+    list_existing(setup->home, kept_names, COUNT(kept_names), paths);
+}
+
+static bool is_among(const char *folder, const char *const *names, size_t count, const char *path)
 {
     const char *name = path_name(path);
-    bool is_beside =
-        name == path + strlen(setup->folder) + 1 && path_within(span_of(path), setup->folder);
-    for (size_t i = 0; is_beside && i < COUNT(own_names); i++)
-        if (strcmp(name, own_names[i]) == 0)
+    bool is_in = folder && name == path + strlen(folder) + 1 && path_within(span_of(path), folder);
+    for (size_t i = 0; is_in && i < count; i++)
+        if (strcmp(name, names[i]) == 0)
             return true;
-    return strcmp(path, setup->file) == 0;
+    return false;
+}
+
+static bool is_own(const struct setup *setup, const char *path)
+{
+    return is_among(setup->folder, own_names, COUNT(own_names), path)
+        || is_among(setup->home, kept_names, COUNT(kept_names), path)
+        || strcmp(path, setup->file) == 0;
 }
 
 static bool is_hidden_by(const struct policy *policy, const char *path)
@@ -141,6 +156,19 @@ static bool add_entry(struct survey *survey, const char *path, const struct stat
     return true;
 }
 
+static bool read_folder(struct survey *survey, const char *folder);
+
+/* A folder that is only there to hold the runs is no part of the project. */
+static bool read_entry(struct survey *survey, const char *path, const struct stat *status)
+{
+    const char *home = survey->setup->home;
+    size_t count = survey->project->count;
+    if (S_ISDIR(status->st_mode) && !read_folder(survey, path))
+        return false;
+    return (home && survey->project->count == count && path_within(span_of(home), path))
+        || add_entry(survey, path, status);
+}
+
 /* The recursion ends where a path grows too long for the kernel. */
 static bool read_folder(struct survey *survey, const char *folder)
 {
@@ -155,8 +183,7 @@ static bool read_folder(struct survey *survey, const char *folder)
             continue;
         if (S_ISDIR(status.st_mode) && is_other_runs(folder, names.items[i]))
             list_add(&survey->project->other_runs, path);
-        else if (!add_entry(survey, path, &status)
-                 || (S_ISDIR(status.st_mode) && !read_folder(survey, path)))
+        else if (!read_entry(survey, path, &status))
             return false;
     }
     return true;

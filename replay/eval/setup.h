@@ -32,7 +32,9 @@ struct mutants {
 
 /* Paths are absolute and free of links. */
 struct setup {
-    bool trusted; /* Set this, and zero the rest. */
+    /* Set these two, and zero the rest. */
+    bool trusted;
+    const char *home; /* Where runs/ and the history are; NULL for the evaluation's folder. */
 
     struct evaluation evaluation;
     struct buffer text; /* The file's own bytes. */
