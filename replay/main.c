@@ -31,6 +31,7 @@ static const struct {
     { "check", "List an evaluation's authoring defects", &check_command },
     { "preflight", "Show that an evaluation is fit to run", &preflight_command },
     { "eval", "Run an evaluation with its mutants, and score it", &eval_command },
+    { "fix", "Append the fixes of a run's coverage gaps to the evaluation", &fix_command },
     { "score", "Hold runs and traces to the rules and to oracles", &score_command },
     { "explain", "Say what failed in a score, and why", &explain_command },
     { "compare", "Say what changed between two scores", &compare_command },

@@ -13,6 +13,7 @@ extern const struct command compare_command;
 extern const struct command drift_command;
 extern const struct command eval_command;
 extern const struct command explain_command;
+extern const struct command fix_command;
 extern const struct command import_command __attribute__((weak));
 extern const struct command init_command;
 extern const struct command keygen_command;

@@ -173,6 +173,7 @@ const struct datum *arguments_find_capture(const struct survey *survey,
         if (datum->call->trace == tool->listed->trace
             && datum->value->type == json_value_of(name)->type
             && kinship(wanted, json_text(datum->key, &key)) > 0
+            && role_mentions(json_text(datum->key, &key), "id,uuid,guid")
             && !(best && best->call == favoured))
             best = datum;
     }

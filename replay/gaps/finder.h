@@ -16,6 +16,7 @@ struct finder {
     struct buffer message;
     struct buffer plan; /* JSON values, with commas between them. */
     struct buffer oracles;
+    bool unready;
 };
 
 /* Adds to the message. Each `%` takes a C string from a server, which is made safe to show. */

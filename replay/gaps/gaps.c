@@ -71,7 +71,8 @@ void finder_report(struct finder *finder, enum gap_kind kind, const char *tool, 
         *gap = (struct gap){ .kind = kind,
                              .tool = string_copy(tool),
                              .field = field ? string_copy(field) : NULL,
-                             .message = span_copy(buffer_span(&finder->message)) };
+                             .message = span_copy(buffer_span(&finder->message)),
+                             .ready = !finder->unready };
         struct json_writer writer = { .out = &gap->fix };
         json_open_object(&writer, NULL);
         put_list(&writer, "plan", &finder->plan);
@@ -84,6 +85,7 @@ void finder_report(struct finder *finder, enum gap_kind kind, const char *tool, 
     buffer_clear(&finder->message);
     buffer_clear(&finder->plan);
     buffer_clear(&finder->oracles);
+    finder->unready = false;
 }
 
 void gaps_find(struct gaps *gaps, const struct gap_evidence *evidence)
@@ -112,6 +114,7 @@ void gap_put_members(struct json_writer *writer, const struct gap *gap)
         json_put_string(writer, "field", gap->field);
     json_put_string(writer, "message", gap->message);
     json_put_source(writer, "fix", buffer_span(&gap->fix));
+    json_put_boolean(writer, "ready", gap->ready);
 }
 
 void gaps_free(struct gaps *gaps)

@@ -29,6 +29,7 @@ struct gap {
     char *field;       /* A pointer with `*` for any element, or an argument's name; or NULL. */
     char *message;     /* One line, safe to show. */
     struct buffer fix; /* {"plan": [...], "oracles": [...]} */
+    bool ready;        /* The fix was seen to pass, and needs nothing filled in. */
 };
 
 /* A zeroed one is empty. */
@@ -48,7 +49,7 @@ void gaps_find(struct gaps *gaps, const struct gap_evidence *evidence);
  */
 bool gaps_propose(const struct gap_evidence *evidence, const bool *spared, struct buffer *out);
 
-/* Writes rule, tool, field, message and fix into an open object. */
+/* Writes rule, tool, field, message, fix and ready into an open object. */
 void gap_put_members(struct json_writer *writer, const struct gap *gap);
 
 void gaps_free(struct gaps *gaps);

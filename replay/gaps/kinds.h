@@ -13,6 +13,7 @@ enum gap_kind {
     GAP_SIBLING,
     GAP_READ_BACK,
     GAP_UNCALLED_TOOL,
+    GAP_NO_SUCCESS,
     GAP_KIND_COUNT,
 };
 
@@ -27,6 +28,7 @@ static inline const char *gap_kind_name(enum gap_kind kind)
         "sibling-cross-check",
         "state-change-read-back",
         "uncalled-tool",
+        "no-successful-call",
     };
     return names[kind];
 }

@@ -65,7 +65,7 @@ static bool is_lasting_write(const struct json *effect)
 
 bool nature_has_written(enum nature nature, const struct subject *call)
 {
-    if (nature == NATURE_READS || call->outcome != OUTCOME_OK || call_was_refused(call))
+    if (nature == NATURE_READS || !call_has_succeeded(call))
         return false;
     const struct json *effects = subject_value(call, FIELD_EFFECTS);
     JSON_EACH (effect, effects)
@@ -105,8 +105,8 @@ size_t nature_relevance(enum nature nature, const struct subject *write, const s
     bool is_aimed = mentions(written, asked) > 0
         || (subject_value(write, FIELD_BODY)
             && mentions(asked, subject_value(write, FIELD_BODY)) > 0);
-    if (read->outcome != OUTCOME_OK || call_was_refused(read))
-        return nature == NATURE_REMOVES && read->outcome <= OUTCOME_ERROR && is_aimed;
+    if (!call_has_succeeded(read))
+        return nature == NATURE_REMOVES && call_was_answered(read) && is_aimed;
 
     /* What was removed, or was never given as text, cannot be looked for. */
     if (nature == NATURE_REMOVES || mentions(written, NULL) == 0)
@@ -129,7 +129,8 @@ bool call_was_refused(const struct subject *call)
     AUTO(buffer_free) struct buffer scratch = { 0 };
     const struct json *body = subject_value(call, FIELD_BODY);
     if (call->outcome != OUTCOME_OK)
-        return call->outcome == OUTCOME_ERROR || call->outcome == OUTCOME_DENIED;
+        return (call->outcome == OUTCOME_ERROR && !call->server_ended)
+            || call->outcome == OUTCOME_DENIED;
     JSON_EACH (key, json_is(body, JSON_OBJECT) ? body : NULL)
         if (member_is_success_flag(key))
             return !json_is_true(json_value_of(key))

@@ -26,5 +26,16 @@ size_t nature_relevance(enum nature nature, const struct subject *write,
 /* Whether a member of an answer only says that the call worked, or did not. */
 bool member_is_success_flag(const struct json *key);
 
-/* Whether a call ended in an error, or in an answer that owns up to one. */
+/* Whether a call ended in an error, or in an answer that owns up to one. A crash is no refusal. */
 bool call_was_refused(const struct subject *call);
+
+static inline bool call_has_succeeded(const struct subject *call)
+{
+    return call->outcome == OUTCOME_OK && !call_was_refused(call);
+}
+
+/* By the server itself, with a result or an error. */
+static inline bool call_was_answered(const struct subject *call)
+{
+    return call->outcome <= OUTCOME_ERROR && !call->server_ended;
+}

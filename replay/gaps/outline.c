@@ -1,9 +1,11 @@
 #include "replay/gaps/outline.h"
 
 #include "common/memory.h"
+#include "common/utf8.h"
 #include "replay/gaps/draft.h"
 
 #define PATTERN_SIZE_MAX ((size_t)240)
+#define WORD_START_SIZE ((size_t)40)
 
 /* Past this, a schema gives no more properties. */
 #define SCHEMA_SIZE_MAX (8 * KIB)
@@ -217,6 +219,15 @@ static void append_wildcard(struct buffer *pattern, bool spans_lines)
         buffer_append_string(pattern, wildcard);
 }
 
+/* What stands for a word that is too long to spell out. It ends with a whole character. */
+static struct span start_of(struct span word)
+{
+    size_t size = size_min(word.size, WORD_START_SIZE);
+    while (size > 0 && size < word.size && utf8_is_continuation(word.data[size]))
+        size--;
+    return span_head(word, size);
+}
+
 bool outline_text(struct span text, const struct variation *variation, struct buffer *out)
 {
     static const struct wording steady = { 0 };
@@ -232,12 +243,15 @@ bool outline_text(struct span text, const struct variation *variation, struct bu
         bool in_gap = wording->open && index >= wording->head;
         if (wording->open && index == wording->head)
             append_wildcard(&pattern, true);
-        if (wording_is_loose(wording, index, count) || word.size > PATTERN_SIZE_MAX) {
+        if (wording_is_loose(wording, index, count)) {
             append_wildcard(&pattern, in_gap || span_has(word, '\n'));
         } else if (is_local_path(word)) {
             const char *slash = memchr(word.data, '/', word.size);
-            append_literal(&pattern, span_head(word, (size_t)(slash - word.data) + 1));
+            append_literal(&pattern, start_of(span_head(word, (size_t)(slash - word.data) + 1)));
             append_wildcard(&pattern, false);
+        } else if (word.size > PATTERN_SIZE_MAX) {
+            append_literal(&pattern, start_of(word));
+            append_wildcard(&pattern, in_gap || span_has(word, '\n'));
         } else {
             append_literal(&pattern, word);
         }

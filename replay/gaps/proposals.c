@@ -113,7 +113,7 @@ static void write_step(struct planner *planner, struct proposal *proposal, struc
     else
         json_put_value(&writer, "arguments", arguments);
     json_close_object(&writer);
-    if (proposal->purpose == GAP_UNCALLED_TOOL && proposal->tool->nature > NATURE_READS
+    if (proposal_is_plain_call(proposal) && proposal->tool->nature > NATURE_READS
         && !proposal->waived)
         recollections_add(&planner->seen, proposal->tool->listed->name, NULL, arguments);
 }
@@ -167,7 +167,7 @@ static void recollect_plan(struct planner *planner)
     const struct transcript *trial = planner->survey->evidence->clean;
     for (size_t i = 0; i < trial->steps->count; i++) {
         const struct subject *call = transcript_step(trial, i);
-        if (call && !call_was_refused(call))
+        if (call && call_has_succeeded(call))
             recollect_step(planner, &trial->steps->items[i]);
     }
 }
@@ -186,9 +186,10 @@ static void read_back_plan(struct planner *planner, const struct tool_survey *to
 static void propose_call(struct planner *planner, const struct tool_survey *tool)
 {
     AUTO(buffer_free) struct buffer arguments = { 0 };
-    bool waived = is_spared(planner, tool);
+    enum gap_kind kind = tool->called ? GAP_NO_SUCCESS : GAP_UNCALLED_TOOL;
+    bool waived = is_waived(planner, kind, tool, NULL);
     arguments_make(tool, &planner->seen, &arguments);
-    propose(planner, (struct proposal){ GAP_UNCALLED_TOOL, tool, .waived = waived }, "call",
+    propose(planner, (struct proposal){ kind, tool, .waived = waived }, "call",
             buffer_span(&arguments));
     if (tool->nature > NATURE_READS && !waived && arguments.size > 0)
         propose_read_backs(planner, tool);
@@ -201,7 +202,7 @@ static void propose_calls(struct planner *planner, enum nature nature)
     for (size_t i = 0; i < count; i++) {
         const struct tool_survey *tool =
             &planner->survey->tools[nature == NATURE_REMOVES ? count - 1 - i : i];
-        if (!tool->called && tool->nature == nature)
+        if (!tool->succeeded && tool->nature == nature)
             propose_call(planner, tool);
     }
 }

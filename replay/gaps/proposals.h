@@ -4,7 +4,7 @@
 #include "replay/gaps/survey.h"
 
 struct proposal {
-    enum gap_kind purpose; /* A malformed call, a read-back, or a call of an uncalled tool. */
+    enum gap_kind purpose; /* A malformed call, a read-back, or a call that should succeed. */
     const struct tool_survey *tool;
     const struct tool_survey *writer; /* For a read-back: one of several that scouts try. */
     char *argument;                   /* The malformed one. */
@@ -12,6 +12,11 @@ struct proposal {
     struct buffer step; /* Empty where no arguments could be made. */
     bool waived;
 };
+
+static inline bool proposal_is_plain_call(const struct proposal *proposal)
+{
+    return proposal->purpose == GAP_UNCALLED_TOOL || proposal->purpose == GAP_NO_SUCCESS;
+}
 
 /*
  * In the order in which scouts take them. Those that change nothing come first, so that their

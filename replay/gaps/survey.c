@@ -228,7 +228,8 @@ static bool survey_call(struct walk *walk, size_t slot)
     struct tool_survey *tool = walk->tool;
     const struct subject *call = walk->call;
     bool malformed = is_malformed(tool, call), refused = call_was_refused(call);
-    tool->called |= !malformed || (call->outcome == OUTCOME_OK && !refused);
+    tool->succeeded |= call_has_succeeded(call);
+    tool->called |= !malformed || tool->succeeded;
     if (malformed && (!tool->malformed || refused))
         tool->malformed = call;
     if (!subject_value(call, FIELD_RESPONSE)

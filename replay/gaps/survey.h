@@ -32,6 +32,7 @@ struct tool_survey {
     char *server; /* Its interfaceId where the registry has several, or NULL. */
     enum nature nature;
     bool called; /* With arguments that fit its schema, or with success. */
+    bool succeeded;
     bool outcome_read;
     const struct subject *malformed; /* A call with arguments that do not fit. */
     bool refusal_shown;

@@ -86,11 +86,14 @@ static void add_call(struct search *search, const struct proposal *proposal)
     struct finder *finder = search->finder;
     const struct subject *call = scouted(search, proposal);
     finder_add_step(finder, buffer_span(&proposal->step));
-    if (call && call->outcome <= OUTCOME_ERROR) {
+    bool succeeded = call && call_has_succeeded(call);
+    if (succeeded || (call && call_was_answered(call) && proposal->purpose != GAP_NO_SUCCESS)) {
         sketch_answer(&finder->sketch, call);
         sketch_siblings(search, call);
+        finder->unready |= !succeeded && proposal_is_plain_call(proposal);
     } else {
         sketch_unseen(finder, proposal);
+        finder->unready = true;
     }
     finder_add_oracle(finder, proposal->id, NULL, NULL);
 }
@@ -149,6 +152,8 @@ static void say_outcome(struct search *search, const struct subject *call)
         finder_say(finder, "; the fix's arguments are made up and untried");
     else if (call_was_refused(call))
         finder_say(finder, "; it refused the fix's made-up arguments, so give it real ones");
+    else if (call->server_ended)
+        finder_say(finder, "; with made-up arguments the server crashed");
     else if (call->outcome != OUTCOME_OK)
         finder_say(finder, "; with made-up arguments its outcome was %",
                    outcome_name(call->outcome));
@@ -161,11 +166,13 @@ static void find_uncalled(struct search *search, const struct proposal *proposal
     struct finder *finder = search->finder;
     const struct tool_survey *tool = proposal->tool;
     const struct subject *call = scouted(search, proposal);
-    finder_say(finder, "% is allowed but never called", tool->listed->name);
+    finder_say(finder, tool->called ? "no call of % succeeds" : "% is allowed but never called",
+               tool->listed->name);
     if (proposal->step.size == 0) {
         finder_say(finder,
                    "; no arguments could be made from its schema, so write the step yourself");
-        finder_report(finder, GAP_UNCALLED_TOOL, tool->listed->name, NULL);
+        finder->unready = true;
+        finder_report(finder, proposal->purpose, tool->listed->name, NULL);
         return;
     }
     say_outcome(search, call);
@@ -176,7 +183,7 @@ static void find_uncalled(struct search *search, const struct proposal *proposal
             add_call(search, read);
         search->last_writer = tool->listed->name;
     }
-    finder_report(finder, GAP_UNCALLED_TOOL, tool->listed->name, NULL);
+    finder_report(finder, proposal->purpose, tool->listed->name, NULL);
 }
 
 /* `call` is what came of the malformed step, or NULL. */
@@ -185,10 +192,11 @@ static void report_malformed(struct finder *finder, const struct tool_survey *to
 {
     const char *name = tool->listed->name;
     const char *what = argument ? argument : "argument";
-    if (call && call_was_refused(call))
-        sketch_answer(&finder->sketch, call);
-    else
+    finder->unready = !call || !call_was_refused(call);
+    if (finder->unready)
         expect(finder, step_id, FIELD_OUTCOME, "equals", span_of("\"error\""));
+    else
+        sketch_answer(&finder->sketch, call);
 
     if (!call || call_was_refused(call))
         finder_say(finder, "% is not shown to refuse a wrong-typed or missing %", name, what);
@@ -196,14 +204,14 @@ static void report_malformed(struct finder *finder, const struct tool_survey *to
         finder_say(finder, "% accepts a wrong-typed or missing %, so the fix will fail", name,
                    what);
     else
-        finder_say(finder, "% gives no answer to a wrong-typed or missing %, so the fix will fail",
-                   name, what);
+        finder_say(finder, "% % a wrong-typed or missing %, so the fix will fail", name,
+                   call->server_ended ? "crashes on" : "gives no answer to", what);
     finder_report(finder, GAP_MALFORMED_INPUT, name, argument);
 }
 
 static void find_in_proposal(struct search *search, const struct proposal *proposal)
 {
-    if (proposal->purpose == GAP_UNCALLED_TOOL)
+    if (proposal_is_plain_call(proposal))
         find_uncalled(search, proposal);
     if (proposal->purpose != GAP_MALFORMED_INPUT)
         return;
@@ -234,6 +242,7 @@ static void find_unstarted(struct search *search, const struct json *entry)
         }
         finder_say(finder, "% is allowed but no step starts %, so its arguments are not known",
                    name, server);
+        finder->unready = true;
         finder_report(finder, GAP_UNCALLED_TOOL, name, NULL);
     }
 }

@@ -3,64 +3,26 @@
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/text.h"
+#include "replay/init/layout.h"
 #include "replay/output.h"
 
-#define WIDTH ((size_t)100)
 #define REMARK_SIZE ((size_t)88)
 #define NOTE_SIZE ((size_t)400)
-
-static void start_line(struct buffer *out, size_t depth)
-{
-    buffer_format(out, "\n%*s", (int)(2 * depth), "");
-}
 
 /* Line ends are spelled out, so that a server's text cannot leave the comment. */
 static void add_comment(struct buffer *out, size_t depth, const char *lead, const char *text,
                         size_t limit)
 {
-    start_line(out, depth);
+    layout_start_line(out, depth);
     buffer_format(out, "// %s", lead);
     text_append_brief(out, span_trim(span_of(text)), limit);
-}
-
-static size_t column_of(const struct buffer *out)
-{
-    const char *end = memrchr(out->data, '\n', out->size);
-    return end ? (size_t)(out->data + out->size - end) : out->size;
-}
-
-/* A container stays on one line if it fits there. Its source is compact, so spaces are added. */
-static void add_value(struct buffer *out, const struct json *value, size_t depth)
-{
-    if (!json_first(value)) {
-        output_escape_json(out, json_source(value));
-        return;
-    }
-    bool is_object = json_is(value, JSON_OBJECT);
-    bool broken = column_of(out) + value->size + value->extent + 2 > WIDTH;
-    const char *padding = is_object && !broken ? " " : "";
-    buffer_format(out, "%c%s", value->data[0], padding);
-    JSON_EACH (item, value) {
-        if (item != json_first(value))
-            buffer_append_string(out, broken ? "," : ", ");
-        if (broken)
-            start_line(out, depth + 1);
-        add_value(out, item, depth + 1);
-        if (is_object) {
-            buffer_append_string(out, ": ");
-            add_value(out, json_value_of(item), depth + 1);
-        }
-    }
-    if (broken)
-        start_line(out, depth);
-    buffer_format(out, "%s%c", padding, is_object ? '}' : ']');
 }
 
 static void add_item(struct buffer *out, struct span json, bool last)
 {
     AUTO(json_reader_free) struct json_reader reader = { 0 };
-    start_line(out, 2);
-    add_value(out, json_parse(&reader, json), 2);
+    layout_start_line(out, 2);
+    layout_append(out, json_parse(&reader, json), 2);
     buffer_append_string(out, last ? "" : ",");
 }
 

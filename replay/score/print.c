@@ -103,6 +103,22 @@ static void append_probes(struct buffer *out, const struct json *probes)
         append_notice(out, TONE_FAINT, "set apart", text);
 }
 
+static void append_gaps(struct buffer *out, const struct json *gaps)
+{
+    size_t ready = 0;
+    if (json_first(gaps))
+        buffer_append_byte(out, '\n');
+    JSON_EACH (gap, gaps) {
+        score_append_gap(out, gap);
+        ready += json_is_true(json_member(gap, "ready")) && !json_member(gap, "waived");
+    }
+    AUTO_FREE char *text =
+        string_format("%zu of these fixes; `bellglass fix DIR` appends %s to the evaluation in DIR",
+                      ready, ready == 1 ? "it" : "them");
+    if (ready > 0)
+        append_notice(out, TONE_FAINT, "ready", text);
+}
+
 static void append_card(struct buffer *out, const struct score *score, const struct card *card)
 {
     const struct json *root = card->document.root;
@@ -123,10 +139,7 @@ static void append_card(struct buffer *out, const struct score *score, const str
     if (json_first(json_member(root, "probes")))
         buffer_append_byte(out, '\n');
     append_probes(out, json_member(root, "probes"));
-    if (json_first(json_member(root, "gaps")))
-        buffer_append_byte(out, '\n');
-    JSON_EACH (gap, json_member(root, "gaps"))
-        score_append_gap(out, gap);
+    append_gaps(out, json_member(root, "gaps"));
     buffer_append_byte(out, '\n');
 }
 

@@ -26,7 +26,7 @@ test('each fix closes its gap, and one round of them makes the grader pass', asy
   const world = example(t, 'grader');
   world.amend({ trials: 1, mutants: [] });
   const original = { ...world.evaluation };
-  const { gaps, verdict } = await world.evaluate();
+  const { gaps, verdict, run } = await world.evaluate();
   assert.equal(verdict, 'CONCERNS');
   assert.deepEqual(named(gaps), [
     'whole-body grade_answer /mode',
@@ -40,7 +40,8 @@ test('each fix closes its gap, and one round of them makes the grader pass', asy
     assert.ok(!named(left.gaps).includes(named([gap])[0]), gap.message);
     assert.ok(!left.arm('scout'));
   }
-  append(world, gaps, original);
+  world.amend(original);
+  await world.expect(0, ['fix', '--run', run]);
   const fixed = await world.evaluate(['--strict']);
   assert.deepEqual([fixed.verdict, fixed.gaps, fixed.arm('scout')], ['PASS', [], undefined]);
 });
@@ -87,6 +88,26 @@ test('fixes name their server, and a lax server is said to be lax', async (t) =>
   assert.equal((await world.evaluate([], { status: 1 })).verdict, 'FAIL');
 });
 
+test('a crash on malformed input is no refusal', async (t) => {
+  const tools = { count: '[[ $line != *\'"n":"\'* ]] || exit 1; echo 1' };
+  const world = new Project(t, tools, { oracles: [says('count', '1')] });
+  const { gaps } = await world.evaluate();
+  assert.match(gaps[0].message, /count crashes on a wrong-typed or missing n/);
+  assert.equal(gaps[0].ready, false);
+  append(world, gaps);
+  assert.equal((await world.evaluate([], { status: 1 })).states.clean, 'failed-clean-control');
+});
+
+test('runs kept inside the root are hidden, and no part of its digest', async (t) => {
+  const world = new Project(t, { look: 'echo out/kept/*/*; cat out/kept/history.jsonl' });
+  const flags = ['--no-scouts', '--keep-in', 'out/kept'];
+  const runs = [await world.evaluate(flags.slice(0, 1))];
+  runs.push(await world.evaluate(flags), await world.evaluate(flags));
+  assert.equal(new Set(runs.map(({ manifest }) => manifest.project)).size, 1);
+  assert.equal(fs.readdirSync(world.path('out/kept/runs')).length, 2);
+  assert.equal(runs[2].answers().look, 'out/kept/*/*');
+});
+
 test('scouts leave a server with hosts alone unless it is live', async (t) => {
   const world = new Project(t, { greet: 'echo hello', send: 'echo sent' }, {
     plan: [{ stepId: 'greet', tool: 'greet' }],
@@ -98,33 +119,37 @@ test('scouts leave a server with hosts alone unless it is live', async (t) => {
   assert.equal((await world.evaluate(['--trust', '--live'])).answers('scout')['call-send'], 'sent');
 });
 
-// Copies a package and all that it depends on from the stage.
-function install(world, name) {
-  const from = path.join(stage, 'node_modules', name);
-  const to = world.path(`node_modules/${name}`);
-  if (fs.existsSync(to) || !fs.existsSync(from)) return;
-  fs.cpSync(from, to, { recursive: true, filter: (file) => !/\.(map|[cm]?ts|md)$/.test(file) });
-  const { dependencies = {} } = JSON.parse(fs.readFileSync(path.join(from, 'package.json')));
-  for (const needed of Object.keys(dependencies)) install(world, needed);
+// Copies a package from the stage, and only links to those that it depends on.
+function install(world, name, version) {
+  const modules = path.join(stage, 'node_modules');
+  const folder = `node_modules/${name}`;
+  fs.cpSync(path.join(modules, name), world.path(folder), { recursive: true });
+  fs.symlinkSync(modules, world.path(`${folder}/dist/node_modules`));
+  assert.equal(JSON.parse(world.read(`${folder}/package.json`)).version, version);
+  world.amend({ registry: [{ ...world.evaluation.registry[0], read: [modules] }] });
+}
+
+// A very long line gets no mutants. So whatever the seed, the one that is drawn flips this `true`.
+function leaveOneMutant(world, file) {
+  const parts = world.read(file).split(/(?<=success: )true(?=, message: "Entities deleted)/);
+  assert.equal(parts.length, 2);
+  const lengthen = (text) => `${text}\n`.replaceAll('\n', `${' '.repeat(1001)}\n`);
+  world.write(file, parts.map(lengthen).join('true\n'));
 }
 
 test('the memory example has survivors of both kinds', async (t) => {
   const world = example(t, 'memory');
-  const { dependencies } = JSON.parse(world.read('package.json'));
-  for (const [name, version] of Object.entries(dependencies)) {
-    install(world, name);
-    assert.equal(JSON.parse(world.read(`node_modules/${name}/package.json`)).version, version);
-  }
+  install(world, ...Object.entries(JSON.parse(world.read('package.json')).dependencies)[0]);
+  leaveOneMutant(world, world.evaluation.mutate[0]);
 
-  // With this seed, the one source mutant makes delete_entities answer `success: false`.
-  const run = await world.evaluate(['--trials=1', '--max-mutants=1', '--seed=95', '--no-scouts']);
+  const run = await world.evaluate(['--trials=1', '--no-scouts', '--trust']);
   assert.equal(run.verdict, 'CONCERNS');
   assert.equal(run.states.clean, 'passed-clean-control');
   assert.equal(run.states['never-saves'], 'caught');
   assert.match(run.answers()['read-back'], /hunts voles/);
   const missed = ({ probes }, kind) =>
     probes.filter((probe) => probe.kind === kind && probe.state === 'missed');
-  assert.match(missed(run, 'source')[0].diff, /^\+.*success: false/m);
+  assert.match(missed(run, 'source')[0].diff, /^\+false$/m);
 
   const { stdout } = await world.expect(0, ['score', '--mutate', '--json', run.run]);
   const survivors = missed(JSON.parse(stdout), 'answer').map(({ id }) => id);

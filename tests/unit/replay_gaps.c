@@ -202,6 +202,18 @@ TEST(a_write_is_read_back_by_its_captured_id)
     assert_contains(buffer_string(&gaps.items[0].fix), "{\"text\":\"hello\"}");
 }
 
+TEST(a_word_that_ends_in_id_is_no_id)
+{
+    const char *answers[] = { "{'noteId':'a','said':'b'}", "{'noteId':'a','said':'b'}" };
+    struct script_cast script = { answers, 1 };
+    struct cast cast = { NOTE_TOOLS, cast_answer_from_script, &script };
+    AUTO(gaps_free) struct gaps gaps = find("{'plan':[" CREATE "]}", &cast, false, true);
+    struct gap *gap = gaps.items;
+    while (gap->kind != GAP_READ_BACK)
+        ck_assert(++gap < gaps.items + gaps.count);
+    assert_contains(buffer_string(&gap->fix), "/interactions/make/response-body/noteId");
+}
+
 TEST(siblings_that_vary_together_are_compared)
 {
     assert_gaps("{'plan':[" CREATE ",{'stepId':'get','tool':'get_note','inputBinding':{'arguments':"
@@ -238,6 +250,32 @@ TEST(a_server_that_accepts_malformed_input_is_named)
         find("{'plan':[" CREATE "]}", &(struct cast){ NOTE_TOOLS, answer_notes, "" }, true, true);
     assert_contains(gaps.items[3].message, "create_note accepts a wrong-typed or missing text");
     assert_contains(buffer_string(&gaps.items[3].fix), "\"equals\":\"error\"");
+    ck_assert(gaps.items[2].ready && !gaps.items[3].ready);
+}
+
+TEST(a_tool_that_has_only_refused_keeps_a_gap)
+{
+    static const struct cast locked = { TOOL("get_version", "", "") "," TOOL("unlock", "", ""),
+                                        answer_notes, NULL };
+    static const char text[] = "{'plan':[{'stepId':'v','tool':'get_version'}],"
+                               "'oracles':[{'id':'o'," AT("v") "/version','equals':7}]}";
+
+    AUTO(gaps_free) struct gaps first = find(text, &locked, true, true);
+    ck_assert(first.count == 1 && first.items[0].kind == GAP_UNCALLED_TOOL);
+    ck_assert(!first.items[0].ready);
+    AUTO_FREE char *fixed = extend(text, buffer_span(&first.items[0].fix));
+    AUTO(gaps_free) struct gaps second = find(fixed, &locked, true, true);
+    ck_assert(second.count == 1 && second.items[0].kind == GAP_NO_SUCCESS);
+    assert_contains(buffer_string(&second.items[0].fix), "\"equals\":\"ok\"");
+}
+
+TEST(a_refused_tool_is_tried_again_with_a_captured_id)
+{
+    assert_gaps("{'plan':[" CREATE ",{'stepId':'get','tool':'get_note','arguments':{'id':'no'}}]}",
+                &notes,
+                "state-change-read-back create_note -\nuncalled-tool get_version -\n"
+                "no-successful-call get_note -\nmalformed-input create_note text\n"
+                "malformed-input get_note id\n");
 }
 
 TEST(scouts_never_call_a_tool_whose_gap_is_waived)

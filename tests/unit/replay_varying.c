@@ -149,6 +149,21 @@ TEST(a_draft_pins_no_local_path_and_stays_short)
     ck_assert_uint_lt(strlen(oracle), 1000);
 }
 
+TEST(a_draft_pins_the_start_of_a_word_too_long_to_spell_out)
+{
+    static const char *const cases[][2] = {
+        { "file:///home/me/", "\"^file:/.*$\"" },
+        { "file:///data/", "\"^file:///data/000000000000000000000000000.*$\"" },
+        { "012345678901234567890123456789012345678é",
+          "\"^012345678901234567890123456789012345678.*$\"" },
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        AUTO_FREE char *body = string_format("{'uri':'%s%0500d'}", cases[i][0], 0);
+        AUTO_FREE char *oracle = draft_of(&(struct example){ .answers = { body, body, body } });
+        assert_contains(oracle, cases[i][1]);
+    }
+}
+
 TEST(one_trial_is_enough_to_compare_with)
 {
     AUTO(rehearsal_free) struct rehearsal run;
