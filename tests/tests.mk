@@ -9,8 +9,13 @@ C_HEADERS := $(wildcard $(addsuffix *.h,$(sort $(dir $(C_SOURCES)))))
 SCRIPTS := .ci/run contrib/apparmor/install contrib/install-deps tests/isolate tests/e2e/run \
 	$(wildcard common/*/*.sh contrib/examples/*.sh contrib/examples/*/*.sh)
 
-.PHONY: test unit sanitized e2e lint lint-all lint-format lint-compilers lint-tidy lint-scripts \
+.PHONY: ready test unit sanitized e2e lint lint-all lint-format lint-compilers lint-tidy lint-scripts \
 	every-object format conformance conformance-all
+
+# Installs and compiles all that `test` and `lint` share, so that the two can run side by side.
+ready:
+	$(call install_for,build test lint)
+	+@$(then_make) every-object $(NPM)/installed
 
 test:
 	$(call install_for,build test)
@@ -62,8 +67,10 @@ format:
 
 every-object: $(patsubst %.c,$(BUILD)/obj/%.o,$(C_SOURCES))
 
+# gcc's warnings need its optimiser, and clang's do not. A build that has these flags is not repeated.
+GCC_CHECKED := $(if $(filter gcc:-O2:-Werror,$(CC):$(subst $() ,:,$(CFLAGS))),$(BUILD),$(BUILD)/lint/gcc)
 lint-compilers:
-	+@$(then_make) -s BUILD=$(BUILD)/lint/gcc CC=gcc CFLAGS='-O2 -Werror' say= every-object
+	+@$(then_make) -s BUILD=$(GCC_CHECKED) CC=gcc CFLAGS='-O2 -Werror' say= every-object
 	+@$(then_make) -s BUILD=$(BUILD)/lint/clang CC=clang CFLAGS='-O0 -Werror' say= every-object
 
 # The analyser's budget for each function. Its own default, 225000, takes ten times as long.
