@@ -43,7 +43,8 @@ test('a judged evaluation needs --trust and a stamp, and its run keeps the stamp
   assert.deepEqual(asked, []);
 
   await world.expect(0, ['preflight', '--trust']);
-  assert.deepEqual(asked.map(({ answer }) => answer).sort(), ['The sky is blue', 'The sky is plaid']);
+  const answers = asked.map(({ answer }) => answer).sort();
+  assert.deepEqual(answers, ['The sky is blue', 'The sky is plaid']);
   assert.equal(asked[0].authorization, `Bearer ${key}`);
 
   await world.expect(0, ['calibrate', '--trust']);

@@ -18,7 +18,10 @@ const log = path.join(home, 'server.log');
 const server = spawn(llama, [
   '--model', model, '--host', '127.0.0.1', '--port', '8080', '--api-key', key, '--offline',
   '--threads', threads, '--threads-batch', threads, '--ctx-size', '2048', '--parallel', '1',
-], { env: { HOME: home, OMP_NUM_THREADS: threads }, stdio: ['ignore', 'ignore', fs.openSync(log, 'w')] });
+], {
+  env: { HOME: home, OMP_NUM_THREADS: threads },
+  stdio: ['ignore', 'ignore', fs.openSync(log, 'w')],
+});
 
 function calibrate(evaluation, flags = [], secret = key) {
   fs.writeFileSync(file, evaluation);

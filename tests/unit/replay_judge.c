@@ -316,6 +316,36 @@ TEST(reply_that_is_no_judgement_gives_no_score)
     }
 }
 
+TEST(judged_checks_nest_and_send_nothing_that_is_missing_or_huge)
+{
+    static const struct example examples[] = {
+        { "'at':'/calls','each':{'at':'@/response-body/say','rubric':'s'}", FAIL },
+        { "'at':'/calls','some':{'at':'@/response-body/say','rubric':'s'}", PASS },
+        { "'at':'/calls/1/response-body/say','not':{'rubric':'s'}", PASS },
+        { "'at':'/calls/1/response-body/say','rubric':{'scale':'s','threshold':0.5}", PASS },
+        { "'at':'/calls/0/response-body/gone','rubric':'s'", FAIL },
+        { "'at':'/calls/0/response-body/say','grounded':{'$at':'/calls/0/call-inputs/gone'}",
+          FAIL },
+        { "'at':'/calls/0/response-body/say','grounded':{'$at':'/calls/9/call-inputs'}", OPEN },
+    };
+    record("t", "worth 1", "worth 0.5");
+    for (size_t i = 0; i < COUNT(examples); i++) {
+        AUTO_FREE char *members =
+            string_format(JUDGE ",'oracles':[{'id':'o',%s}]", examples[i].oracle);
+        AUTO_FREE char *state =
+            string_format("'oracle':'o','state':'%s'", truth_name(examples[i].truth));
+        prepare(members);
+        assert_says(score(examples[i].truth == FAIL, "--trust"), state);
+    }
+    ck_assert_uint_eq(calls(), 2);
+
+    AUTO_FREE char *huge = string_format("worth 1%*s", (int)QUESTION_BYTES_MAX, "");
+    assert_contains(RUN(score, 0, record("huge", huge, NULL), "--evaluation",
+                        prepare(JUDGE "," GRADED), "--trust"),
+                    "more than 512 KiB");
+    ck_assert_uint_eq(calls(), 2);
+}
+
 TEST(judged_text_cannot_leave_its_string)
 {
     AUTO(trial_reply_free) struct trial_reply trial = { 0 };
