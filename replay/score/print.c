@@ -103,8 +103,10 @@ static void append_probes(struct buffer *out, const struct json *probes)
         append_notice(out, TONE_FAINT, "set apart", text);
 }
 
-static void append_gaps(struct buffer *out, const struct json *gaps)
+static void append_gaps(struct buffer *out, const struct json *card)
 {
+    const struct json *gaps = json_member(card, "gaps");
+    const struct json *clean = json_first(json_member(card, "probes"));
     size_t ready = 0;
     if (json_first(gaps))
         buffer_append_byte(out, '\n');
@@ -115,7 +117,7 @@ static void append_gaps(struct buffer *out, const struct json *gaps)
     AUTO_FREE char *text =
         string_format("%zu of these fixes; `bellglass fix DIR` appends %s to the evaluation in DIR",
                       ready, ready == 1 ? "it" : "them");
-    if (ready > 0)
+    if (ready > 0 && probe_state_named(json_member(clean, "state")) == PROBE_PASSED_CLEAN)
         append_notice(out, TONE_FAINT, "ready", text);
 }
 
@@ -139,7 +141,7 @@ static void append_card(struct buffer *out, const struct score *score, const str
     if (json_first(json_member(root, "probes")))
         buffer_append_byte(out, '\n');
     append_probes(out, json_member(root, "probes"));
-    append_gaps(out, json_member(root, "gaps"));
+    append_gaps(out, root);
     buffer_append_byte(out, '\n');
 }
 

@@ -44,6 +44,7 @@ TEST(the_chosen_fixes_are_appended_once)
 {
     save(EVALUATION);
     AUTO_FREE char *run = staged_run(EVALUATION, "rr", NULL, ARM_CLEAN);
+    assert_contains(sample_run(&score_command, 0, run, NULL), "1 of these fixes; `bellglass fix");
     assert_contains(FIX(0, "--dry-run", NULL), "Would append 1 fix to");
     assert_contains(FIX(0, "--rule=per-*", NULL), "Appended 0 fixes");
     assert_contains(FIX(0, "--tool=other", NULL), "Appended 0 fixes");
@@ -71,7 +72,8 @@ TEST(no_fix_comes_from_a_run_that_is_missing_or_fails)
 {
     save(EVALUATION);
     assert_contains(FIX(EXIT_INVALID, NULL), "there is no run");
-    free(staged_run(EVALUATION, "rw", NULL, ARM_CLEAN));
+    AUTO_FREE char *run = staged_run(EVALUATION, "rw", NULL, ARM_CLEAN);
+    ck_assert_ptr_null(strstr(sample_run(&score_command, 0, run, NULL), "bellglass fix"));
     assert_contains(FIX(EXIT_INVALID, NULL), "does not pass");
     ck_assert_str_eq(saved(), sample_json(EVALUATION));
 }
