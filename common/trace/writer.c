@@ -160,6 +160,8 @@ static struct json_writer *begin_at(struct trace_writer *trace, const char *type
 
 struct json_writer *trace_begin(struct trace_writer *trace, const char *type)
 {
+    if (trace->options.untimed)
+        return begin_at(trace, type, trace->origin);
     int64_t now = clock_monotonic();
     int64_t wall = clock_wall();
     int64_t passed = now - trace->noted_monotonic;

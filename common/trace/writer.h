@@ -16,6 +16,7 @@ struct trace_options {
     const char *folder;
     size_t record_bytes_max; /* The largest record that the caller will ever make. */
     uint64_t file_bytes_max;
+    bool untimed;                   /* When things happened is not known, so every `ns` is 0. */
     struct running_hash *file_hash; /* If set, it is given every byte of the file. */
     struct list *notices; /* If set, it is told of recoveries, and of a ledger that fails late. */
 };

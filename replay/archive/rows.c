@@ -79,6 +79,7 @@ static void append_remarks(struct buffer *out, const struct found_call *found)
         { found->contact.in_arguments && !found->contact.in_effects, "in arguments only" },
         { found->journaled, "from a journal" },
         { found->redacted, "a redacted copy" },
+        { found->call->imported, "imported" },
     };
     for (size_t i = 0; i < COUNT(remarks); i++)
         if (remarks[i].applies)
@@ -126,7 +127,8 @@ static void store_cells(struct row_store *store, const struct found_call *found)
     AUTO(buffer_free) struct buffer text = { 0 };
     AUTO(buffer_free) struct buffer remarks = { 0 };
     append_remarks(&remarks, found);
-    buffer_format(&text, "%s\t", period_local_time(found->call->wall).text);
+    buffer_format(&text, "%s\t",
+                  found->call->imported ? "-" : period_local_time(found->call->wall).text);
     append_name(&text, span_of(origin->user), "\t");
     append_name(&text, span_of(origin->server), "\t");
     append_name(&text, found->call->tool, "\t");

@@ -71,6 +71,7 @@ static void read_calls(struct reading *reading, struct trace_record *record, str
     reading->is_redacted = json_member(record->fields, "redacted") != NULL;
     touch_list_bases(record->fields, &reading->bases);
     call_stream_start(&stream, (struct call_listener){ reading, NULL, on_call, on_phase });
+    call_stream_feed(&stream, record);
     while (trace_read(&reading->reader, record, err)) {
         reading->journaled = record->journaled;
         if (record->journaled)

@@ -24,6 +24,7 @@ struct call {
     size_t index; /* Among the trace's calls, in the order of their starts. */
     int64_t seq;
     int64_t wall;
+    bool imported;  /* It has no times and no effects; `wall` is that of the import. */
     struct span id; /* JSON; null where it had none. */
     struct span tool;
     struct span arguments; /* JSON; {} where it had none. */
@@ -32,7 +33,7 @@ struct call {
     /* Known once it has ended. */
     enum outcome outcome;
     char reason[64];                 /* The proxy's, where it ruled on the call; otherwise empty. */
-    int64_t elapsed_ns;              /* Negative where no end was seen. */
+    int64_t elapsed_ns;              /* Negative where that is not known. */
     const struct json *reply;        /* The whole message, a task's final status, or NULL. */
     const struct json *reply_masked; /* The `masked` list of the record that ended it, or NULL. */
     struct effects effects;

@@ -92,3 +92,8 @@ struct digest request_digest(const struct json *method, const struct json *param
         spell(params, &spelled);
     return digest_of(buffer_span(&spelled));
 }
+
+struct digest request_digest_value(const struct json *value)
+{
+    return request_digest(value, NULL);
+}

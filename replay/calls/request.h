@@ -18,3 +18,6 @@ const struct json *request_subject(const struct json *params);
  * order, escapes and incidental keys. Empty `arguments` count as none.
  */
 struct digest request_digest(const struct json *method, const struct json *params);
+
+/* The same for two values that are equal. Unlike the canonical form, it keeps large integers. */
+struct digest request_digest_value(const struct json *value);

@@ -223,6 +223,7 @@ static void start_call(struct call_stream *stream, const struct trace_record *re
         .call = { .index = stream->calls++,
                   .seq = record->seq,
                   .wall = stream->wall,
+                  .imported = stream->imported,
                   .outcome = OUTCOME_UNANSWERED,
                   .elapsed_ns = -1 },
         .ns = record->ns,
@@ -286,7 +287,7 @@ static bool follow_call(struct call_stream *stream, const struct trace_record *r
 
     struct open_call *open = *found;
     bool is_settled = open->call.elapsed_ns >= 0;
-    if ((turn.kind == TURN_SETTLES || turn.kind == TURN_ENDS) && !is_settled)
+    if ((turn.kind == TURN_SETTLES || turn.kind == TURN_ENDS) && !is_settled && !stream->imported)
         open->call.elapsed_ns = record->ns - open->ns;
     if (turn.kind == TURN_SETTLES)
         open->call.outcome = turn.outcome;
@@ -317,6 +318,8 @@ void call_stream_start(struct call_stream *stream, struct call_listener listener
 void call_stream_feed(struct call_stream *stream, const struct trace_record *record)
 {
     stream->wall = record->wall;
+    if (record->seq == 0)
+        stream->imported = json_member(record->fields, "imported");
     struct stored_effect *effect = effect_read(record);
     if (effect) {
         assign_effect(stream, effect);

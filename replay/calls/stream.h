@@ -31,6 +31,7 @@ struct call_stream {
     size_t calls;    /* Started so far. */
     size_t obscured; /* Requests that are so masked that they may have been calls. */
     int64_t wall;    /* Of the last record. */
+    bool imported;
     enum phase phase;
     struct effects outside; /* The phase's effects that the listener has not had yet. */
 

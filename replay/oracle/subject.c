@@ -30,13 +30,16 @@ static const char *outcome_doubt(const struct call *call, struct coverage covera
 static const char *elapsed_doubt(const struct call *call, struct coverage coverage)
 {
     (void)coverage;
+    if (call->imported)
+        return "an imported trace has no times";
     return call->elapsed_ns < 0 ? "the call's end was not seen" : NULL;
 }
 
 static const char *effects_doubt(const struct call *call, struct coverage coverage)
 {
     if (!coverage.effects)
-        return "the trace was recorded without a tracer";
+        return call->imported ? "an imported trace has no effects"
+                              : "the trace was recorded without a tracer";
     if (call->effects.gaps > 0)
         return "events were lost during the call";
     if (call->effects.omitted > 0 || call->effects.spool)

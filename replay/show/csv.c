@@ -109,7 +109,7 @@ void csv_put_call(struct csv_writer *csv, const struct call *call, const struct 
 {
     AUTO(buffer_free) struct buffer effects = { 0 };
     append_effects(&effects, &call->effects);
-    csv_put_string(csv, clock_format(call->wall).text);
+    csv_put_string(csv, call->imported ? NULL : clock_format(call->wall).text);
     csv_put_string(csv, origin->user);
     csv_put_string(csv, origin->host);
     csv_put_string(csv, origin->server);
@@ -122,7 +122,10 @@ void csv_put_call(struct csv_writer *csv, const struct call *call, const struct 
         csv_put_number(csv, (double)call->elapsed_ns / NS_PER_MS, 3);
     csv_put_text(csv, call->arguments);
     csv_put_text(csv, buffer_span(&effects));
-    csv_put_number(csv, (double)call->effects.refused, 0);
+    if (call->imported)
+        csv_put_string(csv, NULL);
+    else
+        csv_put_number(csv, (double)call->effects.refused, 0);
     put_claim(csv, &origin->client_claim);
     put_claim(csv, &origin->server_claim);
     csv_put_string(csv, trace);

@@ -30,6 +30,10 @@ static void append_word(struct buffer *out, enum tone tone, const char *word)
 
 static void append_time(struct page *page, int64_t wall)
 {
+    if (page->imported) {
+        buffer_append_string(&page->text, DETAIL_INDENT);
+        return;
+    }
     struct timestamp stamp = clock_format(wall);
     size_t day_size = sizeof(page->day) - 1;
     if (memcmp(page->day, stamp.text, day_size) != 0) {
@@ -79,12 +83,22 @@ static void append_wrapped(struct buffer *out, const struct json *names)
     }
 }
 
-void entry_head(struct page *page, const struct json *header)
+static void append_imported(struct buffer *out, const struct json *header)
+{
+    const struct json *imported = json_member(header, "imported");
+    const struct json *passed = json_member(imported, "passed");
+    append_member(out, "\nimported      ", header, "time");
+    append_member(out, " from ", imported, "file");
+    append_member(out, ", entry ", imported, "entry");
+    if (json_is(passed, JSON_BOOLEAN))
+        buffer_format(out, "\noutcome       %s, as that file says",
+                      json_is_true(passed) ? "passed" : "failed");
+}
+
+static void append_start(struct page *page, const struct json *header)
 {
     struct buffer *out = &page->text;
     size_t limit = page->view->unfolded ? SIZE_MAX : HEAD_BRIEF;
-    output_append_toned(out, TONE_STRONG, "trace");
-    append_member(out, "         ", header, "id");
     buffer_append_string(out, "\ncommand       ");
     output_append_command(out, json_member(header, "command"), limit);
     append_member(out, "\nstarted       ", header, "time");
@@ -92,9 +106,27 @@ void entry_head(struct page *page, const struct json *header)
     append_member(out, " on ", header, "host");
     append_member(out, "\nworkspace     ", json_member(header, "workspace"), "path");
     append_member(out, ", ", json_member(header, "workspace"), "kind");
+}
+
+void entry_head(struct page *page, const struct json *header)
+{
+    struct buffer *out = &page->text;
+    page->imported = json_member(header, "imported");
+    output_append_toned(out, TONE_STRONG, "trace");
+    append_member(out, "         ", header, "id");
+    if (page->imported)
+        append_imported(out, header);
+    else
+        append_start(page, header);
     if (json_first(json_member(header, "labels")))
         append_member(out, "\nlabels        ", header, "labels");
     append_member(out, "\nredacted      a copy of ", json_member(header, "redacted"), "source");
+    if (page->imported) {
+        buffer_append_string(out, "\nevidence      ");
+        output_append_toned(out, TONE_DOUBT, "a transcript: times and effects are not known");
+        buffer_append_string(out, "\n\n");
+        return;
+    }
     buffer_append_string(out, "\nprotections   ");
     append_wrapped(out, json_member(header, "protections"));
     if (!effects_are_traced(header)) {

@@ -10,6 +10,7 @@
 struct page {
     struct buffer text;
     const struct view *view;
+    bool imported;                  /* Its entries have no times. */
     char day[sizeof("2026-10-07")]; /* Of the last entry. */
 };
 

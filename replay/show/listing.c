@@ -64,7 +64,7 @@ void listing_put_call(struct json_writer *writer, const struct view *view, const
                       struct spool *into)
 {
     json_put_integer(writer, "seq", call->seq);
-    json_put_string(writer, "time", clock_format(call->wall).text);
+    json_put_string(writer, "time", call->imported ? NULL : clock_format(call->wall).text);
     json_put_source(writer, "id", call->id);
     json_put_text(writer, "tool", call->tool);
     json_put_source(writer, "arguments", call->arguments);
@@ -72,7 +72,10 @@ void listing_put_call(struct json_writer *writer, const struct view *view, const
     if (call->reason[0])
         json_put_string(writer, "reason", call->reason);
     call_put_elapsed(writer, "elapsedMs", call);
-    put_effects(writer, view, &call->effects, false, into);
+    if (call->imported)
+        json_put_boolean(writer, "imported", true);
+    else
+        put_effects(writer, view, &call->effects, false, into);
     put_masked(writer, call);
     if (call->abandoned)
         json_put_boolean(writer, "abandoned", true);
@@ -132,7 +135,7 @@ static void put_changes(struct printer *printer)
 static void on_phase(void *context, enum phase phase, const struct effects *effects)
 {
     struct printer *printer = context;
-    if (!view_shows_others(printer->view)
+    if (!view_shows_others(printer->view) || printer->stream.imported
         || (printer->reader->state == TRACE_INVALID && effects->count == 0))
         return;
     json_open_object(&printer->writer, NULL);
@@ -154,7 +157,7 @@ void listing_print(struct trace_reader *reader, const struct view *view, struct 
         call_stream_feed(stream, &record);
         if (json_text_is(record.type, "change") && !view->denied && stream->wall >= view->since)
             keep_change(&printer, record.fields);
-        if (record.seq == 0 && !effects_are_traced(record.fields))
+        if (record.seq == 0 && !stream->imported && !effects_are_traced(record.fields))
             fputs("bellglass: this trace was recorded without a tracer, so it lacks effects\n",
                   stderr);
     }

@@ -143,6 +143,19 @@ static void note_message(struct timeline *timeline, const struct json *fields)
     end_note(out, fields);
 }
 
+static void note_chat(struct timeline *timeline, const struct json *fields)
+{
+    static const char *const roles[] = { "user", "assistant", "system", "developer", "tool" };
+
+    const char *word = "chat";
+    for (size_t i = 0; i < COUNT(roles); i++)
+        word = json_text_is(json_member(fields, "role"), roles[i]) ? roles[i] : word;
+    struct buffer *out = begin_note(timeline, TONE_FAINT, word);
+    output_append_value(out, json_member(fields, "text") ?: json_member(fields, "rest"),
+                        page_limit(&timeline->page));
+    buffer_append_byte(out, '\n');
+}
+
 static void note_gap(struct timeline *timeline, const struct json *fields)
 {
     struct buffer *out = begin_note(timeline, TONE_DOUBT, "gap");
@@ -167,7 +180,7 @@ static void note(struct timeline *timeline, const struct trace_record *record)
     } notes[] = {
         { "message", note_message, true }, { "gap", note_gap, true },
         { "stderr", note_stderr, false },  { "noise", note_noise, false },
-        { "change", note_change, false },
+        { "change", note_change, false },  { "chat", note_chat, false },
     };
     const struct view *view = timeline->page.view;
     if (record->seq == 0)
