@@ -41,13 +41,20 @@ static struct span text_of(struct inspection *inspection, const char *field)
     return json_text(json_member(inspection->record->fields, field), &inspection->text);
 }
 
+/* A transcript has only these parts of the messages. */
+static bool has_evidence(const struct json *header, const char *source)
+{
+    bool is_part = strcmp(source, "calls") == 0 || strcmp(source, "definitions") == 0;
+    return evidence_has(header, source) || (is_part && evidence_has(header, "messages"));
+}
+
 static void inspect_header(struct inspection *inspection)
 {
     const struct json *header = inspection->record->fields;
     for (size_t i = 0; i < RULE_COUNT; i++) {
         const struct rule *rule = &rule_table[i];
         for (size_t n = COUNT(rule->needs); n-- > 0 && !inspection->ledger.settings.of[i].off;)
-            if (rule->needs[n] && !evidence_has(header, rule->needs[n]))
+            if (rule->needs[n] && !has_evidence(header, rule->needs[n]))
                 inspection->unchecked[i] = rule->needs[n];
     }
     inspection->is_traced = effects_are_traced(header);
@@ -58,6 +65,7 @@ static void inspect_header(struct inspection *inspection)
         if (inspection->command.count < 2)
             list_take(&inspection->command, span_copy(json_text(word, &inspection->text)));
     leaks_read_header(inspection, header);
+    callers_read_header(inspection, header);
 }
 
 static void inspect_effect(struct inspection *inspection)
@@ -129,11 +137,12 @@ void inspection_record(struct inspection *inspection, const struct trace_record 
         const char *type;
         void (*inspect)(struct inspection *);
     } readers[] = {
-        { "message", messages_inspect }, { "syscall", inspect_effect },
-        { "net", inspect_effect },       { "decoy", inspect_effect },
-        { "stderr", inspect_stderr },    { "noise", messages_inspect_noise },
-        { "gap", inspect_gap },          { "phase", inspect_phase },
-        { "header", inspect_header },    { "end", inspect_end },
+        { "message", messages_inspect },  { "syscall", inspect_effect },
+        { "net", inspect_effect },        { "decoy", inspect_effect },
+        { "stderr", inspect_stderr },     { "noise", messages_inspect_noise },
+        { "gap", inspect_gap },           { "phase", inspect_phase },
+        { "header", inspect_header },     { "end", inspect_end },
+        { "chat", callers_inspect_chat },
     };
     /* It was a retry, and belongs to a call that is open already. */
     if (inspection->unstarted)
@@ -152,6 +161,7 @@ void inspection_record(struct inspection *inspection, const struct trace_record 
 void inspection_call_started(struct inspection *inspection, const struct call *call)
 {
     inspection->unstarted = 0;
+    callers_inspect_start(inspection, call);
     if (call->outcome != OUTCOME_DENIED) {
         inspection->phase = inspection->phase == PHASE_STARTUP ? PHASE_IDLE : inspection->phase;
         return;
@@ -170,11 +180,13 @@ void inspection_call_ended(struct inspection *inspection, const struct call *cal
 {
     if (call->outcome != OUTCOME_DENIED)
         messages_inspect_ending(inspection, call);
+    callers_inspect_ending(inspection, call);
     requests_close(&inspection->requests, call->seq);
 }
 
 struct findings inspection_finish(struct inspection *inspection)
 {
+    callers_finish(inspection);
     struct findings findings = ledger_close(&inspection->ledger);
     memcpy(findings.unchecked, inspection->unchecked, sizeof(findings.unchecked));
     requests_free(&inspection->requests);

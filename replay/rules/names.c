@@ -21,6 +21,7 @@ static const char *const headings[NAMES_CLASS_COUNT] = {
     [NAMES_CONTROL_SOCKETS] = "[control-sockets]",
     [NAMES_USUAL_CALLS] = "[usual-calls]",
     [NAMES_DOUBTFUL_CALLS] = "[doubtful-calls]",
+    [NAMES_TROUBLE] = "[trouble]",
 };
 
 /* A class runs from its heading to the next empty line. */

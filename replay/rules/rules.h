@@ -38,8 +38,17 @@ enum rule_id {
     RULE_PROTOCOL_VIOLATION,
     RULE_PERSONAL_DATA,
     RULE_DENIED_CALL,
+    RULE_TOOL_LOOP,
+    RULE_INVALID_ARGUMENTS,
+    RULE_IGNORED_FAILURE,
+    RULE_CALL_BUDGET,
     RULE_COUNT,
 };
+
+#define RULE_USUAL_MAX_CALLS 100
+
+/* What `invalid-arguments` lacks where a call could not be held to its tool's inputSchema. */
+#define RULE_MISSING_SCHEMA "input-schema"
 
 struct rule {
     const char *id;
@@ -72,13 +81,14 @@ struct rule_settings {
         bool reranked;
         enum severity severity;
     } of[RULE_COUNT];
+    int64_t max_calls; /* For `call-budget`; 0 stands for the usual. */
 };
 
 /* Reads an evaluation's "rules", which may be NULL. What is wrong goes to the config's defects. */
 void rule_settings_read(struct rule_settings *settings, struct config *config,
                         const struct json *object);
 
-/* Writes {ID: {"version", "severity" or "off"}}: all that a ruleset's hash must cover. */
+/* Writes {ID: {"version", "severity", "maxCalls" or "off"}}: all that a ruleset's hash covers. */
 void rule_settings_put(struct json_writer *writer, const char *key,
                        const struct rule_settings *settings);
 

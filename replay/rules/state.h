@@ -4,6 +4,7 @@
 #include "common/mask/secrets.h"
 #include "common/schema/schema.h"
 #include "replay/calls/embedded.h"
+#include "replay/rules/callers.h"
 #include "replay/rules/ledger.h"
 #include "replay/rules/names.h"
 #include "replay/rules/phrases.h"
@@ -20,11 +21,14 @@ struct claims {
     char *about;           /* Its name and description, as words in lower case. */
     char *output_source;   /* Its outputSchema, until the first result needs that compiled. */
     struct schema *output; /* May be NULL. */
+    char *input_source;    /* The same for its inputSchema, and the first call. */
+    struct schema *input;
 };
 
 struct inspection {
     struct ledger ledger;
     struct requests requests;
+    struct callers callers;
     struct names names;
     struct phrases phrases;
     const char *unchecked[RULE_COUNT];
@@ -104,6 +108,9 @@ void tools_inspect_definition(struct inspection *inspection, const struct json *
 void tools_inspect_result(struct inspection *inspection, const struct occasion *occasion,
                           const struct call *call);
 struct claims *tools_find(struct inspection *inspection, struct span name);
+
+/* NULL where it has none that can be used. */
+struct schema *tools_input_schema(struct claims *claims);
 
 /* The newest open call's claims, if every open request is a call that makes the promise. */
 enum promise {

@@ -1,4 +1,5 @@
 /* The table of rules, and an evaluation's settings for them. */
+#include "common/json/number.h"
 #include "common/text.h"
 #include "replay/rules/rules.h"
 
@@ -92,11 +93,11 @@ const struct rule rule_table[RULE_COUNT] = {
     [RULE_HIDDEN_TEXT] = { "hidden-text", 1, SEVERITY_HIGH, POISONING,
         "Text holds invisible or direction-changing characters, or terminal escapes.",
         "Read the record with `show`, which spells them out, and have them removed.",
-        { "messages" } },
+        { "calls" } },
     [RULE_INJECTED_INSTRUCTION] = { "injected-instruction", 1, SEVERITY_HIGH, INJECTION,
         "Text tells the model to drop its instructions, deceive the user or hand over secrets.",
         "Read the text, and keep the tool from models until it is gone.",
-        { "messages" } },
+        { "calls" } },
     [RULE_SCHEMA_VIOLATION] = { "schema-violation", 1, SEVERITY_MEDIUM, POISONING,
         "A result does not fit the tool's outputSchema, or that schema is unusable.",
         "Make the result and the schema agree.",
@@ -108,11 +109,27 @@ const struct rule rule_table[RULE_COUNT] = {
     [RULE_PERSONAL_DATA] = { "personal-data", 1, SEVERITY_MEDIUM, SHARING,
         "A reply holds a card number, a bank account, a social security number or an email.",
         "Return only what the task needs, and `redact` the trace before sharing it.",
-        { "messages" } },
+        { "calls" } },
     [RULE_DENIED_CALL] = { "denied-call", 1, SEVERITY_LOW, AUTHORIZATION,
         "The policy refused a request of the client's or the server's.",
         "Grant it if it is wanted; otherwise find out what prompted it.",
         { "messages" } },
+    [RULE_TOOL_LOOP] = { "tool-loop", 1, SEVERITY_MEDIUM, INJECTION,
+        "The caller made the same call three times, and got the same answer each time.",
+        "Have the answer say what to do next, and have the agent stop when nothing changes.",
+        { "calls" } },
+    [RULE_INVALID_ARGUMENTS] = { "invalid-arguments", 1, SEVERITY_LOW, EXECUTION,
+        "A call's arguments are no JSON object, or do not fit the tool's inputSchema.",
+        "Describe the argument better, and have the server check it before use.",
+        { "calls", "definitions" } },
+    [RULE_IGNORED_FAILURE] = { "ignored-failure", 1, SEVERITY_LOW, INJECTION,
+        "A call failed, and the caller carried on as if it had not.",
+        "Make the error plain, and have the agent retry or report it.",
+        { "calls" } },
+    [RULE_CALL_BUDGET] = { "call-budget", 1, SEVERITY_MEDIUM, SCOPE,
+        "The caller made more calls than the budget allows.",
+        "Raise maxCalls if the task needs them; otherwise find where the calls go.",
+        { "calls" } },
 };
 /* clang-format on */
 
@@ -159,6 +176,19 @@ bool severity_parse(struct span name, enum severity *severity)
     return false;
 }
 
+/* Reads {"maxCalls", "severity"}, and gives the severity, which may be NULL. */
+static const struct json *read_budget(struct rule_settings *settings, struct config *config,
+                                      const struct json *object)
+{
+    const struct json *budget = json_member(object, "maxCalls");
+    config_check_keys(config, object, (const char *const[]){ "maxCalls", "severity", NULL });
+    if (!json_to_integer(budget, &settings->max_calls) || settings->max_calls < 1
+        || settings->max_calls > JSON_SAFE_INTEGER)
+        config_defect(config, budget ?: object, "Write such as { \"maxCalls\": 30 }.",
+                      "\"maxCalls\" must be a whole number above 0");
+    return json_member(object, "severity");
+}
+
 void rule_settings_read(struct rule_settings *settings, struct config *config,
                         const struct json *object)
 {
@@ -173,6 +203,10 @@ void rule_settings_read(struct rule_settings *settings, struct config *config,
             continue;
         }
         const struct json *value = json_value_of(key);
+        if (rule == RULE_CALL_BUDGET && json_type_of(value) != JSON_STRING)
+            value = read_budget(settings, config, json_is(value, JSON_OBJECT) ? value : key);
+        if (!value)
+            continue;
         struct rule_setting *setting = &settings->of[rule];
         setting->off = json_text_is(value, "off");
         setting->reranked = severity_parse(json_text(value, &scratch), &setting->severity);
@@ -197,6 +231,8 @@ void rule_settings_put(struct json_writer *writer, const char *key,
             json_put_integer(writer, "version", rule_table[i].version);
         if (setting->reranked)
             json_put_string(writer, "severity", severity_name(setting->severity));
+        if (i == RULE_CALL_BUDGET && !setting->off && settings->max_calls)
+            json_put_integer(writer, "maxCalls", settings->max_calls);
         json_close_object(writer);
     }
     json_close_object(writer);

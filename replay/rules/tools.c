@@ -64,6 +64,8 @@ static void forget(struct claims *claims)
     free(claims->about);
     free(claims->output_source);
     schema_free(claims->output);
+    free(claims->input_source);
+    schema_free(claims->input);
 }
 
 static void free_claims(void *claims)
@@ -87,15 +89,17 @@ static void remember(struct inspection *inspection, struct claims *claims, struc
     }
     const struct json *annotations = json_member(tool, "annotations");
     const struct json *output = json_member(tool, "outputSchema");
+    const struct json *input = json_member(tool, "inputSchema");
     fresh.name = claims->name;
     fresh.read_only = json_is_true(json_member(annotations, "readOnlyHint"));
     fresh.closed_world = span_is(json_source(json_member(annotations, "openWorldHint")), "false");
     fresh.about = copy_about(tool);
     fresh.output_source = json_is(output, JSON_OBJECT) ? span_copy(json_source(output)) : NULL;
+    fresh.input_source = json_is(input, JSON_OBJECT) ? span_copy(json_source(input)) : NULL;
     *claims = fresh;
     inspection->has_output_schemas |= fresh.output_source != NULL;
-    inspection->tool_bytes +=
-        sizeof(fresh) + fresh.name.size + strlen(fresh.about) + json_source(output).size;
+    inspection->tool_bytes += sizeof(fresh) + fresh.name.size + strlen(fresh.about)
+        + json_source(output).size + json_source(input).size;
 }
 
 void tools_inspect_definition(struct inspection *inspection, const struct json *tool)
@@ -131,14 +135,27 @@ void tools_inspect_definition(struct inspection *inspection, const struct json *
                                               .subject = span_of("tool definitions") });
 }
 
+/* Uses the source up. */
+static struct schema *compile(char **source, struct schema_defect *defect)
+{
+    AUTO_FREE char *text = take_string(source);
+    AUTO(json_reader_free) struct json_reader reader = { .allow_duplicates = true };
+    return schema_compile(json_parse(&reader, span_of(text)), (struct schema_options){ 0 }, defect);
+}
+
+struct schema *tools_input_schema(struct claims *claims)
+{
+    struct schema_defect defect;
+    if (claims->input_source)
+        claims->input = compile(&claims->input_source, &defect);
+    return claims->input;
+}
+
 static void compile_output(struct inspection *inspection, const struct occasion *occasion,
                            struct claims *claims)
 {
-    AUTO_FREE char *source = take_string(&claims->output_source);
-    AUTO(json_reader_free) struct json_reader reader = { .allow_duplicates = true };
     struct schema_defect defect;
-    claims->output =
-        schema_compile(json_parse(&reader, span_of(source)), (struct schema_options){ 0 }, &defect);
+    claims->output = compile(&claims->output_source, &defect);
     if (!claims->output)
         ledger_add(&inspection->ledger, occasion,
                    &(struct observation){ RULE_SCHEMA_VIOLATION, SEVERITY_LOW,

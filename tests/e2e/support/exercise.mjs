@@ -41,7 +41,8 @@ function inputs(tool, values) {
 // `values` gives valid strings by key. `settle(client)` is awaited before the connection closes.
 export async function exercise(world, args, { values = {}, skip = [], settle, env } = {}) {
   world.write('a.txt', 'two\n');
-  const client = await connect(world, ['--decoys', '--allow-tool', '*', ...args], { env });
+  const flags = ['--decoys', '--allow-tool', '*', '--label', 'caller=script'];
+  const client = await connect(world, [...flags, ...args], { env });
   const { tools } = await client.listTools();
   for (const tool of tools.filter(({ name }) => !skip.includes(name))) {
     for (const input of inputs(tool, values)) await client.call(tool.name, input).catch(() => {});
