@@ -7,6 +7,7 @@
 #include "replay/judge/stamp.h"
 #include "replay/output.h"
 #include "replay/score/probe.h"
+#include "replay/score/repeats.h"
 
 /* Past this many traces, those that pass are only counted. */
 #define QUIET_FROM ((size_t)20)
@@ -192,6 +193,7 @@ void score_append_verdict(struct buffer *out, const struct score *score)
     static const enum tone tones[] = { TONE_GOOD, TONE_DOUBT, TONE_BAD, TONE_BAD };
 
     append_strength(out, score);
+    repeats_append(out, json_member(score->head.root, "passK"));
     if (score->tally.judged)
         stamp_append_status(out, json_member(score->head.root, "judgeStatus"));
     append_keeping(out, score);

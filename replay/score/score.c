@@ -3,6 +3,7 @@
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/text.h"
+#include "replay/score/repeats.h"
 #include "replay/score/ruleset.h"
 #include "replay/score/store.h"
 #include "replay/stats/interval.h"
@@ -77,6 +78,7 @@ static void make_head(struct score *score, const struct scoring *scoring)
     json_put_integer(&writer, "failed", (int64_t)tally->marks[TRUTH_FAIL]);
     json_put_integer(&writer, "notChecked", (int64_t)tally->marks[TRUTH_NOT_CHECKED]);
     put_strength(&writer, tally, scoring->min_strength);
+    repeats_put(&writer, score->cards, score->card_count);
     json_put_source(&writer, "judgeStatus", tally_judge_status(tally));
     put_notes(&writer, scoring);
     put_sources(&writer, score);

@@ -141,6 +141,9 @@ static void read_header(struct sheet *sheet, const struct json *header)
     sheet->trace_ids[sheet->trace_count] = copy_brief(json_member(header, "id"));
     string_replace(&sheet->case_key,
                    copy_brief(json_member(json_member(header, "labels"), CASE_LABEL)));
+    const struct json *outcome = json_member(json_member(header, "imported"), "passed");
+    sheet->has_outcome = json_is(outcome, JSON_BOOLEAN);
+    sheet->passed = json_is_true(outcome);
     if (target)
         list_take(&sheet->targets, target);
 }
@@ -293,6 +296,8 @@ void sheet_put_members(struct json_writer *writer, const struct sheet *sheet, st
     json_put_list(writer, "targets", &sheet->targets);
     if (sheet->case_key)
         json_put_string(writer, "case", sheet->case_key);
+    if (sheet->has_outcome)
+        json_put_boolean(writer, "passed", sheet->passed);
     put_checks(writer, sheet);
     put_findings(writer, sheet, known);
 }

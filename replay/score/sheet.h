@@ -34,6 +34,8 @@ struct sheet {
     size_t trace_count;
     struct list targets; /* The digests of the servers' programs. */
     char *case_key;
+    bool has_outcome; /* An imported transcript says whether it `passed`. */
+    bool passed;
     double elapsed_ns;
     bool used_hosts;
     bool wants_judge; /* A judged check went without the judge's opinion. */

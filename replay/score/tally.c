@@ -29,7 +29,8 @@ static bool count_if_waived(struct tally *tally, const struct json *item)
 bool tally_is_optional_evidence(const struct json *unchecked)
 {
     const struct json *missing = json_member(unchecked, "missing");
-    return json_text_is(missing, "decoys") || json_text_is(missing, "probes");
+    return json_text_is(missing, "decoys") || json_text_is(missing, "probes")
+        || json_text_is(missing, RULE_MISSING_SCHEMA);
 }
 
 /* A stored card may hold anything, and what is not understood counts against it. */
