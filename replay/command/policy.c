@@ -7,7 +7,8 @@
 #include "replay/learn/learn.h"
 #include "replay/output.h"
 #include "replay/policy/pin.h"
-#include "replay/wrap/origin.h"
+#include "replay/policy/places.h"
+#include "replay/wrap/backlink.h"
 #include "replay/wrap/stage.h"
 
 static bool check_one(const char *reference, const char *folder, struct invocation *invocation,
@@ -55,9 +56,9 @@ static bool start_as_client(const char *file, const struct policy *policy, struc
 {
     AUTO(client_config_free) struct client_config config = { 0 };
     AUTO(stage_free) struct stage stage = { 0 };
-    const struct entry *entry = origin_find(file, &config, err);
+    const struct entry *entry = backlink_find(file, &config, err);
     AUTO_FREE char *spare =
-        origin_folder(policy->interface_id ? policy->interface_id : "_", "work");
+        places_of_server(policy->interface_id ? policy->interface_id : "_", "work");
     if (!entry || !stage_read(&stage, &config, entry, spare, err)
         || (strcmp(stage.folder, spare) == 0 && !io_make_folders(spare, err)))
         return false;
@@ -88,7 +89,8 @@ static bool pin(struct invocation *invocation, const struct list *files, struct 
     list_add(&arguments, "--quiet");
     run_pass_on(invocation, &arguments);
     AUTO(stage_leave) struct stage_visit visit = { 0 };
-    AUTO_FREE char *origin = policy.target || invocation->command.count ? NULL : origin_read(file);
+    AUTO_FREE char *origin =
+        policy.target || invocation->command.count ? NULL : backlink_read(file);
     if (origin && !start_as_client(file, &policy, &arguments, &visit, err))
         return false;
     struct pin_request request = { origin ? file : files->items[0], &policy, &arguments,

@@ -2,7 +2,7 @@
 #include "common/memory.h"
 #include "common/path.h"
 #include "replay/command/commands.h"
-#include "replay/wrap/origin.h"
+#include "replay/wrap/backlink.h"
 #include "replay/wrap/report.h"
 #include "replay/wrap/rewrite.h"
 #include "replay/wrap/save.h"
@@ -82,9 +82,9 @@ static bool run_unwrap(struct invocation *invocation, struct error *err)
         return false;
     for (size_t i = 0; report.backup && i < report.config.count; i++) {
         const char *file = report.results[i].file;
-        AUTO_FREE char *origin = file ? origin_read(file) : NULL;
+        AUTO_FREE char *origin = file ? backlink_read(file) : NULL;
         if (origin && strcmp(origin, report.config.path) == 0)
-            origin_remove(file);
+            backlink_remove(file);
     }
     wrap_report_print(&report, invocation_has(invocation, "json"));
     return true;

@@ -5,7 +5,7 @@
 #include "common/trace/store.h"
 #include "replay/command/commands.h"
 #include "replay/policy/places.h"
-#include "replay/wrap/origin.h"
+#include "replay/wrap/backlink.h"
 #include "replay/wrap/report.h"
 #include "replay/wrap/rewrite.h"
 #include "replay/wrap/save.h"
@@ -120,7 +120,7 @@ static bool prepare(const struct wrap *wrap, struct entry_result *result, struct
     const struct client_config *config = &wrap->report.config;
     const struct entry *entry = result->entry;
     AUTO_FREE char *id = entry_id(config, entry);
-    AUTO_FREE char *spare = origin_folder(id, "work");
+    AUTO_FREE char *spare = places_of_server(id, "work");
     AUTO(stage_free) struct stage stage = { 0 };
     AUTO(proposal_free)
     struct proposal proposal = { .stage = &stage,
@@ -220,7 +220,8 @@ static bool save(struct wrap *wrap, struct invocation *invocation, struct error 
         const struct entry_result *result = &report->results[i];
         if (result->state == ENTRY_FAILED && invocation->status == EXIT_DONE)
             invocation->status = EXIT_HOST;
-        if (result->state == ENTRY_WRAPPED && !origin_store(result->file, report->config.path, err))
+        if (result->state == ENTRY_WRAPPED
+            && !backlink_store(result->file, report->config.path, err))
             return false;
     }
     return true;

@@ -27,6 +27,13 @@ char *places_state(const char *name)
     return path_join(folder, name);
 }
 
+char *places_of_server(const char *id, const char *part)
+{
+    AUTO_FREE char *servers = places_state("servers");
+    AUTO_FREE char *path = string_format("%s/%s/%s", servers, id, part);
+    return path_resolve_existing(path);
+}
+
 bool places_is_secret_name(struct span name)
 {
     static struct policy usual;

@@ -14,6 +14,9 @@ char *places_policy_of(const char *id);
 /* A folder in $XDG_STATE_HOME/bellglass, such as "backups". */
 char *places_state(const char *name);
 
+/* A wrapped server's folder `part`, which is "home" or "work". */
+char *places_of_server(const char *id, const char *part);
+
 /* Whether the usual rules hide a file or folder with this name. */
 bool places_is_secret_name(struct span name);
 

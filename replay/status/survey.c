@@ -6,7 +6,7 @@
 #include "replay/policy/places.h"
 #include "replay/status/change.h"
 #include "replay/store/catalog.h"
-#include "replay/wrap/origin.h"
+#include "replay/wrap/backlink.h"
 
 #define COMMAND_SHOWN ((size_t)120)
 
@@ -47,7 +47,7 @@ static void add_wrapped(struct status_survey *survey, const char *file)
 {
     AUTO(client_config_free) struct client_config config = { 0 };
     struct error err = { 0 };
-    const struct entry *entry = origin_find(file, &config, &err);
+    const struct entry *entry = backlink_find(file, &config, &err);
     const char *base = path_name(file);
     AUTO_FREE char *id = span_copy((struct span){ base, strlen(base) - strlen(".json") });
     const char *dash = strrchr(id, '-');
@@ -55,7 +55,7 @@ static void add_wrapped(struct status_survey *survey, const char *file)
     struct server_status *server = server_for(survey, entry ? entry->name : stem, id);
     if (!server)
         return;
-    string_replace(&server->config, origin_read(file));
+    string_replace(&server->config, backlink_read(file));
     if (!entry)
         error_store_recovery(&err,
                              "If the server is still in use, it is unprotected: wrap it again. If "
@@ -146,7 +146,7 @@ bool status_survey_take(struct status_survey *survey, const char *folder, struct
     AUTO(catalog_free) struct catalog catalog = { 0 };
     if (!catalog_read(&catalog, folder, err))
         return false;
-    origin_list(&wrapped);
+    backlink_list(&wrapped);
     for (size_t i = 0; i < wrapped.count; i++)
         add_wrapped(survey, wrapped.items[i]);
     for (size_t i = 0; i < catalog.count; i++)

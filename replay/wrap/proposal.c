@@ -5,7 +5,6 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "replay/policy/places.h"
-#include "replay/wrap/origin.h"
 
 #define TOKEN_SIZE_MIN ((size_t)12)
 
@@ -284,9 +283,9 @@ bool proposal_make(struct proposal *proposal, const struct client_config *config
     const struct known_server *known = proposal->known = known_server_of(stage);
     struct policy *policy = &proposal->policy;
     *policy = (struct policy){ .interface_id = string_copy(id),
-                               .state = origin_folder(id, "home"),
+                               .state = places_of_server(id, "home"),
                                .max_elapsed_ms = WRAP_MAX_ELAPSED_MS };
-    proposal->work = origin_folder(id, "work");
+    proposal->work = places_of_server(id, "work");
     list_add(&policy->client_features, "roots");
     unite(&policy->read, &proposal->given->read);
     unite(&policy->write, &proposal->given->write);

@@ -1,4 +1,4 @@
-#include "replay/wrap/origin.h"
+#include "replay/wrap/backlink.h"
 
 #include "common/io.h"
 #include "common/memory.h"
@@ -17,20 +17,20 @@ static char *note_of(const char *policy)
     return string_format("%.*s" SUFFIX, (int)stem, policy);
 }
 
-bool origin_store(const char *policy, const char *config, struct error *err)
+bool backlink_store(const char *policy, const char *config, struct error *err)
 {
     AUTO_FREE char *note = note_of(policy);
     AUTO_FREE char *line = string_format("%s\n", config);
     return io_replace_file(note, span_of(line), err);
 }
 
-void origin_remove(const char *policy)
+void backlink_remove(const char *policy)
 {
     AUTO_FREE char *note = note_of(policy);
     unlink(note);
 }
 
-char *origin_read(const char *policy)
+char *backlink_read(const char *policy)
 {
     AUTO_FREE char *note = note_of(policy);
     AUTO(buffer_free) struct buffer line = { 0 };
@@ -40,9 +40,10 @@ char *origin_read(const char *policy)
                                     : NULL;
 }
 
-const struct entry *origin_find(const char *policy, struct client_config *config, struct error *err)
+const struct entry *backlink_find(const char *policy, struct client_config *config,
+                                  struct error *err)
 {
-    AUTO_FREE char *path = origin_read(policy);
+    AUTO_FREE char *path = backlink_read(policy);
     AUTO_FREE char *real = realpath(policy, NULL);
     if (path && !client_config_load(config, path, err))
         return NULL;
@@ -58,7 +59,7 @@ const struct entry *origin_find(const char *policy, struct client_config *config
     return NULL;
 }
 
-void origin_list(struct list *policies)
+void backlink_list(struct list *policies)
 {
     AUTO_FREE char *path = places_policies();
     DIR *folder = opendir(path);
@@ -70,11 +71,4 @@ void origin_list(struct list *policies)
     if (folder)
         closedir(folder);
     list_sort(policies);
-}
-
-char *origin_folder(const char *id, const char *part)
-{
-    AUTO_FREE char *servers = places_state("servers");
-    AUTO_FREE char *path = string_format("%s/%s/%s", servers, id, part);
-    return path_resolve_existing(path);
 }
