@@ -13,6 +13,14 @@ bool path_within(struct span path, const char *folder)
     return size == 1 || path.size == size || path.data[size] == '/';
 }
 
+bool path_within_any(const struct list *folders, const char *path)
+{
+    for (size_t i = 0; i < folders->count; i++)
+        if (path_within(span_of(path), folders->items[i]))
+            return true;
+    return false;
+}
+
 void path_tidy(struct span path, struct buffer *out)
 {
     size_t start = out->size;

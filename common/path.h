@@ -3,9 +3,11 @@
 
 #include "common/buffer.h"
 #include "common/error.h"
+#include "common/list.h"
 
 /* Whether `path` is `folder` or lies below it. Both are absolute and tidy. */
 bool path_within(struct span path, const char *folder);
+bool path_within_any(const struct list *folders, const char *path);
 
 /* Appends an absolute path without its empty, `.` and `..` parts. No link is looked at. */
 void path_tidy(struct span path, struct buffer *out);

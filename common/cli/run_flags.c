@@ -9,6 +9,7 @@ const struct flag run_flags[] = {
     { "label", "KEY=VALUE", "Note a label in the trace's header", 0 },
     { "keep-workspace", "DIR", "Save the files that the server made or changed in the copy", 0 },
     { "patch", "DIR", "Lay the files in DIR over the workspace's copy", 0 },
+    { "lasting", NULL, "Refuse to start with a workspace or HOME that is thrown away", 0 },
     { "untrusted", NULL, "Fetch nothing, and grant unasked only what is installed", 0 },
     { "sign", "KEYFILE", "Sign the trace with this secret key, from `bellglass keygen`", 0 },
     { "refresh", NULL, "Fetch an npx or uvx package again", 0 },

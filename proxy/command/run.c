@@ -2,6 +2,7 @@
 #include "common/cli/run_flags.h"
 #include "common/memory.h"
 #include "common/path.h"
+#include "common/policy/lasting.h"
 #include "common/utf8.h"
 #include "proxy/command/commands.h"
 #include "proxy/session/session.h"
@@ -55,6 +56,10 @@ static bool confine(struct invocation *invocation, bool speaks_mcp, struct error
         error_store(err, ERROR_USAGE, "there is no command to run");
         return error_advise(err, "Put it after --, or give a --policy that has a \"target\".");
     }
+    AUTO_FREE char *current = getcwd(NULL, 0);
+    if (invocation_has(invocation, "lasting")
+        && !policy_check_lasting(&policy, current ? current : "/", err))
+        return false;
 
     struct session_options options = {
         .speaks_mcp = speaks_mcp,

@@ -1,6 +1,7 @@
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/path.h"
+#include "common/policy/lasting.h"
 #include "common/text.h"
 #include "common/trace/store.h"
 #include "replay/command/commands.h"
@@ -74,13 +75,10 @@ static bool keep_policy(const struct wrap *wrap, struct entry_result *result,
         error_store(err, ERROR_USAGE, "it has a policy already, which flags do not change");
         return error_advise(err, "Add the grants to that file.");
     }
-    if (!entry_result_load(result, err))
+    if (!entry_result_load(result, err)
+        || !policy_check_lasting(&result->policy, proposal->follows_folder ? NULL : CLIENT_FOLDER,
+                                 err))
         return false;
-    if (!proposal_check_lasting(proposal, &result->policy, err)) {
-        if (result->state == ENTRY_WRAPPED)
-            return false;
-        list_take(&result->notes, string_format("Beware: %s. %s", err->message, err->recovery));
-    }
     if (result->state == ENTRY_WRAPPED)
         list_add(&result->notes, "Its earlier policy is kept as it is. Delete it for a new one.");
     proposal_note_lacking(proposal, &result->policy, &result->notes);

@@ -16,7 +16,7 @@
 
 static void add_outermost(struct list *paths, const char *path)
 {
-    if (places_cover(paths, path))
+    if (path_within_any(paths, path))
         return;
     struct list kept = { 0 };
     for (size_t i = 0; i < paths->count; i++)
@@ -97,6 +97,10 @@ void used_paths_start(struct used_paths *used, const struct scan *scan)
     if (!json_text_is(kind, "empty"))
         used->workspace = recorded_path(json_member(workspace, "path"));
     used->workspace_is_copy = json_text_is(kind, "overlay") || json_text_is(kind, "copy");
+
+    /* A wrapped server does not start without these two, and the draft may become its policy. */
+    used->workspace_used = used->state_used = used->state && !used->workspace_is_copy
+        && json_member(json_member(scan->header, "labels"), "server");
 }
 
 /* The deepest decides, as among the sandbox's mounts. */
@@ -242,12 +246,12 @@ void used_paths_finish(struct used_paths *used, struct list *reads, struct list 
         AUTO(list_free) struct list found = { 0 };
         hand_over(&grant->reads, &found);
         for (size_t i = 0; i < found.count; i++)
-            if (!places_cover(writes, found.items[i]))
+            if (!path_within_any(writes, found.items[i]))
                 list_unite(reads, found.items[i]);
 
         /* A read grant inside a write grant is there to refuse writes. */
         if (!grant->is_write && grant_of(used, grant->root) == grant
-            && places_cover(writes, grant->root) && !list_has(writes, grant->root))
+            && path_within_any(writes, grant->root) && !list_has(writes, grant->root))
             list_unite(reads, grant->root);
     }
 }

@@ -78,14 +78,6 @@ const char *places_objection(const char *path)
     return meets_own(path, true) ? "has bellglass's own files" : NULL;
 }
 
-bool places_cover(const struct list *paths, const char *path)
-{
-    for (size_t i = 0; i < paths->count; i++)
-        if (path_within(span_of(path), paths->items[i]))
-            return true;
-    return false;
-}
-
 bool places_match(struct span text, const char *const *patterns)
 {
     while (*patterns && !span_matches(text, *patterns))

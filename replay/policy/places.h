@@ -26,8 +26,5 @@ bool places_is_own(const char *path);
 /* Why only the user may grant this real path, such as "is too broad"; or NULL. */
 const char *places_objection(const char *path);
 
-/* Whether an item is the path or holds it. */
-bool places_cover(const struct list *paths, const char *path);
-
 /* Whether any of the `*` patterns, which end with NULL, matches. */
 bool places_match(struct span text, const char *const *patterns);

@@ -30,7 +30,6 @@ static const struct {
     [REFUSAL_METHOD] = { "method", "methods", "the method ", " is not allowed" },
     [REFUSAL_READ] = { "read", "read", "it could not read ", "" },
     [REFUSAL_WRITE] = { "write", "write", "it could not write ", "" },
-    [REFUSAL_DISCARD] = { "discard", "write", "what it wrote in ", " was thrown away" },
     [REFUSAL_HOME] = { "home", NULL, "it looked in its private HOME for ", "" },
     [REFUSAL_HOST] = { "host", "hosts", "it could not reach ", "" },
     [REFUSAL_SYSCALL] = { "syscall", NULL, "it was refused the syscall ", "" },
@@ -73,8 +72,7 @@ static int64_t raised(const struct refusal *refusal)
 
 static bool is_of_path(const struct refusal *refusal)
 {
-    return refusal->kind == REFUSAL_READ || refusal->kind == REFUSAL_WRITE
-        || refusal->kind == REFUSAL_DISCARD;
+    return refusal->kind == REFUSAL_READ || refusal->kind == REFUSAL_WRITE;
 }
 
 static void append_command(struct buffer *out, const char *words, const char *operand)

@@ -1,6 +1,5 @@
 #include "replay/status/refusals.h"
 
-#include "common/advice.h"
 #include "common/json/number.h"
 #include "common/memory.h"
 
@@ -195,23 +194,6 @@ static void note_message(struct refusals *refusals, const struct scan *scan,
     }
 }
 
-/* Only a wrapped server, which has this label, is promised that its writes last. */
-static void note_discarded(struct refusals *refusals, const struct scan *scan,
-                           const struct json *end)
-{
-    const struct json *workspace = json_member(scan->header, "workspace");
-    AUTO_FREE char *path = scan_copy_word(json_member(workspace, "path"));
-    int64_t count = 0;
-    json_to_integer(json_member(end, "discarded"), &count);
-    if (count <= 0 || !path || !json_member(json_member(scan->header, "labels"), "server")
-        || json_is_true(json_member(scan->policy, "disposable")))
-        return;
-    struct refusal refusal = refusal_of_name(REFUSAL_DISCARD, span_of(path), scan->wall);
-    if (!advice_is_grantable(path))
-        string_replace(&refusal.value, NULL);
-    refusals_add(refusals, refusal);
-}
-
 static void note_end(struct refusals *refusals, const struct scan *scan, const struct json *end)
 {
     const struct json *reason = json_member(end, "reason");
@@ -225,8 +207,6 @@ static void note_end(struct refusals *refusals, const struct scan *scan, const s
     for (enum limit limit = 0; limit < LIMIT_COUNT; limit++)
         if (json_text_is(json_member(end, "limit"), policy_limit_name(limit)))
             note_limit(refusals, scan, policy_limit_name(limit));
-
-    note_discarded(refusals, scan, end);
 
     int64_t status = 0;
     json_to_integer(json_member(end, "exit"), &status);

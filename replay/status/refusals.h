@@ -18,8 +18,7 @@ enum refusal_kind {
     REFUSAL_METHOD,
     REFUSAL_READ,
     REFUSAL_WRITE,
-    REFUSAL_DISCARD, /* A wrapped server wrote in a disposable copy. */
-    REFUSAL_HOME,    /* It looked in its private HOME for a file that the real one has. */
+    REFUSAL_HOME, /* It looked in its private HOME for a file that the real one has. */
     REFUSAL_HOST,
     REFUSAL_SYSCALL,
     REFUSAL_TIMEOUT,

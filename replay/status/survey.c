@@ -2,6 +2,7 @@
 
 #include "common/memory.h"
 #include "common/path.h"
+#include "common/policy/lasting.h"
 #include "replay/output.h"
 #include "replay/policy/places.h"
 #include "replay/status/change.h"
@@ -56,6 +57,8 @@ static void add_wrapped(struct status_survey *survey, const char *file)
     if (!server)
         return;
     string_replace(&server->config, backlink_read(file));
+    server->has_entry = entry;
+    server->grants_folder = entry && entry->grants_folder;
     if (!entry)
         error_store_recovery(&err,
                              "If the server is still in use, it is unprotected: wrap it again. If "
@@ -118,6 +121,9 @@ static void compare_with_policy(struct server_status *server)
         note_problem(server, &err);
         return;
     }
+    if (server->has_entry
+        && !policy_check_lasting(&policy, server->grants_folder ? NULL : CLIENT_FOLDER, &err))
+        note_problem(server, &err);
     for (size_t i = 0; i < server->refused.count; i++) {
         if (change_is_made(&server->refused.items[i], &policy)) {
             refusals_remove(&server->refused, i--);

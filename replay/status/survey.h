@@ -12,6 +12,8 @@ struct server_status {
     char *config;  /* Where it is wrapped, or NULL. */
     char *problem; /* Why it cannot start, or is not protected; or NULL. */
     char *recovery;
+    bool has_entry;     /* In that config, still. */
+    bool grants_folder; /* As the entry's. */
     size_t runs;
     int64_t last_run;
     struct refusals refused;

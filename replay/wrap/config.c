@@ -30,6 +30,8 @@ static void read_wrapping(struct entry *entry)
         AUTO_FREE char *value = json_copy_text(next);
         if (!policy && json_text_is(word, "--policy"))
             policy = take_string(&value);
+        entry->grants_folder |= (json_text_is(word, "--read") || json_text_is(word, "--write"))
+            && json_text_is(next, ".");
         if (!value || !json_text_is(word, "--label"))
             continue;
         has_label |= span_starts_with(span_of(value), "server=");

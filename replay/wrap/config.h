@@ -7,6 +7,9 @@
 #define CLIENT_CONFIG_BYTES_MAX (256 * MIB)
 #define CLIENT_ENTRIES_MAX ((size_t)2000)
 
+/* Stands for wherever a client starts its servers, which no policy can grant. */
+#define CLIENT_FOLDER "its client's folder"
+
 struct entry {
     char *name;
     char *place;   /* A JSON Pointer, which tells it from every other. */
@@ -18,6 +21,7 @@ struct entry {
     char *policy;
     const struct json *command; /* The server's, which follows `--`. */
     char *added;                /* What `wrap` added to it, such as "args,env,PATH". */
+    bool grants_folder;         /* It grants whichever one the client starts it in. */
 };
 
 struct client_config {

@@ -1,6 +1,6 @@
 /* Compares a policy that the user has kept with what its entry says today. */
 #include "common/memory.h"
-#include "replay/policy/places.h"
+#include "common/path.h"
 #include "replay/policy/readable.h"
 #include "replay/wrap/proposal.h"
 
@@ -38,25 +38,10 @@ void proposal_note_lacking(const struct proposal *proposal, const struct policy 
         for (size_t k = 0; k < lists[i].items->count; k++) {
             const char *item = lists[i].items->items[k];
             bool is_there = item[0] == '/'
-                ? places_cover(&policy->read, item) || places_cover(&policy->write, item)
+                ? path_within_any(&policy->read, item) || path_within_any(&policy->write, item)
                 : strchr(item, '=') || has_variable(policy, item);
             if (!is_there && strcmp(item, proposal->work) != 0)
                 note_lacking(notes, item, lists[i].key);
         }
     }
-}
-
-bool proposal_check_lasting(const struct proposal *proposal, const struct policy *policy,
-                            struct error *err)
-{
-    const char *folder = policy->workspace;
-    bool is_real = folder
-        ? places_cover(&policy->read, folder) || places_cover(&policy->write, folder)
-        : proposal->follows_folder;
-    if (is_real && policy->state && !policy->no_workspace && !policy->disposable)
-        return true;
-    error_store(err, ERROR_DEFECTS, "under its policy, some of what it writes would vanish");
-    return error_advise(err,
-                        "Give the policy a \"state\", and a \"workspace\" that \"read\" or "
-                        "\"write\" has too; or delete it for a new one.");
 }

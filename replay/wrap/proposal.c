@@ -208,12 +208,15 @@ static void choose_workspace(struct proposal *proposal)
     struct policy *policy = &proposal->policy;
     const struct stage *stage = proposal->stage;
     if (proposal->follows_folder) {
-        if (!list_has(&proposal->listing_flags, "--write=."))
-            add_following(proposal, "--read", ".", ".");
+        if (!list_has(&proposal->flags, ".")) {
+            list_add(&proposal->flags, "--read");
+            list_add(&proposal->flags, ".");
+            list_unite(&proposal->listing_flags, "--read=.");
+        }
         return;
     }
-    bool is_granted =
-        places_cover(&policy->write, stage->folder) || places_cover(&policy->read, stage->folder);
+    bool is_granted = path_within_any(&policy->write, stage->folder)
+        || path_within_any(&policy->read, stage->folder);
     bool keeps_to_itself = proposal->known && proposal->known->data_variable;
     if (!stage->folder_is_fixed
         || (!is_granted && (keeps_to_itself || places_objection(stage->folder)))) {
@@ -253,7 +256,8 @@ static void choose_hidden(struct proposal *proposal, const struct client_config 
     const char *files[] = { real, proposal->stage->variable_file };
     for (size_t i = 0; i < COUNT(files); i++)
         if (files[i]
-            && (places_cover(&policy->read, files[i]) || places_cover(&policy->write, files[i])))
+            && (path_within_any(&policy->read, files[i])
+                || path_within_any(&policy->write, files[i])))
             list_unite(&policy->hide, files[i]);
     if (proposal->flags.count > 0) {
         list_add(&proposal->flags, "--hide");
@@ -264,7 +268,7 @@ static void choose_hidden(struct proposal *proposal, const struct client_config 
     char *own[] = { places_policies(), places_state("backups") };
     for (size_t i = 0; i < COUNT(own); i++) {
         AUTO_FREE char *path = path_resolve_existing(own[i]);
-        if (places_cover(&policy->read, path) || places_cover(&policy->write, path))
+        if (path_within_any(&policy->read, path) || path_within_any(&policy->write, path))
             list_unite(&policy->hide, path);
         free(own[i]);
     }

@@ -32,7 +32,3 @@ void proposal_free(struct proposal *proposal);
 /* Adds a note for each path and variable that the proposal has, and a policy lacks. */
 void proposal_note_lacking(const struct proposal *proposal, const struct policy *policy,
                            struct list *notes);
-
-/* Refuses a policy whose working folder or HOME is thrown away at exit. */
-bool proposal_check_lasting(const struct proposal *proposal, const struct policy *policy,
-                            struct error *err);

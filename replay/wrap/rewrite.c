@@ -33,6 +33,7 @@ static void list_words(const struct entry *entry, const struct wrapping *wrappin
         AUTO_FREE char *label = string_format("added=%s", buffer_string(&added) + 1);
         add_flag(words, "--label", label);
     }
+    list_take(words, readable_quote("--lasting"));
     for (size_t i = 0; i < wrapping->flags->count; i++)
         list_take(words, readable_quote(wrapping->flags->items[i]));
     list_take(words, readable_quote("--"));

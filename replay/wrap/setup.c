@@ -81,7 +81,7 @@ static bool write_policy(const struct setup *setup, const char *file, struct err
     readable_list(&draft, "hide", &policy->hide);
     if (policy->workspace) {
         readable_comment(&draft,
-                         "Its working folder. Without a grant above, writes there would vanish.");
+                         "Its working folder. It does not start unless that is granted above.");
         readable_string(&draft, "workspace", policy->workspace);
     }
     readable_comment(&draft, "Its HOME, which it sees as /sandbox/home.");

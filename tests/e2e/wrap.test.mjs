@@ -120,12 +120,26 @@ test("status's changes cure what was refused, and no write vanishes meanwhile", 
   await after.client.finish();
   assert.equal(world.read('new.txt'), 'new');
 
-  world.write(wrapped.policy, { ...policy, read: [], write: [] });
-  fs.rmSync(world.path('new.txt'));
-  await (await attempt()).client.finish();
-  assert.match((await expectExit(world, 0, ['status'])).stdout, /project was thrown away/);
-  assert.match((await report(world, 0, ['wrap', config])).p.notes.join(), /would vanish/);
+  const learned = await expectExit(world, 0, ['policy', 'learn', 'latest']);
+  world.write(wrapped.policy, learned.stdout);
+  assert.equal((await report(world, 0, ['status'])).p.problem, null);
 
+  const { args } = readJson(config).mcpServers.p;
+  const slips = [
+    { read: [], write: [] },
+    { state: undefined },
+    { workspace: undefined },
+    { workspace: undefined, noWorkspace: true },
+    { disposable: true },
+  ];
+  for (const slip of slips) {
+    world.write(wrapped.policy, { ...policy, ...slip });
+    assert.match((await expectExit(world, 125, args, { cwd: '/' })).stderr, /would vanish/);
+    assert.match((await report(world, 0, ['status'])).p.problem, /would vanish/);
+    assert.match((await report(world, 1, ['wrap', config])).p.reason, /would vanish/);
+  }
+
+  world.write(wrapped.policy, policy);
   world.write(config, { mcpServers: { p: puppet() } });
   assert.match((await report(world, 0, ['status'])).p.recovery, /unprotected/);
 });
@@ -164,6 +178,7 @@ test("a grant of the client's project follows it, but never into the home", asyn
   await client.finish();
   assert.equal(world.read('a.txt'), 'alpha');
   await assert.rejects(startEntry(world, entry, { cwd: world.home }), /is to be hidden/);
+  assert.equal((await report(world, 0, ['status'])).p.problem, null);
 });
 
 test("VS Code's references stay, and a runtime off the usual PATH is still found", async (t) => {

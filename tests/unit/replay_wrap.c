@@ -95,7 +95,7 @@ TEST(new_words_take_the_layout_and_line_ends_of_the_old)
         buffer_span(&out),
         sample_json("{'servers':{'a':{'command':'/bin/bellglass','args':[\r\n\t'run',\r\n\t"
                     "'--policy',\r\n\t'/p.json',\r\n\t'--label',\r\n\t'server=a',\r\n\t"
-                    "'--',\r\n\t'x',\r\n\t'y'\r\n]}}}"));
+                    "'--lasting',\r\n\t'--',\r\n\t'x',\r\n\t'y'\r\n]}}}"));
 }
 
 TEST(unwrap_keeps_what_the_user_has_added_since)
