@@ -81,6 +81,14 @@ static void add_url_passwords(struct privacy *privacy, struct plan *plan, const 
     }
 }
 
+static void add_token(struct privacy *privacy, struct plan *plan, const char *name,
+                      const char *before, const char *word)
+{
+    struct span token = privacy_find_token(before, word);
+    if (token.size > 0)
+        add_secret(privacy, plan, name, token);
+}
+
 static bool is_granted(const struct policy *policy, struct span name)
 {
     for (size_t i = 0; i < policy->environment.count; i++) {
@@ -105,6 +113,7 @@ static void add_variable(struct privacy *privacy, struct plan *plan, const char 
         add_parts(&privacy->secrets, name, span_of(value));
     }
     add_url_passwords(privacy, plan, name, value);
+    add_token(privacy, plan, name, "", value);
 }
 
 static bool filter(void *masker, struct buffer *record)
@@ -118,8 +127,11 @@ void privacy_guard(struct privacy *privacy, struct plan *plan, struct trace_writ
     const struct list *arguments = &plan->policy->target_args;
     for (size_t i = 0; i < variables->count; i++)
         add_variable(privacy, plan, variables->items[i]);
-    for (size_t i = 0; i < arguments->count; i++)
-        add_url_passwords(privacy, plan, "argv", arguments->items[i]);
+    for (size_t i = 0; i < arguments->count; i++) {
+        const char *word = arguments->items[i];
+        add_url_passwords(privacy, plan, "argv", word);
+        add_token(privacy, plan, "argv", i > 0 ? arguments->items[i - 1] : "", word);
+    }
 
     privacy->masker = (struct masker){ .context = &privacy->secrets, .find = secrets_find };
     if (privacy->secrets.count > 0)

@@ -68,10 +68,12 @@ test('names that look secret and passwords in URLs are masked unasked', async (t
     CREDENTIALS: '{"private_key": "dummy-inner-key"}',
     REGION: 'plain-region',
     PIN_TOKEN: '1234',
+    HEADERS: '{"Authorization": "Bearer dummy-bearer-1"}',
   };
   const flags = Object.keys(variables).flatMap((name) => ['--env', name]);
   const script = 'env >&2; echo dummy@pass dummy-inner-key >&2';
-  const args = ['exec', ...flags, '--', 'sh', '-c', script, 'https://me:dummy-word@host.test/'];
+  const words = ['https://me:dummy-word@host.test/', '--api-key=dummy-01', '--token', 'dummy-02'];
+  const args = ['exec', ...flags, '--', 'sh', '-c', script, ...words];
   const { stderr } = await expectExit(world, 0, args, { env: variables });
   assert.match(stderr, /PIN_TOKEN has a secret of under 8 bytes/);
 

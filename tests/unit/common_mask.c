@@ -199,3 +199,26 @@ TEST(names_that_look_secret_are_told_from_those_that_do_not)
     for (size_t i = 0; i < COUNT(plain); i++)
         ck_assert_msg(!privacy_looks_secret(span_of(plain[i])), "%s", plain[i]);
 }
+
+TEST(tokens_in_a_command_are_told_from_its_other_words)
+{
+    static const char *const cases[][3] = {
+        { "", "--api-key=dummy-01", "dummy-01" },
+        { "--access-token", "dummy-01==", "dummy-01==" },
+        { "--token", "abcdefghijklmnopqrstuvwx", "abcdefghijklmnopqrstuvwx" },
+        { "-e", "GITHUB_TOKEN=dummy-01", "dummy-01" },
+        { "--header", "X-Api-Key: dummy-01", "dummy-01" },
+        { "", "{\"Authorization\":\"Bearer dummy-01\"}", "dummy-01" },
+        { "--sort-key", "created_at", "" },
+        { "--max-tokens", "10000000", "" },
+        { "--key-file", "/proc/1/stat", "" },
+        { "--token-url", "https://a1.test/", "" },
+        { "--no-token", "--port=8080", "" },
+        { "--token=dummy-01", "report-2026", "" },
+        { "token", "report-2026", "" },
+        { "-c", "TOKEN=1 ./run --all", "" },
+        { "--token", "${input:token1}", "" },
+    };
+    for (size_t i = 0; i < COUNT(cases); i++)
+        assert_span_is(privacy_find_token(cases[i][0], cases[i][1]), cases[i][2]);
+}
