@@ -27,6 +27,14 @@ bool privacy_looks_secret(struct span name)
     return false;
 }
 
+/* KEY_FILE and its like name a file, and a trace is of little use without its paths. */
+bool privacy_is_secret_setting(const char *variable)
+{
+    const char *equals = strchr(variable, '=');
+    return equals && privacy_looks_secret((struct span){ variable, (size_t)(equals - variable) })
+        && !(equals[1] == '/' && access(equals + 1, F_OK) == 0);
+}
+
 /* Tells a token from a word, as in --sort-key created_at, and from a file or an address. */
 static bool could_be_token(struct span value)
 {

@@ -105,10 +105,7 @@ static void add_variable(struct privacy *privacy, struct plan *plan, const char 
     const char *value = variable + strlen(name) + 1;
     if (!is_granted(plan->policy, span_of(name)))
         return;
-    /* KEY_FILE and its like name a file, and a trace is of little use without its paths. */
-    bool names_file = value[0] == '/' && access(value, F_OK) == 0;
-    if (list_has(&plan->policy->secret_keys, name)
-        || (privacy_looks_secret(span_of(name)) && !names_file)) {
+    if (list_has(&plan->policy->secret_keys, name) || privacy_is_secret_setting(variable)) {
         add_secret(privacy, plan, name, span_of(value));
         add_parts(&privacy->secrets, name, span_of(value));
     }

@@ -2,6 +2,7 @@
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/policy/lasting.h"
+#include "common/privacy.h"
 #include "common/text.h"
 #include "common/trace/store.h"
 #include "replay/command/commands.h"
@@ -240,6 +241,14 @@ static bool read_options(struct wrap *wrap, struct invocation *invocation, struc
     const struct policy *given = &wrap->given;
     if (!policy_add_invocation(&wrap->given, invocation, err))
         return false;
+    for (size_t i = 0; i < given->environment.count; i++) {
+        const char *variable = given->environment.items[i];
+        if (!privacy_is_secret_setting(variable))
+            continue;
+        error_store(err, ERROR_USAGE, "the value of %.*s looks secret, and a policy holds none",
+                    (int)strcspn(variable, "="), variable);
+        return error_advise(err, "Put it in the entry's \"env\", and leave out this --env.");
+    }
     wrap->read_only = invocation_has(invocation, "read-only");
     wrap->has_grants =
         given->read.count + given->write.count + given->hosts.count + given->environment.count > 0;

@@ -4,6 +4,7 @@
 #include "common/path.h"
 #include "common/policy/keys.h"
 #include "common/policy/shipped.h"
+#include "common/privacy.h"
 #include "common/text.h"
 #include "replay/learn/lesson.h"
 #include "replay/policy/places.h"
@@ -81,8 +82,11 @@ static void fill_variables(struct lesson *lesson, const struct policy *known)
             continue;
         const char *setting = setting_of(known, name);
         setting = setting ? setting : setting_of(&namesake, name);
-        list_add(&plain, setting ? setting : name);
-        if (!setting && !getenv(name))
+        bool is_secret = setting && privacy_is_secret_setting(setting);
+        list_add(&plain, setting && !is_secret ? setting : name);
+        if (is_secret)
+            lesson_doubt(lesson, "The value of %s looks secret. Have your client set it.", name);
+        else if (!setting && !getenv(name))
             lesson_doubt(lesson,
                          "Traces hold no values. If your client does not set %s, write it as "
                          "NAME=VALUE.",

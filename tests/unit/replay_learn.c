@@ -213,3 +213,13 @@ TEST(status_keeps_the_latest_of_a_flood)
     assert_contains(text, "190 more");
     assert_contains(text, "50 earlier ones");
 }
+
+TEST(a_draft_takes_settings_from_a_wrapped_policy_but_no_token)
+{
+    struct trace_writer *trace = start("'interfaceId':'s','environmentKeys':['API_TOKEN','MODE']");
+    test_file("home/.config/bellglass/servers/s.json",
+              span_of(sample_json("{'environmentKeys':['API_TOKEN=dummy','MODE=fast']}")));
+    const char *draft = learn(trace);
+    assert_contains(draft, sample_json("'environmentKeys':['API_TOKEN','MODE=fast']"));
+    ck_assert_ptr_null(strstr(draft, "dummy"));
+}

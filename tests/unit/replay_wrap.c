@@ -246,6 +246,15 @@ TEST(an_entry_that_needs_a_decision_is_left_as_it_was)
     }
 }
 
+TEST(no_flag_puts_a_token_in_a_policy)
+{
+    const char *config = in_home("c.json", "{'servers':{'a':{'command':'x'}}}");
+    sample_run(&wrap_command, 0, config, "--dry-run", "--server=a", "--env=MODE=dummy", NULL);
+    const char *text =
+        sample_run(&wrap_command, 64, config, "--dry-run", "--server=a", "--env=TOKEN=dummy", NULL);
+    ck_assert(strstr(text, "TOKEN looks secret") && !strstr(text, "dummy"));
+}
+
 TEST(another_program_called_bellglass_is_not_taken_on_trust)
 {
     assert_proposes("p/.mcp.json", "{'command':'./bellglass','args':['run']}", 0,
