@@ -6,8 +6,6 @@
 #include "common/text.h"
 #include "replay/policy/places.h"
 
-#define TOKEN_SIZE_MIN ((size_t)12)
-
 /* A word that may be a path. */
 struct candidate {
     const struct word *word;
@@ -25,6 +23,13 @@ static const char *past_option(const char *word)
 static bool is_dotted(const char *path)
 {
     return places_match(span_of(path), (const char *const[]){ ".", "..", "./*", "../*", NULL });
+}
+
+/* The sandbox has writable folders of its own there. */
+static bool is_scratch(const char *path)
+{
+    return places_match(span_of(path),
+                        (const char *const[]){ "/tmp/*", "/var/tmp/*", "/dev/shm/*", NULL });
 }
 
 /* A database keeps a journal beside itself, and other stores are saved by renaming. */
@@ -113,6 +118,31 @@ static void grant(struct proposal *proposal, const char *path, bool writes)
         list_unite(&proposal->policy.write, git);
 }
 
+/* Without its folder a store cannot be saved, or is saved in the sandbox's own /tmp. */
+static bool lift_to_folder(const struct proposal *proposal, char **path, struct error *err)
+{
+    AUTO_FREE char *parent = path_parent(*path);
+    const char *objection = places_objection(parent);
+    if (objection && !is_given(proposal, parent)) {
+        error_store(err, ERROR_USAGE, "saving %s needs its folder, which %s", *path, objection);
+        return error_advise(err, "Move it to a folder of its own, and name that in the entry.");
+    }
+    if (path_is_folder(parent))
+        string_replace(path, take_string(&parent));
+    return true;
+}
+
+static void note_absent(struct proposal *proposal, const struct candidate *candidate,
+                        const char *path)
+{
+    AUTO_FREE char *parent = path_parent(path);
+    if (!strchr(candidate->value, '/') || !span_has(span_of("/~."), candidate->value[0]))
+        return;
+    list_add(&proposal->absent, path);
+    if (path_is_folder(parent) && strcmp(parent, "/") != 0)
+        list_take(&proposal->notes, string_format("%s does not exist, and is not granted.", path));
+}
+
 static bool consider_path(struct proposal *proposal, const struct candidate *candidate,
                           const char *named, struct error *err)
 {
@@ -121,28 +151,18 @@ static bool consider_path(struct proposal *proposal, const struct candidate *can
     };
 
     AUTO_FREE char *path = path_resolve_existing(named);
-    AUTO_FREE char *parent = path_parent(path);
-    if (places_match(span_of(path), always_there) || (candidate->is_code && !path_is_folder(path)))
+    if ((places_match(span_of(path), always_there) && !is_scratch(path))
+        || (candidate->is_code && !path_is_folder(path)))
         return true;
     bool writes = may_write(proposal, candidate, path);
     bool lifts = needs_folder(proposal, candidate) && !path_is_folder(path) && writes;
-    const char *objection = lifts ? places_objection(parent) : NULL;
-    if (objection && !is_given(proposal, parent))
-        list_take(&proposal->notes,
-                  string_format("Saving %s may fail, because its folder %s and is not granted. "
-                                "Give it a folder of its own.",
-                                path, objection));
-    else if (lifts && path_is_folder(parent))
-        string_replace(&path, take_string(&parent));
-
+    if (lifts && !lift_to_folder(proposal, &path, err))
+        return false;
     if (access(path, F_OK) < 0) {
-        if (!objection && path_is_folder(parent) && strcmp(parent, "/") != 0
-            && strchr(candidate->value, '/') && span_has(span_of("/~."), candidate->value[0]))
-            list_take(&proposal->notes,
-                      string_format("%s does not exist, and is not granted.", path));
+        note_absent(proposal, candidate, path);
         return true;
     }
-    objection = places_objection(path);
+    const char *objection = places_objection(path);
     if (!objection && !advice_is_grantable(path))
         objection = "is neither a file nor a folder";
     if (objection && !is_given(proposal, path))
@@ -230,48 +250,19 @@ static void choose_workspace(struct proposal *proposal)
               proposal->known && policy->write.count == 0 && !proposal->read_only);
 }
 
-static bool holds_tokens(const struct client_config *config)
+static bool check_absent(const struct proposal *proposal, struct error *err)
 {
-    for (size_t i = 0; i < config->count; i++) {
-        const struct json *holders[] = { json_member(config->entries[i].object, "env"),
-                                         json_member(config->entries[i].object, "headers") };
-        for (size_t h = 0; h < COUNT(holders); h++) {
-            JSON_EACH (key, json_is(holders[h], JSON_OBJECT) ? holders[h] : NULL) {
-                struct span value = json_source(json_value_of(key));
-                if (value.size >= TOKEN_SIZE_MIN && !span_starts_with(value, "\"/")
-                    && !span_contains(value, span_of("${")))
-                    return true;
-            }
-        }
+    const struct policy *policy = &proposal->policy;
+    for (size_t i = 0; i < proposal->absent.count; i++) {
+        const char *path = proposal->absent.items[i];
+        if (!is_scratch(path) || path_within_any(&policy->read, path)
+            || path_within_any(&policy->write, path))
+            continue;
+        error_store(err, ERROR_USAGE, "%s does not exist, and what it wrote there would vanish",
+                    path);
+        return error_advise(err, "Create it, so that it can be granted, and wrap again.");
     }
-    return false;
-}
-
-/* A folder cannot be both hidden and granted, so a client that starts in the home grants nothing.
- */
-static void choose_hidden(struct proposal *proposal, const struct client_config *config)
-{
-    struct policy *policy = &proposal->policy;
-    AUTO_FREE char *real = holds_tokens(config) ? realpath(config->path, NULL) : NULL;
-    const char *files[] = { real, proposal->stage->variable_file };
-    for (size_t i = 0; i < COUNT(files); i++)
-        if (files[i]
-            && (path_within_any(&policy->read, files[i])
-                || path_within_any(&policy->write, files[i])))
-            list_unite(&policy->hide, files[i]);
-    if (proposal->flags.count > 0) {
-        list_add(&proposal->flags, "--hide");
-        list_take(&proposal->flags, path_resolve_existing(path_home()));
-    }
-
-    /* The user has granted something broad, which must not let it rewrite policies. */
-    char *own[] = { places_policies(), places_state("backups") };
-    for (size_t i = 0; i < COUNT(own); i++) {
-        AUTO_FREE char *path = path_resolve_existing(own[i]);
-        if (path_within_any(&policy->read, path) || path_within_any(&policy->write, path))
-            list_unite(&policy->hide, path);
-        free(own[i]);
-    }
+    return true;
 }
 
 static void unite(struct list *list, const struct list *more)
@@ -295,20 +286,21 @@ bool proposal_make(struct proposal *proposal, const struct client_config *config
     unite(&policy->write, &proposal->given->write);
     unite(&policy->hosts, &proposal->given->hosts);
 
+    /* The rest is still made, since the user's own policy may have settled the question. */
+    bool is_settled = true;
     size_t code = known_code_index(stage);
     for (size_t i = 1; i < stage->count; i++) {
         const struct word *word = &stage->words[i];
-        if (!(word->name ? consider_variable(proposal, word, err)
-                         : consider(proposal, word, i == code, err)))
-            return false;
+        is_settled &= word->name ? consider_variable(proposal, word, err)
+                                 : consider(proposal, word, i == code, err);
     }
     if (known && known->data_variable && !list_has(&policy->environment, known->data_variable))
         list_take(&policy->environment,
                   string_format("%s=" SANDBOX_HOME "/%s", known->data_variable, known->data_file));
     unite(&policy->environment, &proposal->given->environment);
     choose_workspace(proposal);
-    choose_hidden(proposal, config);
-    return true;
+    proposal_hide(proposal, config);
+    return is_settled && check_absent(proposal, err);
 }
 
 void proposal_free(struct proposal *proposal)
@@ -318,5 +310,6 @@ void proposal_free(struct proposal *proposal)
     list_free(&proposal->flags);
     list_free(&proposal->listing_flags);
     list_free(&proposal->home_links);
+    list_free(&proposal->absent);
     list_free(&proposal->notes);
 }

@@ -94,12 +94,22 @@ static void list_names(const struct entry_result *result, struct list *tools,
         list_unite(variables, policy->secret_keys.items[i]);
 }
 
+/* Every policy has the usual names too. */
+static void list_hidden(const struct policy *policy, struct list *paths)
+{
+    for (size_t i = 0; i < policy->hide.count; i++)
+        if (policy->hide.items[i][0] == '/')
+            list_add(paths, policy->hide.items[i]);
+}
+
 static void append_grants(struct buffer *out, const struct entry_result *result)
 {
     const struct policy *policy = &result->policy;
     AUTO(list_free) struct list tools = { 0 };
     AUTO(list_free) struct list variables = { 0 };
+    AUTO(list_free) struct list hidden = { 0 };
     list_names(result, &tools, &variables);
+    list_hidden(policy, &hidden);
     if (tools.count == 0)
         append_row(out, "tools", result->lists_tools ? "none" : "all that it lists, pinned", "");
     append_joined(out, "tools", &tools);
@@ -114,6 +124,7 @@ static void append_grants(struct buffer *out, const struct entry_result *result)
             || strcmp(result->flags.items[i], "--write") == 0)
             append_row(out, result->flags.items[i] + 2, result->flags.items[i + 1],
                        "  (in whichever project the client has open, but never the home)");
+    append_rows(out, "hidden", &hidden);
     append_row(out, "works in", policy->workspace, "");
     append_row(out, "state", policy->state, "  (its HOME)");
     append_row(out, "hosts", policy->hosts.count > 0 ? NULL : "none", "");
@@ -153,7 +164,9 @@ static void put_grants(struct json_writer *json, const struct entry_result *resu
     const struct policy *policy = &result->policy;
     AUTO(list_free) struct list tools = { 0 };
     AUTO(list_free) struct list variables = { 0 };
+    AUTO(list_free) struct list hidden = { 0 };
     list_names(result, &tools, &variables);
+    list_hidden(policy, &hidden);
     json_open_object(json, "grants");
     if (result->lists_tools)
         json_put_list(json, "tools", &tools);
@@ -163,6 +176,7 @@ static void put_grants(struct json_writer *json, const struct entry_result *resu
     json_put_list(json, "environmentKeys", &variables);
     json_put_list(json, "read", &policy->read);
     json_put_list(json, "write", &policy->write);
+    json_put_list(json, "hide", &hidden);
     json_put_list(json, "hosts", &policy->hosts);
     json_put_string(json, "workspace", policy->workspace);
     json_put_string(json, "state", policy->state);

@@ -178,6 +178,12 @@ test("a grant of the client's project follows it, but never into the home", asyn
   await client.finish();
   assert.equal(world.read('a.txt'), 'alpha');
   await assert.rejects(startEntry(world, entry, { cwd: world.home }), /is to be hidden/);
+
+  const inside = await startEntry(world, entry, { cwd: inHome(world, '.config') });
+  const write = (name) => inside.text('write', { path: name, value: '{}' });
+  assert.equal(await write('settings.json'), 'undefined');
+  assert.match(await write('bellglass/servers/planted.json'), /^E[A-Z]+$/);
+  await inside.finish();
   assert.equal((await report(world, 0, ['status'])).p.problem, null);
 });
 

@@ -197,7 +197,8 @@ TEST(paths_in_an_entry_become_the_grants_that_they_need)
         { "'args':['s.js','--root=${userHome}/data/f']", "'write':['~/data/f']" },
         { "'args':['s.js','${UNSET:-.}']", "'read':[],'write':['~/p']" },
         { "'args':['s.js','--db','${env:HOME}/data/new.db']", "'write':['~/data']" },
-        { "'args':['s.js','../data/absent']", "'write':[]" },
+        { "'args':['s.js','/var/absent']", "'write':[]" },
+        { "'args':['s.js','~/data/absent','~/data']", "'write':['~/data']" },
         { "'args':['~/data']", "'read':['~/data','~/p'],'write':[]" },
         { "'env':{'KEY_FILE':'${HOME}/data/f','OUT':'${HOME}/data'}",
           "'read':['~/data/f','~/p'],'write':['~/data']" },
@@ -230,6 +231,11 @@ TEST(an_entry_that_needs_a_decision_is_left_as_it_was)
         { "'args':['shortcut']", "its argument ~ is a home" },
         { "'args':['--key=~/.ssh/key']", "usually holds credentials" },
         { "'args':['~/.config/bellglass']", "own files" },
+        { "'args':['--out=/tmp/absent.invalid/a']", "what it wrote there would vanish" },
+        { "'env':{'LOG':'/dev/shm/absent.invalid'}", "what it wrote there would vanish" },
+        { "'args':['--db','/tmp/a.db']", "saving /tmp/a.db needs its folder" },
+        { "'args':['server-memory'],'env':{'MEMORY_FILE_PATH':'${HOME}/m.json'}",
+          "saving ~/m.json needs its folder" },
         { "'env':{'LD_PRELOAD':'./x.so'}", "would load code into bellglass itself" },
         { "'env':{'*':'x'}", "cannot name its variable" },
         { "'args':'a b'", "is not a" },
@@ -244,6 +250,28 @@ TEST(an_entry_that_needs_a_decision_is_left_as_it_was)
         AUTO_FREE char *entry = string_format("{'command':'x',%s}", cases[i][0]);
         assert_proposes("p/.mcp.json", entry, 1, cases[i][1]);
     }
+}
+
+TEST(configs_that_hold_tokens_are_hidden_wherever_a_grant_shows_them)
+{
+    in_home("p/.vscode/mcp.json", "{'servers':{'b':{'env':{'TOKEN':'${input:token}'}}}}");
+    assert_proposes("p/.mcp.json", "{'command':'x'}", 0, "'hide':[]");
+    in_home("p/.cursor/mcp.json", "{'mcpServers':{'b':{'env':{'TOKEN':'dummy-token-1'}}}}");
+    assert_proposes("p/.mcp.json", "{'command':'x','args':['--api-key','dummy-01']}", 0,
+                    "'hide':['~/p/.mcp.json','~/p/.cursor/mcp.json']");
+}
+
+TEST(a_path_that_a_kept_policy_settles_costs_the_entry_no_flag)
+{
+    const char *entry = "{'command':'x','args':['~','.']}";
+    assert_proposes("c.json", entry, 1, "its argument ~ is a home");
+    AUTO(client_config_free) struct client_config config = { 0 };
+    struct error err;
+    ck_assert(client_config_load(&config, test_path("home/c.json"), &err));
+    AUTO_FREE char *id = entry_id(&config, &config.entries[0]);
+    AUTO_FREE char *policy = string_format(".config/bellglass/servers/%s.json", id);
+    in_home(policy, "{'state':'~/state'}");
+    assert_proposes("c.json", entry, 0, "'flags':['--write','.','--hide','~']");
 }
 
 TEST(no_flag_puts_a_token_in_a_policy)
