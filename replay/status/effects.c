@@ -53,6 +53,8 @@ static void note_write(struct refusals *refusals, const struct scan *scan,
         return;
     char *grant = NULL;
     AUTO_FREE char *nearest = advice_for_write(effect->target, &grant);
+    if (grant && span_ends_with(span_of(grant), ".tmp"))
+        string_replace(&grant, NULL); /* The next try has another name. */
     bool is_unmade = grant;
     if (nearest && effect->zone != ZONE_SYSTEM)
         grant = advice_tree_of(nearest, ".git");

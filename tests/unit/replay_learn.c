@@ -223,3 +223,13 @@ TEST(a_draft_takes_settings_from_a_wrapped_policy_but_no_token)
     assert_contains(draft, sample_json("'environmentKeys':['API_TOKEN','MODE=fast']"));
     ck_assert_ptr_null(strstr(draft, "dummy"));
 }
+
+TEST(a_temporary_name_is_not_offered_as_a_grant)
+{
+    struct trace_writer *trace = start("'tools':['t']");
+    effect(trace, "write", "~/m.json.b63bb4e7.tmp", false);
+    effect(trace, "write", "~/.tool", false);
+    const char *text = status(trace);
+    assert_contains(text, at_home("create it, and add '~/.tool'"));
+    ck_assert_ptr_null(strstr(text, ".tmp\" to"));
+}
