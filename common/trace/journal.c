@@ -27,8 +27,6 @@ bool journal_create(struct journal *journal, int fd, const char *id)
         .ring_offset = RING_OFFSET,
         .capacity = RING_CAPACITY,
     };
-    /* The mapping keeps this lock, so it tells readers whether the writer is alive. */
-    fcntl(fd, F_OFD_SETLK, &(struct flock){ .l_type = F_WRLCK });
     snprintf(head.id, sizeof(head.id), "%s", id);
     if (!io_write_all(fd, &head, sizeof(head)))
         return false;

@@ -44,19 +44,33 @@ static int open_own(const char *path, struct stat *status)
     return S_ISREG(status->st_mode) && status->st_uid == geteuid() ? take_fd(&fd) : -1;
 }
 
+/* A run that was killed before it made its trace leaves a journal that has never had a record. */
+static void remove_unused_journal(const struct recovery *recovery)
+{
+    struct journal_copy copy = { 0 };
+    if (journal_read(recovery->journal_path, &copy, &(struct error){ 0 }) && !copy.released
+        && copy.records.size == 0)
+        unlink(recovery->journal_path);
+    buffer_free(&copy.records);
+}
+
 /* The journal's lock is free only once its writer is gone, and keeps other starts away. */
 static bool claim(struct recovery *recovery, struct stat *trace)
 {
     struct stat journal;
     recovery->journal_fd = open_own(recovery->journal_path, &journal);
-    if (recovery->journal_fd >= 0
+    bool is_held = recovery->journal_fd >= 0
         && fcntl(recovery->journal_fd, F_OFD_SETLK, &(struct flock){ .l_type = F_WRLCK }) == 0
-        && fstat(recovery->journal_fd, &journal) == 0) {
+        && fstat(recovery->journal_fd, &journal) == 0;
+    if (is_held) {
         errno = ENOENT;
         recovery->frames.fd = journal.st_nlink > 0 ? open_own(recovery->path, trace) : -1;
     }
-    if (recovery->frames.fd < 0 && errno == ENOENT)
+    if (recovery->frames.fd < 0 && errno == ENOENT) {
+        if (is_held && journal.st_nlink > 0)
+            remove_unused_journal(recovery);
         ledger_unmark(recovery->ledger, recovery->name);
+    }
     return recovery->frames.fd >= 0;
 }
 

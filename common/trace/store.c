@@ -12,6 +12,7 @@
 #include <sys/stat.h>
 
 #define NUMBERED_NAMES_MAX 1000000U
+#define NAME_ANOTHER_PLACE "Choose a place that you may write with --trace-dir DIR."
 
 char *trace_default_folder(void)
 {
@@ -59,38 +60,46 @@ static char *numbered(const char *path, unsigned number)
     return string_format("%.*s-%u%s", (int)stem, path, number, path + stem);
 }
 
+/* The lock tells others that the writer is alive. The journal's mapping keeps it. */
 static int create(const char *path)
 {
-    return open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd >= 0)
+        fcntl(fd, F_OFD_SETLK, &(struct flock){ .l_type = F_WRLCK });
+    return fd;
 }
 
+static bool is_there(const char *path)
+{
+    return lstat(path, &(struct stat){ 0 }) == 0;
+}
+
+/* The trace is looked for again, because an earlier one's journal goes when that closes. */
 static bool claim(struct trace_files *files)
 {
     /* Whatever has the name of the trace's signature takes the trace's name too. */
     AUTO_FREE char *signature = string_format("%s" SIGNATURE_SUFFIX, files->path);
-    if (lstat(signature, &(struct stat){ 0 }) == 0) {
-        errno = EEXIST;
-        return false;
+    if (!is_there(signature) && !is_there(files->path)) {
+        files->journal_fd = create(files->journal_path);
+        if (files->journal_fd < 0 || !is_there(files->path))
+            return files->journal_fd >= 0;
+        unlink(files->journal_path);
+        close_fd(&files->journal_fd);
     }
-    AUTO_CLOSE int fd = create(files->path);
-    if (fd < 0)
-        return false;
-    files->journal_fd = create(files->journal_path);
-    if (files->journal_fd < 0) {
-        int cause = errno;
-        unlink(files->path);
-        errno = cause;
-        return false;
-    }
-    fcntl(fd, F_OFD_SETLK, &(struct flock){ .l_type = F_WRLCK });
-    files->fd = take_fd(&fd);
-    return true;
+    errno = EEXIST;
+    return false;
 }
 
-bool trace_files_create(struct trace_files *files, const char *file, const char *folder,
-                        int64_t wall, struct error *err)
+static bool cannot_create(const struct trace_files *files, struct error *err)
 {
-    *files = (struct trace_files){ .fd = -1, .journal_fd = -1 };
+    error_store_errno(err, "cannot create the trace %s", files->path);
+    return error_advise(err, NAME_ANOTHER_PLACE);
+}
+
+bool trace_files_claim(struct trace_files *files, const char *file, const char *folder,
+                       int64_t wall, struct error *err)
+{
+    *files = (struct trace_files){ .journal_fd = -1 };
     make_id(files->id, wall);
     AUTO_FREE char *wanted = wanted_path(files->id, file, folder, err);
     for (unsigned number = 1; wanted; number++) {
@@ -99,15 +108,23 @@ bool trace_files_create(struct trace_files *files, const char *file, const char 
         if (claim(files))
             return true;
         if (errno != EEXIST || number == NUMBERED_NAMES_MAX) {
-            error_store_errno(err, "cannot create the trace %s", files->path);
+            cannot_create(files, err);
             break;
         }
     }
     free(take_string(&files->path));
     free(take_string(&files->journal_path));
     if (err->recovery[0] == '\0')
-        error_store_recovery(err, "Choose a place that you may write with --trace-dir DIR.");
+        error_store_recovery(err, NAME_ANOTHER_PLACE);
     return false;
+}
+
+int trace_files_create(const struct trace_files *files, struct error *err)
+{
+    int fd = create(files->path);
+    if (fd < 0)
+        cannot_create(files, err);
+    return fd;
 }
 
 static bool is_locked(const char *path)

@@ -7,7 +7,6 @@ struct trace_files {
     char id[TRACE_ID_SIZE + 1];
     char *path; /* Absolute. */
     char *journal_path;
-    int fd;
     int journal_fd;
 };
 
@@ -15,11 +14,14 @@ struct trace_files {
 char *trace_default_folder(void);
 
 /*
- * Creates an empty trace and journal: at `file`, under a numbered name where that is taken, or
- * else in `folder` under the new id. Both may be NULL. Missing folders are made.
+ * Takes a name by creating its journal, empty and locked: `file`, a numbered name where that is
+ * taken, or else the new id in `folder`. Both may be NULL. Missing folders are made.
  */
-bool trace_files_create(struct trace_files *files, const char *file, const char *folder,
-                        int64_t wall, struct error *err);
+bool trace_files_claim(struct trace_files *files, const char *file, const char *folder,
+                       int64_t wall, struct error *err);
+
+/* Creates the trace itself, and gives its descriptor or -1. */
+int trace_files_create(const struct trace_files *files, struct error *err);
 
 /* False only where it is certain that nothing is writing the trace, or recovering it. */
 bool trace_may_be_live(const char *path);

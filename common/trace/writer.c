@@ -262,22 +262,29 @@ static bool tell_ledger(const struct trace_writer *trace, enum ledger_type type,
     return ledger_append(&trace->ledger, &entry, err);
 }
 
-/* The journal is locked by now, so no other start takes the mark for a crash's. */
-static bool enter_ledger(struct trace_writer *trace, struct error *err)
+/*
+ * The trace comes last, so that wherever a kill leaves one, a mark and a journal account for it.
+ * The journal is locked by now, so no other start takes the mark for a crash's.
+ */
+static bool make_files(struct trace_writer *trace, struct error *err)
 {
+    AUTO_CLOSE int journal_fd = take_fd(&trace->files.journal_fd);
     AUTO_FREE char *folder = path_parent(trace->files.path);
-    const char *name = path_name(trace->files.path);
-    if (!ledger_open(&trace->ledger, folder, !trace->options.file, err))
+    if (!ledger_open(&trace->ledger, folder, !trace->options.file, err)
+        || !ledger_mark(&trace->ledger, path_name(trace->files.path), err))
         return false;
-    if (!ledger_mark(&trace->ledger, name, err) || !tell_ledger(trace, LEDGER_OPEN, err)) {
-        ledger_unmark(&trace->ledger, name);
-        ledger_free(&trace->ledger);
-        return false;
-    }
-    AUTO(list_free) struct list unheard = { 0 };
-    struct list *notices = trace->options.notices;
-    recovery_run(&trace->ledger, RECOVERY_AT_START, notices ? notices : &unheard);
-    return true;
+    if (!journal_create(&trace->journal, journal_fd, trace->files.id))
+        trace->failure = errno;
+    return check_written(trace, err)
+        && (trace->frames.fd = trace_files_create(&trace->files, err)) >= 0;
+}
+
+static void tidy_up(const struct trace_writer *trace, bool keeps_trace)
+{
+    if (!keeps_trace && trace->frames.fd >= 0)
+        unlink(trace->files.path);
+    unlink(trace->files.journal_path);
+    ledger_unmark(&trace->ledger, path_name(trace->files.path));
 }
 
 /* Where the ledger fails, the journal and the mark stay, and the next start makes the entry. */
@@ -286,10 +293,7 @@ static void leave_ledger(const struct trace_writer *trace, enum ledger_type type
     struct error err = { 0 };
     if (tell_ledger(trace, type, &err)
         && (type == LEDGER_DISCARD || ledger_sync(&trace->ledger, &err))) {
-        if (type == LEDGER_DISCARD)
-            unlink(trace->files.path);
-        unlink(trace->files.journal_path);
-        ledger_unmark(&trace->ledger, path_name(trace->files.path));
+        tidy_up(trace, type != LEDGER_DISCARD);
     } else if (trace->options.notices) {
         list_take(trace->options.notices,
                   string_format("the trace is whole, but its ledger does not say so: %s. %s",
@@ -297,12 +301,23 @@ static void leave_ledger(const struct trace_writer *trace, enum ledger_type type
     }
 }
 
+static void writer_free(struct trace_writer *trace)
+{
+    ledger_free(&trace->ledger);
+    journal_unmap(&trace->journal);
+    frame_writer_free(&trace->frames);
+    buffer_free(&trace->record);
+    free(trace->files.path);
+    free(trace->files.journal_path);
+    free(trace);
+}
+
 struct trace_writer *trace_create(const struct trace_options *options, struct error *err)
 {
     struct trace_writer *trace = memory_new(1, sizeof(*trace));
     *trace = (struct trace_writer){
         .options = *options,
-        .frames.file_hash = options->file_hash,
+        .frames = { .fd = -1, .file_hash = options->file_hash },
         .origin = clock_monotonic(),
         .noted_wall = clock_wall(),
         .earliest = CLOCK_NEVER,
@@ -311,19 +326,18 @@ struct trace_writer *trace_create(const struct trace_options *options, struct er
         .room = PTHREAD_COND_INITIALIZER,
     };
     trace->noted_monotonic = trace->origin;
-    if (!trace_files_create(&trace->files, options->file, options->folder, trace->noted_wall,
-                            err)) {
+    if (!trace_files_claim(&trace->files, options->file, options->folder, trace->noted_wall, err)) {
         free(trace);
         return NULL;
     }
-    trace->frames.fd = take_fd(&trace->files.fd);
-    AUTO_CLOSE int journal_fd = take_fd(&trace->files.journal_fd);
-    if (!journal_create(&trace->journal, journal_fd, trace->files.id))
-        trace->failure = errno;
-    if (check_written(trace, err) && enter_ledger(trace, err))
-        return trace;
-    trace_abandon(trace);
-    return NULL;
+    if (!make_files(trace, err) || !tell_ledger(trace, LEDGER_OPEN, err)) {
+        tidy_up(trace, false);
+        writer_free(trace);
+        return NULL;
+    }
+    AUTO(list_free) struct list unheard = { 0 };
+    recovery_run(&trace->ledger, RECOVERY_AT_START, options->notices ? options->notices : &unheard);
+    return trace;
 }
 
 void trace_set_filter(struct trace_writer *trace, bool (*filter)(void *, struct buffer *),
@@ -377,11 +391,5 @@ void trace_abandon(struct trace_writer *trace)
     finish_thread(trace);
     if (trace->seq == 0)
         leave_ledger(trace, LEDGER_DISCARD);
-    ledger_free(&trace->ledger);
-    journal_unmap(&trace->journal);
-    frame_writer_free(&trace->frames);
-    buffer_free(&trace->record);
-    free(trace->files.path);
-    free(trace->files.journal_path);
-    free(trace);
+    writer_free(trace);
 }

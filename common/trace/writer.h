@@ -12,7 +12,7 @@ struct running_hash;
 struct trace_writer;
 
 struct trace_options {
-    const char *file; /* As for trace_files_create. */
+    const char *file; /* As for trace_files_claim. */
     const char *folder;
     size_t record_bytes_max; /* The largest record that the caller will ever make. */
     uint64_t file_bytes_max;

@@ -3,7 +3,6 @@ import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
-import path from 'node:path';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Trial, afterMounting, descendants } from './support/containment.mjs';
@@ -53,7 +52,7 @@ function isolation(needed) {
 const traceFiles = (trial) =>
   trial.list(trial.traceFolder).filter((name) => !name.startsWith('bellglass-ledger.'));
 
-test(`${KILLS} SIGKILLs at random times leave only traces that can be recovered`, async (t) => {
+test(`${KILLS} SIGKILLs at random times leave only traces and journals`, async (t) => {
   const trial = new Trial(t);
   trial.write('file', 'original');
   trial.write('../live/.git/config', 'original');
@@ -93,11 +92,6 @@ test(`${KILLS} SIGKILLs at random times leave only traces that can be recovered`
   assert.ok(files.length >= KILLS / 10);
   for (const file of files) assert.match(file, /^\w+-\w+\.jsonl\.zst(\.journal)?$/);
 
-  // A kill in the instant after a file is made leaves it empty, and unknown to the ledger.
-  for (const trace of trial.traces()) {
-    const ledger = trial.read(`${trial.traceFolder}/bellglass-ledger.jsonl`);
-    if (fs.statSync(trace).size === 0 && !ledger.includes(path.basename(trace))) fs.rmSync(trace);
-  }
   await expectExit(trial, 0, ['prune', '--recover']);
   const { stdout } = await expectExit(trial, 4, ['verify', trial.traceFolder]);
   assert.match(stdout, /(\d+) traces: \1 recovered\./);
