@@ -7,7 +7,7 @@ import path from 'node:path';
 import { test } from 'node:test';
 import { copy, inHome, link, makeRepository, onPath, output } from './support/layouts.mjs';
 import { expectExit } from './support/traces.mjs';
-import { World, official } from './support/world.mjs';
+import { World, bellglass, official } from './support/world.mjs';
 
 const run = ['run', '--allow-tool', '*'];
 const node = (code) => ['node', '-e', code];
@@ -16,22 +16,42 @@ const writing = (file) => node(`
   fs.mkdirSync(${JSON.stringify(path.dirname(file))}, { recursive: true });
   fs.writeFileSync(${JSON.stringify(file)}, 'x')`);
 
+// Once stdin closes, a server has only a moment left. So it stays open until an answer or an exit.
+async function start(world, command, flags = []) {
+  const child = world.spawn(bellglass, [...run, ...flags, '--', ...command]);
+  child.stdin.write('{"jsonrpc":"2.0","id":1,"method":"ping"}\n');
+  child.stdout.once('data', () => child.stdin.end());
+  const { status, stdout, stderr } = await child.finished;
+  return { status, stderr, works: status === 0 || stdout.includes('"result"') };
+}
+
+async function expectFailure(world, status, command) {
+  const result = await start(world, command);
+  assert.equal(result.status, status, result.stderr);
+  return result;
+}
+
+async function expectStart(world, command, flags) {
+  const { works, stderr } = await start(world, command, flags);
+  assert.ok(works, stderr);
+}
+
 // The flags that a failed start offers.
-async function advice(world, command, flags = []) {
-  const { status, stderr } = await world.bellglass([...run, ...flags, '--', ...command]);
-  assert.notEqual(status, 0, stderr);
+async function advice(world, command, flags) {
+  const { works, stderr } = await start(world, command, flags);
+  assert.ok(!works, stderr);
   const lines = [...stderr.matchAll(/^ {4}(--[a-z-]+) '?(.*?)'?$/gm)];
   return lines.flatMap((line) => line.slice(1));
 }
 
 async function expectCure(world, command, flags) {
   assert.deepEqual(await advice(world, command), flags);
-  await expectExit(world, 0, [...run, ...flags, '--', ...command]);
+  await expectStart(world, command, flags);
 }
 
 test("a failed start is told with the server's status and last lines", async (t) => {
   const code = 'for (let i = 1; i <= 20; i++) console.error(`line ${i}\\x1b[2J`); process.exit(3)';
-  const { stderr } = await expectExit(new World(t), 3, [...run, '--', ...node(code)]);
+  const { stderr } = await expectFailure(new World(t), 3, node(code));
   assert.match(stderr, /exited with status 3 before it answered/);
   const quoted = stderr.match(/^ {4}\| .*/gm);
   assert.equal(quoted.length, 8);
@@ -39,7 +59,7 @@ test("a failed start is told with the server's status and last lines", async (t)
 });
 
 test('stack frames do not crowd the error out of the last lines', async (t) => {
-  const { stderr } = await expectExit(new World(t), 1, [...run, '--', 'node', 'absent.js']);
+  const { stderr } = await expectFailure(new World(t), 1, ['node', 'absent.js']);
   assert.match(stderr, /^ {4}\| Error: Cannot find module/m);
 });
 
@@ -61,7 +81,7 @@ test('a hidden file is offered for what the server wanted of it', async (t) => {
   const file = world.write('.env', 'KEY=x');
   await expectCure(world, reading(file), ['--read', file]);
   assert.deepEqual(await advice(world, writing(file), ['--write', '.']), ['--write', file]);
-  await expectExit(world, 0, [...run, '--write', '.', '--write', file, '--', ...writing(file)]);
+  await expectStart(world, writing(file), ['--write', '.', '--write', file]);
 });
 
 test('what no flag would open is not offered', async (t) => {
@@ -86,7 +106,7 @@ test('a home is not offered for one new folder in it, or for a look at it', asyn
   const world = new World(t);
   const folder = inHome(world, '.tool');
   const command = node(`fs.readdirSync('${world.home}'); fs.mkdirSync('${folder}'); throw 1`);
-  const { stderr } = await expectExit(world, 1, [...run, '--', ...command]);
+  const { stderr } = await expectFailure(world, 1, command);
   assert.ok(stderr.includes(`grant it with --write:\n    ${folder}\n`), stderr);
   assert.deepEqual(await advice(world, command), []);
 });
@@ -97,7 +117,7 @@ test('a protected .git is offered whole', async (t) => {
   const command = ['git', 'branch', 'side'];
   const flags = await advice(world, command, ['--write', '.']);
   assert.deepEqual(flags, ['--write', world.path('.git')]);
-  await expectExit(world, 0, [...run, '--write', '.', ...flags, '--', ...command]);
+  await expectStart(world, command, ['--write', '.', ...flags]);
 });
 
 test("a worktree's repository is offered whole", async (t) => {
@@ -109,7 +129,7 @@ test("a worktree's repository is offered whole", async (t) => {
   const command = ['git', ...who, 'commit', '--allow-empty', '-m', 'a'];
   const flags = await advice(world, command, ['--workspace', tree]);
   assert.deepEqual(flags, ['--write', world.path('.git')]);
-  await expectExit(world, 0, [...run, '--workspace', tree, ...flags, '--', ...command]);
+  await expectStart(world, command, ['--workspace', tree, ...flags]);
 });
 
 test('the node_modules behind a wrapper is offered whole', async (t) => {
