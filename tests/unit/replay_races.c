@@ -4,6 +4,7 @@
 #include "common/trace/format.h"
 #include "replay/archive/checkup.h"
 #include "tests/unit/support/folder.h"
+#include "tests/unit/support/marking.h"
 
 #include <glob.h>
 #include <signal.h>
@@ -108,7 +109,15 @@ TEST(recovered_trace_is_scored_with_its_last_call_and_never_passes)
     const char *rules = test_file(
         "evaluation.json",
         span_of(sample_json("{'oracles':[{'id':'O','tool':'*','at':'/tool','matches':'last'}]}")));
-    const char *closed = folder_add("last_words"), *crashed = folder_add_crashed();
+    const char *closed, *crashed;
+    struct trace_writer *trace = folder_start(FULLY_TRACED, &closed);
+    sample_reply(trace, sample_call(trace, "last_words", "{}"), "'result':{'content':[]}");
+    sample_close(trace);
+    trace_abandon(folder_start(FULLY_TRACED, &crashed));
+    folder_fill_journal(crashed,
+                        "{'seq':1,'ns':1,'type':'message','from':'client','action':'forwarded',"
+                        "'msg':{'id':1,'method':'tools/call','params':{'name':'last_words'}}}\n"
+                        "{'seq':2,'ns':2,'type':'end','exit':0}\n");
     assert_contains(sample_run(&score_command, 0, "--json", "--evaluation", rules, closed, NULL),
                     sample_json("'verdict':'PASS'"));
     for (int recovered = 0; recovered < 2; recovered++) {
@@ -116,6 +125,7 @@ TEST(recovered_trace_is_scored_with_its_last_call_and_never_passes)
             sample_run(&score_command, 0, "--json", "--evaluation", rules, crashed, NULL);
         assert_contains(text, sample_json("'verdict':'CONCERNS'"));
         assert_contains(text, sample_json("'passed':1"));
+        assert_contains(text, "1 unclosed");
         sample_run(&prune_command, 0, "--recover", FOLDER, NULL);
     }
     assert_contains(sample_run(&verify_command, 4, crashed, NULL), "recovered: ");
