@@ -59,10 +59,9 @@ static bool lies_between_values(enum json_flaw flaw)
         || flaw == JSON_NO_COMMA || flaw == JSON_TRAILING_DATA;
 }
 
-static bool add_flaw(struct config *config)
+static bool add_flaw(struct config *config, struct span text)
 {
     enum json_flaw flaw = config->reader.flaw;
-    struct span text = buffer_span(&config->text);
     struct span rest = span_skip(text, config->reader.flaw_offset);
     if (flaw == JSON_ENDS_EARLY && config->reader.depth == 0 && !span_has(text, '"'))
         return add_defect(config, rest.data, "the file holds no JSON", "Start it with {.");
@@ -78,15 +77,25 @@ static bool add_flaw(struct config *config)
                       "Type it again: JSON takes only plain spaces and straight double quotes.");
 }
 
-bool config_parse(struct config *config, const char *name, struct span bytes,
+void config_start(struct config *config, const char *name, struct span bytes,
                   struct defects *defects)
 {
     *config = (struct config){ .name = string_copy(name), .defects = defects };
     relax_encoding(bytes, &config->text);
     relax_syntax(&config->text);
+}
 
-    config->root = json_parse(&config->reader, buffer_span(&config->text));
-    return config->root || add_flaw(config);
+bool config_parse_part(struct config *config, struct span part)
+{
+    config->root = json_parse(&config->reader, part);
+    return config->root || add_flaw(config, part);
+}
+
+bool config_parse(struct config *config, const char *name, struct span bytes,
+                  struct defects *defects)
+{
+    config_start(config, name, bytes, defects);
+    return config_parse_part(config, buffer_span(&config->text));
 }
 
 bool config_load(struct config *config, const char *path, struct defects *defects)

@@ -41,6 +41,11 @@ bool config_parse(struct config *config, const char *name, struct span bytes,
                   struct defects *defects);
 void config_free(struct config *config);
 
+/* For a file of several values: start, then parse each part of `text` into `root`. */
+void config_start(struct config *config, const char *name, struct span bytes,
+                  struct defects *defects);
+bool config_parse_part(struct config *config, struct span part);
+
 /* Notes a defect at a value or a key. Returns false. */
 PRINTF_LIKE(4)
 bool config_defect(struct config *config, const struct json *at, const char *recovery,
