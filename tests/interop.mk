@@ -22,7 +22,7 @@ interop:
 
 # ONLY='git uvx' picks files of tests/interop.
 interop-all: $(PROGRAMS) $(EXAMPLES) $(NPM)/installed $(INTEROP)/python-installed \
-		$(INTEROP)/npm-installed lint-interop
+		$(INTEROP)/scikit-installed $(INTEROP)/npm-installed lint-interop
 	SUITE=interop tests/e2e/run $(BUILD) $(ONLY)
 
 $(TOOLS)/installed: tests/interop/tools.txt
@@ -39,6 +39,14 @@ $(INTEROP)/python-installed: tests/interop/requirements.txt $(TOOLS)/installed
 	$(Q)$(TOOLS)/bin/uv venv --quiet --no-cache --relocatable --python $(PYTHON) $(PEERS)/venv
 	$(Q)$(TOOLS)/bin/uv pip install --quiet --no-cache --offline --no-deps --compile-bytecode \
 		--python $(PEERS)/venv $(PEERS)/wheels/*.whl
+	@touch $@
+
+# Apart from the servers' packages, and not compiled: one test imports a small part of it.
+$(INTEROP)/scikit-installed: tests/interop/scikit.txt $(TOOLS)/installed
+	@echo 'Installing the pinned scikit-learn into $(PEERS)'
+	@rm -rf $(PEERS)/scikit
+	$(Q)$(TOOLS)/bin/pip install --quiet --no-deps --no-compile --only-binary :all: \
+		--target $(PEERS)/scikit -r $<
 	@touch $@
 
 $(INTEROP)/npm-installed: tests/interop/package.json tests/interop/package-lock.json

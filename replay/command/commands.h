@@ -27,7 +27,7 @@ extern const struct command redact_command;
 extern const struct command report_command;
 extern const struct command rerun_command;
 extern const struct command score_command;
-extern const struct command select_command __attribute__((weak));
+extern const struct command select_command;
 extern const struct command serve_command;
 extern const struct command show_command;
 extern const struct command status_command;

@@ -1,6 +1,8 @@
 #include "replay/command/commands.h"
 #include "replay/output.h"
 #include "replay/score/obtain.h"
+#include "replay/select/result.h"
+#include "replay/select/versus.h"
 #include "replay/track/baseline.h"
 #include "replay/track/comparison.h"
 
@@ -16,8 +18,53 @@ static bool load_side(struct document *standing, const char *name, struct invoca
     return true;
 }
 
+static void print(struct document *comparison, const struct invocation *invocation,
+                  void (*append)(struct buffer *out, const struct json *comparison))
+{
+    AUTO(buffer_free) struct buffer text = { 0 };
+    if (invocation_has(invocation, "json")) {
+        output_json(&(struct json_writer){ .out = &comparison->text });
+    } else {
+        append(&text, comparison->root);
+        output_text(&text);
+    }
+}
+
+static bool read_max_drop(const struct invocation *invocation, double *share, struct error *err)
+{
+    const char *text = invocation_value(invocation, "max-drop");
+    char *end = NULL;
+    *share = text ? strtod(text, &end) : 0;
+    if (!text || (end != text && !*end && *share >= 0 && *share < 1))
+        return true;
+    error_store(err, ERROR_USAGE, "--max-drop must be at least 0 and below 1, not \"%s\"", text);
+    return error_advise(err, "Write 0.05 for five points.");
+}
+
+static bool compare_selections(struct invocation *invocation, struct error *err)
+{
+    AUTO(document_free) struct document before = { 0 }, after = { 0 }, versus = { 0 };
+    double max_drop;
+    if (!read_max_drop(invocation, &max_drop, err)
+        || !select_result_load(&before, invocation->operands.items[0], err)
+        || !select_result_load(&after, invocation->operands.items[1], err)
+        || !versus_make(&versus, before.root, after.root, max_drop, err))
+        return false;
+    if (comparison_regressed(versus.root))
+        invocation->status = EXIT_GATE_FAILED;
+    else if (!json_is_true(json_member(versus.root, "complete")))
+        invocation->status = EXIT_INVALID;
+    print(&versus, invocation, versus_append);
+    return true;
+}
+
 static bool run_compare(struct invocation *invocation, struct error *err)
 {
+    if (invocation_has(invocation, "max-drop")
+        || select_result_is_file(invocation->operands.items[0])
+        || select_result_is_file(invocation->operands.items[1]))
+        return compare_selections(invocation, err);
+
     AUTO(document_free) struct document before = { 0 };
     AUTO(document_free) struct document after = { 0 };
     AUTO(document_free) struct document comparison = { 0 };
@@ -27,19 +74,13 @@ static bool run_compare(struct invocation *invocation, struct error *err)
     comparison_make(&comparison, before.root, after.root);
     if (comparison_regressed(comparison.root))
         invocation->status = EXIT_GATE_FAILED;
-
-    AUTO(buffer_free) struct buffer text = { 0 };
-    if (invocation_has(invocation, "json")) {
-        output_json(&(struct json_writer){ .out = &comparison.text });
-    } else {
-        comparison_append(&text, comparison.root);
-        output_text(&text);
-    }
+    print(&comparison, invocation, comparison_append);
     return true;
 }
 
 static const struct flag flags[] = {
     FLAG_EVALUATION,
+    { "max-drop", "SHARE", "For `select`: let a tool's figure drop by this much (0)", 0 },
     { "json", NULL, "Print the comparison as JSON", 0 },
     FLAG_TRACE_DIR,
     { 0 },
@@ -48,8 +89,9 @@ static const struct flag flags[] = {
 const struct command compare_command = {
     .name = "compare",
     .usage = "[OPTIONS] BEFORE AFTER",
-    .description = "Say what flipped and what moved between two scores, runs, traces, folders of "
-                   "traces or baselines.\nExits 1 on a regression.",
+    .description =
+        "Say what flipped and what moved between two scores, runs, traces, folders of "
+        "traces or baselines,\nor between two saved results of `select`. Exits 1 on a regression.",
     .example =
         "bellglass compare evals/grader/baseline evals/grader/runs/20261007T091047070Z-ef078a64",
     .flags = flags,

@@ -5,6 +5,8 @@
 #include "replay/output.h"
 #include "replay/report/collector.h"
 #include "replay/score/sources.h"
+#include "replay/select/page.h"
+#include "replay/select/result.h"
 #include "replay/store/period.h"
 
 #include <stdio.h>
@@ -177,6 +179,20 @@ static bool deliver(const struct report *report, struct order *order, struct inv
     return true;
 }
 
+static bool report_selection(const struct order *order, const struct invocation *invocation,
+                             struct error *err)
+{
+    bool is_plain = invocation->operands.count == 1;
+    for (size_t i = 0; i < invocation->flag_count; i++) {
+        const char *name = invocation->flags[i].flag->name;
+        is_plain &= strcmp(name, "format") == 0 || strcmp(name, "output") == 0;
+    }
+    if (!is_plain || !order->format)
+        return refuse("a result of `select` is reported alone, with only --format and -o",
+                      "To gate on it, use `bellglass compare`.", err);
+    return select_page_write(invocation->operands.items[0], order->format->name, order->path, err);
+}
+
 static bool run_report(struct invocation *invocation, struct error *err)
 {
     AUTO(order_free) struct order order = { 0 };
@@ -194,6 +210,8 @@ static bool run_report(struct invocation *invocation, struct error *err)
     };
     if (!read_order(&order, invocation, err))
         return false;
+    if (select_result_is_file(invocation->operands.items[0]))
+        return report_selection(&order, invocation, err);
     bool scored = report.stored
         ? check_stored(invocation, err) && load_stored(&score, invocation->operands.items[0], err)
         : score_afresh(&score, invocation, err);
@@ -228,7 +246,8 @@ const struct command report_command = {
     .description =
         "Write a verdict with its evidence, as a page or for another tool. It stores no score.\n"
         "Exits 0 once the report is written, whatever it says, or 3 where evidence is altered\n"
-        "or missing.\n" HELP_TRACE_NAMES "\n" HELP_TIMES,
+        "or missing. A saved result of `select` can be written as html or "
+        "markdown.\n" HELP_TRACE_NAMES "\n" HELP_TIMES,
     .example = "bellglass report latest -o report.html",
     .flags = flags,
     .more_flags = scoring_flag,

@@ -26,7 +26,12 @@ struct filling {
     bool failed;
 };
 
-static void put_hash(struct json_writer *writer, const char *key, const char *text)
+const char *html_style(void)
+{
+    return report_style;
+}
+
+void html_put_hash(struct json_writer *writer, const char *key, const char *text)
 {
     unsigned char hash[crypto_hash_sha256_BYTES];
     crypto_hash_sha256(hash, (const unsigned char *)text, strlen(text));
@@ -48,8 +53,8 @@ bool html_write(const struct report *report, struct sink *sink, struct error *er
     AUTO(document_free) struct document values = { 0 };
     struct json_writer writer = document_begin(&values);
     json_open_object(&writer, NULL);
-    put_hash(&writer, "styleHash", report_style);
-    put_hash(&writer, "scriptHash", report_script);
+    html_put_hash(&writer, "styleHash", report_style);
+    html_put_hash(&writer, "scriptHash", report_script);
     model_put_head(&writer, report);
     model_put_groups(&writer, report, GRADE_PASSED, GROUP_ITEMS_MAX);
     for (size_t i = 0; i < COUNT(sections); i++)
