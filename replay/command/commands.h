@@ -5,7 +5,7 @@
 
 extern const struct command accept_command;
 extern const struct command audit_command;
-extern const struct command calibrate_command __attribute__((weak));
+extern const struct command calibrate_command;
 extern const struct command call_command;
 extern const struct command calls_command;
 extern const struct command check_command;
@@ -14,7 +14,7 @@ extern const struct command drift_command;
 extern const struct command eval_command;
 extern const struct command explain_command;
 extern const struct command fix_command;
-extern const struct command import_command __attribute__((weak));
+extern const struct command import_command;
 extern const struct command init_command;
 extern const struct command keygen_command;
 extern const struct command lift_command __attribute__((weak));

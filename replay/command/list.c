@@ -29,6 +29,12 @@ static void print_text(const struct listed *trace)
         if (trace->has_journal)
             output_append_toned(&out, TONE_DOUBT, "(unclosed)  ");
         output_append_command(&out, json_member(trace->header, "command"), COMMAND_BRIEF);
+        const struct json *imported = json_member(trace->header, "imported");
+        if (imported) {
+            output_append_value(&out, json_member(imported, "file"), COMMAND_BRIEF);
+            buffer_append_string(&out, ", entry ");
+            output_append_value(&out, json_member(imported, "entry"), COMMAND_BRIEF);
+        }
     } else {
         output_append_toned(&out, TONE_BAD, "unreadable: ");
         text_append_safe(&out, span_of(trace->problem.message));

@@ -131,7 +131,8 @@ static void begin_entry(struct timeline *timeline, int64_t seq, int64_t wall, st
     json_open_object(&timeline->writer, NULL);
     json_put_integer(&timeline->writer, "t", (int64_t)timeline->place);
     json_put_integer(&timeline->writer, "s", seq);
-    json_put_integer(&timeline->writer, "w", wall / NS_PER_MS);
+    if (wall != CLOCK_NEVER)
+        json_put_integer(&timeline->writer, "w", wall / NS_PER_MS);
     put_text(&timeline->writer, "n", name, 256);
 }
 
@@ -164,7 +165,7 @@ static void on_call(void *context, const struct call *call)
     struct json_writer *writer = &timeline->writer;
     size_t flags;
     const struct citation *citations = exhibit_citations(timeline->exhibit, call->seq, &flags);
-    begin_entry(timeline, call->seq, call->wall, call->tool);
+    begin_entry(timeline, call->seq, call->imported ? CLOCK_NEVER : call->wall, call->tool);
     json_put_string(writer, "o", outcome_name(call->outcome));
     if (call->reason[0])
         put_text(writer, "why", span_of(call->reason), sizeof(call->reason));

@@ -48,6 +48,7 @@ static void put_suite(struct json_writer *writer, const struct report *report, c
         return;
     json_open_object(writer, NULL);
     json_put_string(writer, "suite", name);
+    model_put_judge(writer, report);
     json_open_array(writer, "cases");
     for (size_t i = 0; i < cases.count; i++) {
         enum result result = result_of(cases.all[i].grade, report->strict);

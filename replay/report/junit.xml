@@ -5,6 +5,9 @@
 <testsuites name="bellglass" {{>counts}}>
   {{#suites}}
   <testsuite name="bellglass.{{suite}}" {{>counts}}>
+    {{#judge}}
+    <properties><property name="judgeStatus" value="{{.}}"/></properties>
+    {{/judge}}
     {{#cases}}
     {{#passed}}
     <testcase classname="bellglass.{{suite}}" name="{{title}}" time="0"/>

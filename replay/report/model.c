@@ -82,6 +82,12 @@ static void put_severities(struct json_writer *writer, const struct report *repo
     json_close_array(writer);
 }
 
+void model_put_judge(struct json_writer *writer, const struct report *report)
+{
+    put_fact(writer, "judge",
+             json_member(json_member(report->score->head.root, "judgeStatus"), "state"));
+}
+
 void model_put_head(struct json_writer *writer, const struct report *report)
 {
     json_put_string(writer, "verdict", verdict_name(report->verdict));
@@ -90,6 +96,7 @@ void model_put_head(struct json_writer *writer, const struct report *report)
     json_put_string(writer, "server", sole_server(&report->exhibits));
     json_put_string(writer, "version", BELLGLASS_VERSION);
     put_fact(writer, "ruleset", json_member(report->score->head.root, "rulesetHash"));
+    model_put_judge(writer, report);
     json_put_string(writer, "failOn", severity_name(report->score->tally.fail_on));
     json_put_boolean(writer, "stored", report->stored);
     put_count(writer, "calls", report->exhibits.calls);

@@ -31,3 +31,6 @@ const char *model_group_name(enum item_kind kind);
 
 /* Parses what was written. */
 bool model_finish(struct document *values, struct error *err);
+
+/* Writes `judge`: the state of the score's judgeStatus. */
+void model_put_judge(struct json_writer *writer, const struct report *report);

@@ -47,7 +47,7 @@ function badge(label, text = label) {
 
 const isRefused = ([, , refused]) => refused;
 const isPhase = (entry) => !entry.o;
-const stamp = (entry) => new Date(entry.w).toISOString();
+const stamp = (entry) => ('w' in entry ? new Date(entry.w).toISOString() : '');
 const isTrouble = (entry) =>
   (entry.o ?? 'ok') !== 'ok' || entry.f?.length > 0 || entry.lost > 0 || entry.e.some(isRefused);
 
@@ -86,7 +86,7 @@ function facts(entry) {
     ['Arguments', entry.a && quote('pre', '', entry.a)],
     ['Reply', entry.r && quote('pre', '', entry.r)],
     ['Effects', effectList(entry)],
-    ['Record', quote('span', '', `seq ${entry.s} of ${traces[entry.t]}, at ${stamp(entry)}`)],
+    ['Record', quote('span', '', `seq ${entry.s} of ${traces[entry.t]}, at ${stamp(entry) || 'an unknown time'}`)],
   ].filter(([, value]) => value);
   const pair = ([name, value]) => [element('dt', '', name), element('dd', '', value)];
   return element('dl', 'facts', ...rows.flatMap(pair));
@@ -123,7 +123,8 @@ function entryRow(entry) {
 // Paging
 
 const pageCount = () => Math.max(1, Math.ceil(view.shown.length / PAGE_SIZE));
-const heading = (entry) => `${traces[entry.t]} · ${stamp(entry).slice(0, 10)}, times in UTC`;
+const day = (entry) => ('w' in entry ? `${stamp(entry).slice(0, 10)}, times in UTC` : 'imported');
+const heading = (entry) => `${traces[entry.t]} · ${day(entry)}`;
 
 function rangeText(first, count) {
   const total = number(view.shown.length);

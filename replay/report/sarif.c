@@ -253,6 +253,7 @@ bool sarif_write(const struct report *report, struct sink *sink, struct error *e
     json_open_object(&writer, "properties");
     json_put_string(&writer, "verdict", verdict_name(report->verdict));
     json_put_string(&writer, "summary", report->summary);
+    json_put_value(&writer, "judgeStatus", json_member(report->score->head.root, "judgeStatus"));
     json_put_value(&writer, "rulesetHash", json_member(report->score->head.root, "rulesetHash"));
     json_close_object(&writer);
     json_close_object(&writer);

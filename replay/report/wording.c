@@ -82,7 +82,7 @@ static const char *meaning_of_probe(const struct item *item)
         [PROBE_ERROR] = "It could not be judged.",
     };
     if (json_is_true(json_member(item->json, "setApart")))
-        return "It did not build or start, and is not counted.";
+        return "It could not be tried, and is not counted.";
     return meanings[probe_state_named(json_member(item->json, "state"))];
 }
 

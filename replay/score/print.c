@@ -1,6 +1,7 @@
 /* A score for people: what needs their attention in full, and the rest in brief. */
 #include "replay/score/print.h"
 
+#include "common/json/pointer.h"
 #include "common/memory.h"
 #include "common/text.h"
 #include "replay/audit/census.h"
@@ -146,10 +147,17 @@ static void append_card(struct buffer *out, const struct score *score, const str
     buffer_append_byte(out, '\n');
 }
 
-static bool passes_alone(const struct score *score, const struct card *card)
+/* `last` is the card that was shown last, if any. What they both lack needs saying only once. */
+static bool is_unremarkable(const struct score *score, const struct card *card,
+                            const struct card *last)
 {
+    struct span lacks = span_of("/sheets/0/uncheckedRules");
     struct tally tally = { .fail_on = score->tally.fail_on, .judge = score->tally.judge };
     tally_add(&tally, card);
+    if (last && !card->is_run
+        && span_equals(json_source(json_at(card->document.root, lacks)),
+                       json_source(json_at(last->document.root, lacks))))
+        tally.untraced = 0;
     return tally_verdict(&tally, 0) == VERDICT_PASS;
 }
 
@@ -217,9 +225,10 @@ static void append_unexercised(void *out, const struct json *tool)
 void score_print_text(const struct score *score)
 {
     AUTO(buffer_free) struct buffer out = { 0 };
+    const struct card *last = NULL;
     for (size_t i = 0; i < score->card_count; i++) {
-        if (score->card_count <= QUIET_FROM || !passes_alone(score, &score->cards[i]))
-            append_card(&out, score, &score->cards[i]);
+        if (score->card_count <= QUIET_FROM || !is_unremarkable(score, &score->cards[i], last))
+            append_card(&out, score, last = &score->cards[i]);
         output_text(&out);
     }
     census_join(score->cards, score->card_count, append_unexercised, &out);

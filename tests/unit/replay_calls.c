@@ -397,7 +397,7 @@ TEST(fields_of_any_type_neither_crash_nor_reach_the_terminal)
         "{'oracles':[{'id':'a','tool':'*','any':[{'at':'/response-body','equals':1},"
         "{'at':'/effects','contains':{'kind':'x'}},{'at':'/response-text','matches':'x'},"
         "{'at':'/call-inputs/a','exists':true},{'at':'/response/result','contains':1}]}]}");
-    assert_contains(sample_run(&score_command, 0, path, "--evaluation",
+    assert_contains(sample_run(&score_command, 1, path, "--evaluation",
                                test_file("evaluation.json", span_of(rules)), NULL),
-                    "CONCERNS");
+                    "FAIL: ");
 }

@@ -200,6 +200,14 @@ TEST(what_is_waived_or_unchecked_never_passes)
                     "\"justification\":\"It is meant.\"");
 }
 
+TEST(every_report_of_a_verdict_has_the_judges_status)
+{
+    static const char *const formats[] = { "html", "sarif", "junit", "markdown" };
+    const char *trace = record(TRACE, "s");
+    for (size_t i = 0; i < COUNT(formats); i++)
+        assert_contains(report(0, trace, "--format", formats[i]), "no-judge");
+}
+
 TEST(timeline_has_the_files_that_differ_at_exit)
 {
     struct trace_writer *trace = sample_start("a.jsonl.zst", SAMPLE_TRACED);
