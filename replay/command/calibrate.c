@@ -1,5 +1,6 @@
 #include "common/io.h"
 #include "common/json/layout.h"
+#include "common/json/members.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/text.h"
@@ -75,13 +76,10 @@ static void print_text(const struct json *stamp, const char *path)
 
 static void print_json(const struct json *stamp, const char *path)
 {
-    AUTO(buffer_free) struct buffer out = { 0 }, scratch = { 0 };
+    AUTO(buffer_free) struct buffer out = { 0 };
     struct json_writer writer = { .out = &out };
     json_open_object(&writer, NULL);
-    JSON_EACH (key, stamp) {
-        json_put_key(&writer, json_text(key, &scratch));
-        json_put_value(&writer, NULL, json_value_of(key));
-    }
+    json_put_members(&writer, stamp, NULL);
     json_put_string(&writer, "stamp", path);
     json_close_object(&writer);
     output_json(&writer);

@@ -1,5 +1,6 @@
 #include "replay/gaps/arguments.h"
 
+#include "common/json/members.h"
 #include "common/memory.h"
 #include "replay/sample/specimen.h"
 
@@ -126,8 +127,7 @@ static char *put_spoiled(const struct json *valid, const struct json *name, stru
     JSON_EACH (key, valid) {
         if (json_same(key, name))
             continue;
-        json_put_key(&writer, json_text(key, &scratch));
-        json_put_value(&writer, NULL, json_value_of(key));
+        json_put_member(&writer, key);
     }
     json_close_object(&writer);
     return json_copy_text(name);

@@ -1,5 +1,6 @@
 #include "replay/gaps/draft.h"
 
+#include "common/json/members.h"
 #include "common/json/pointer.h"
 #include "common/memory.h"
 #include "common/utf8.h"
@@ -106,7 +107,6 @@ static void add_part(struct sketch *sketch, struct spot outer, const struct json
 static void add_object(struct sketch *sketch, struct spot spot)
 {
     AUTO(buffer_free) struct buffer operand = { 0 };
-    AUTO(buffer_free) struct buffer scratch = { 0 };
     struct json_writer writer = { .out = &operand };
     const struct json *others[DRAFT_MEMBERS_MAX];
     size_t seen = 0, other_count = 0;
@@ -121,8 +121,7 @@ static void add_object(struct sketch *sketch, struct spot spot)
             others[other_count++] = key;
             continue;
         }
-        json_put_key(&writer, json_text(key, &scratch));
-        json_put_value(&writer, NULL, json_value_of(key));
+        json_put_member(&writer, key);
     }
     json_close_object(&writer);
     if (!span_is(buffer_span(&operand), "{}"))

@@ -1,5 +1,6 @@
 /* The error for a request that was never recorded, and the search for the one most like it. */
 #include "common/io.h"
+#include "common/json/members.h"
 #include "common/text.h"
 #include "replay/calls/request.h"
 #include "replay/mock/mock.h"
@@ -72,13 +73,11 @@ static const struct script_scene *find_nearest(struct mock *mock, const struct m
 
 static void put_params(struct json_writer *writer, const char *key, const struct json *params)
 {
-    AUTO(buffer_free) struct buffer scratch = { 0 };
     json_open_object(writer, key);
     JSON_EACH (name, json_is(params, JSON_OBJECT) ? params : NULL) {
         if (request_key_is_incidental(name))
             continue;
-        json_put_key(writer, json_text(name, &scratch));
-        json_put_value(writer, NULL, json_value_of(name));
+        json_put_member(writer, name);
     }
     json_close_object(writer);
 }

@@ -1,5 +1,6 @@
 #include "replay/model/dialect.h"
 
+#include "common/json/members.h"
 #include "common/json/number.h"
 #include "common/memory.h"
 
@@ -29,11 +30,7 @@ static void put_tool(struct json_writer *writer, const struct json *tool, const 
         json_put_string(writer, "type", "object");
     if (!json_member(schema, "properties"))
         json_put_source(writer, "properties", span_of("{}"));
-    AUTO(buffer_free) struct buffer scratch = { 0 };
-    JSON_EACH (key, json_is(schema, JSON_OBJECT) ? schema : NULL) {
-        json_put_key(writer, json_text(key, &scratch));
-        json_put_value(writer, NULL, json_value_of(key));
-    }
+    json_put_members(writer, schema, NULL);
     json_close_object(writer);
 }
 

@@ -1,6 +1,7 @@
 #include "replay/oracle/evaluation.h"
 
 #include "common/clock.h"
+#include "common/json/members.h"
 #include "common/json/number.h"
 #include "common/json/pointer.h"
 #include "common/memory.h"
@@ -130,13 +131,11 @@ void evaluation_extend(const struct evaluation *evaluation, const struct json *f
 
     const struct json *root = evaluation->config.root;
     struct json_writer writer = { .out = out };
-    AUTO(buffer_free) struct buffer scratch = { 0 };
     json_open_object(&writer, NULL);
     JSON_EACH (key, root) {
         if (json_text_is(key, lists[0]) || json_text_is(key, lists[1]))
             continue;
-        json_put_key(&writer, json_text(key, &scratch));
-        json_put_value(&writer, NULL, json_value_of(key));
+        json_put_member(&writer, key);
     }
     for (size_t i = 0; i < COUNT(lists); i++) {
         const struct json *parts[] = { json_member(root, lists[i]), json_member(fix, lists[i]) };

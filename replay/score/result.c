@@ -1,16 +1,15 @@
 /* A score as the JSON that commands print: what is stored, with paths and the work done. */
+#include "common/json/members.h"
 #include "common/memory.h"
 #include "replay/score/print.h"
 
 /* Leaves out what only ties an item to its place in a card. */
 static void put_members(struct json_writer *writer, const struct json *object)
 {
-    AUTO(buffer_free) struct buffer scratch = { 0 };
     JSON_EACH (key, json_is(object, JSON_OBJECT) ? object : NULL) {
         if (json_text_is(key, "traceIndex") || json_text_is(key, "cards"))
             continue;
-        json_put_key(writer, json_text(key, &scratch));
-        json_put_value(writer, NULL, json_value_of(key));
+        json_put_member(writer, key);
     }
 }
 

@@ -1,5 +1,6 @@
 #include "replay/serve/query.h"
 
+#include "common/json/members.h"
 #include "common/json/number.h"
 #include "common/memory.h"
 #include "common/path.h"
@@ -119,7 +120,6 @@ static void put_trace(struct query *query, const struct json *value)
 
 void query_put(struct query *query, const char *key, const struct json *value)
 {
-    AUTO(buffer_free) struct buffer scratch = { 0 };
     if (!json_member(value, "trace")) {
         json_put_value(&query->out, key, value);
         return;
@@ -130,8 +130,7 @@ void query_put(struct query *query, const char *key, const struct json *value)
             put_trace(query, json_value_of(name));
             continue;
         }
-        json_put_key(&query->out, json_text(name, &scratch));
-        json_put_value(&query->out, NULL, json_value_of(name));
+        json_put_member(&query->out, name);
     }
     json_close_object(&query->out);
 }

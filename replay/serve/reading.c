@@ -1,4 +1,5 @@
 /* The tools that report on suites and their runs. */
+#include "common/json/members.h"
 #include "common/json/number.h"
 #include "common/memory.h"
 #include "common/path.h"
@@ -13,17 +14,6 @@
 
 /* Of a suite's cases, defects and runs. */
 #define LISTED_MAX ((size_t)50)
-
-static void put_members(struct json_writer *writer, const struct json *object, const char *left_out)
-{
-    AUTO(buffer_free) struct buffer scratch = { 0 };
-    JSON_EACH (key, object) {
-        if (json_text_is(key, left_out))
-            continue;
-        json_put_key(writer, json_text(key, &scratch));
-        json_put_value(writer, NULL, json_value_of(key));
-    }
-}
 
 static void put_ids(struct json_writer *writer, const struct json *root, const char *key,
                     const char *id)
@@ -118,7 +108,7 @@ bool tool_explain_result(struct query *query, struct error *err)
         || !query_score(query, &score, run, is_current ? suite : NULL, err))
         return false;
     explanation_make(&explanation, &score, query_text(query, "only"));
-    put_members(&query->out, explanation.root, "items");
+    json_put_members(&query->out, explanation.root, "items");
     size_t count = 0;
     json_open_array(&query->out, "items");
     JSON_EACH (item, json_member(explanation.root, "items"))
@@ -157,7 +147,7 @@ bool tool_check_drift(struct query *query, struct error *err)
         return false;
     struct json_writer writer = document_begin(&drift);
     drift_put(&writer, &history, DRIFT_EFFECTS_USUAL);
-    put_members(&query->out, document_parse(&drift), "series");
+    json_put_members(&query->out, document_parse(&drift), "series");
     put_series(query, json_member(drift.root, "series"));
     query_put_judge_status(query, suite);
     return true;
@@ -227,7 +217,7 @@ bool tool_compare_runs(struct query *query, struct error *err)
         || !stand(query, &after, run, true, err))
         return false;
     comparison_make(&comparison, before.root, after.root);
-    put_members(&query->out, comparison.root, "moved");
+    json_put_members(&query->out, comparison.root, "moved");
     size_t count = 0;
     json_open_array(&query->out, "moved");
     JSON_EACH (move, json_member(comparison.root, "moved"))

@@ -2,6 +2,7 @@
 
 #include "common/cli/main.h"
 #include "common/embed.h"
+#include "common/json/members.h"
 #include "common/schema/schema.h"
 #include "replay/server/server.h"
 
@@ -45,13 +46,9 @@ static bool list_tools(struct host *host, const struct server_request *request,
     for (const struct tool *tool = tools; tool < tools + COUNT(tools); tool++) {
         if (!is_offered(host, tool))
             continue;
-        AUTO(buffer_free) struct buffer scratch = { 0 };
         json_open_object(result, NULL);
         json_put_string(result, "name", tool->name);
-        JSON_EACH (key, json_member(host->definitions.root, tool->name)) {
-            json_put_key(result, json_text(key, &scratch));
-            json_put_value(result, NULL, json_value_of(key));
-        }
+        json_put_members(result, json_member(host->definitions.root, tool->name), NULL);
         json_close_object(result);
     }
     json_close_array(result);
