@@ -1,5 +1,6 @@
 #include "replay/model/attempt.h"
 
+#include "common/privacy.h"
 #include "common/text.h"
 #include "replay/model/dialect.h"
 #include "replay/model/program.h"
@@ -33,13 +34,26 @@ static void hide_key(const char *key, struct buffer *text)
     size_t size = key ? strlen(key) : 0;
     if (size < KEY_SIZE_MIN)
         return;
-    for (char *at; text->size && (at = memmem(text->data, text->size, key, size));)
+    for (char *at = text->data;
+         text->size && (at = memmem(at, text->size - (size_t)(at - text->data), key, size));
+         at += size)
         memset(at, key[0] == '*' ? '#' : '*', size);
+}
+
+/* A command has the whole environment, and its key is somewhere in that. */
+static void hide_keys(const struct model_client *client, struct buffer *text)
+{
+    hide_key(client->key, text);
+    for (char **entry = environ; !client->endpoint && *entry; entry++) {
+        const char *equals = strchr(*entry, '=');
+        if (equals && privacy_looks_secret((struct span){ *entry, (size_t)(equals - *entry) }))
+            hide_key(equals + 1, text);
+    }
 }
 
 static void quote(const struct attempt *attempt, struct buffer *said, struct buffer *out)
 {
-    hide_key(attempt->client->key, said);
+    hide_keys(attempt->client, said);
     struct span text = span_trim(buffer_span(said));
     if (text.size)
         buffer_append_string(out, ": ");
@@ -108,6 +122,7 @@ static enum attempt_end try_command(struct attempt *attempt, struct model_answer
                                         : ATTEMPT_HOPELESS;
     if (result.status != 0) {
         AUTO(buffer_free) struct buffer quoted = { 0 };
+        hide_keys(attempt->client, &result.complaint); /* Before a cut can halve one. */
         if (result.complaint.size > QUOTED_MAX)
             buffer_consume(&result.complaint, result.complaint.size - QUOTED_MAX);
         quote(attempt, &result.complaint, &quoted);
@@ -131,10 +146,10 @@ enum attempt_end attempt_make(struct attempt *attempt, struct model_answer *answ
     attempt->retry_after_seconds = 0;
     enum attempt_end end =
         client->endpoint ? try_endpoint(attempt, answer, err) : try_command(attempt, answer, err);
-    hide_key(client->key, &answer->text);
+    hide_keys(client, &answer->text);
     for (size_t i = 0; i < answer->call_count; i++) {
-        hide_key(client->key, &answer->calls[i].tool);
-        hide_key(client->key, &answer->calls[i].arguments);
+        hide_keys(client, &answer->calls[i].tool);
+        hide_keys(client, &answer->calls[i].arguments);
     }
     return end;
 }

@@ -361,6 +361,18 @@ TEST(command_that_fails_is_an_error)
     assert_contains(rig.err.message, "No such file");
 }
 
+TEST(a_key_that_a_command_repeats_is_starred_out)
+{
+    setenv("MY_API_KEY", "dummy-0123456789", 1);
+    AUTO(rig_free) struct rig failing = { 0 }, answering = { 0 };
+    rig_run(&failing, "echo Bearer $MY_API_KEY >&2; exit 1", "");
+    ck_assert(!ask(&failing));
+    assert_contains(failing.err.message, "Bearer ****************");
+    rig_run(&answering, "echo Heard $MY_API_KEY", "");
+    ck_assert(ask(&answering));
+    assert_span_is(buffer_span(&answering.answer.text), "Heard ****************");
+}
+
 TEST(short_form_names_a_model_and_its_endpoint)
 {
     static const char *const rows[][3] = {
