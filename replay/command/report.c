@@ -4,7 +4,7 @@
 #include "replay/command/commands.h"
 #include "replay/output.h"
 #include "replay/report/collector.h"
-#include "replay/score/sources.h"
+#include "replay/score/obtain.h"
 #include "replay/select/page.h"
 #include "replay/select/result.h"
 #include "replay/store/period.h"
@@ -93,18 +93,6 @@ static bool load_stored(struct score *score, const char *path, struct error *err
         (struct card){ string_copy(path), .problem = string_copy(err->message), .trace_count = 1 };
     tally_add(&score->tally, score->cards);
     return true;
-}
-
-static bool score_afresh(struct score *score, struct invocation *invocation, struct error *err)
-{
-    AUTO(evaluation_free) struct evaluation evaluation = { 0 };
-    AUTO(scoring_free) struct scoring scoring = { 0 };
-    AUTO(list_free) struct list paths = { 0 };
-    if (!sources_load(invocation, &paths, &evaluation, &invocation->defects, err)
-        || !scoring_start(&scoring, &evaluation, invocation, err))
-        return false;
-    scoring.transient = true;
-    return score_make(score, &scoring, &paths, err);
 }
 
 static bool names_score(const struct list *operands)
@@ -214,7 +202,7 @@ static bool run_report(struct invocation *invocation, struct error *err)
         return report_selection(&order, invocation, err);
     bool scored = report.stored
         ? check_stored(invocation, err) && load_stored(&score, invocation->operands.items[0], err)
-        : score_afresh(&score, invocation, err);
+        : score_afresh(&score, invocation, &invocation->defects, err);
     if (!scored)
         return false;
     report_open(&report);

@@ -13,6 +13,8 @@ struct explainer {
     const struct score *score;
     const char *only;
     size_t count;
+    const struct card *examined;
+    bool is_at_hand;
 };
 
 static bool is_cited(const struct json *item, const struct trace_record *record, bool *passed)
@@ -57,14 +59,13 @@ static void put_records(struct json_writer *writer, const char *path, const stru
     json_close_array(writer);
 }
 
-/* Records are quoted only from the bytes that were scored. */
-static bool is_at_hand(const struct card *card)
+/* Records are quoted only from the bytes that were scored. Each source is read for that once. */
+static bool is_at_hand(struct explainer *explainer, const struct card *card)
 {
-    AUTO(card_free) struct card now = { 0 };
-    if (card->path)
-        card_identify(&now, card->path);
-    return card->path && !now.problem
-        && memcmp(&now.digest, &card->digest, sizeof(now.digest)) == 0;
+    if (explainer->examined != card)
+        explainer->is_at_hand = card_is_at_hand(card);
+    explainer->examined = card;
+    return explainer->is_at_hand;
 }
 
 /* Leaves the item's object open. False where it is not wanted, or only counted. */
@@ -88,7 +89,7 @@ static void finish_with_evidence(struct explainer *explainer, const struct card 
 {
     AUTO_FREE char *path = card_trace_path(card, sheet, item);
     json_put_string(&explainer->writer, "trace", path);
-    if (json_member(item, "seq") && is_at_hand(card))
+    if (json_member(item, "seq") && is_at_hand(explainer, card))
         put_records(&explainer->writer, path, item);
     json_close_object(&explainer->writer);
 }
@@ -164,7 +165,7 @@ static void put_card(struct explainer *explainer, const struct card *card)
 
 void explanation_make(struct document *explanation, const struct score *score, const char *only)
 {
-    struct explainer explainer = { document_begin(explanation), score, only, 0 };
+    struct explainer explainer = { document_begin(explanation), score, .only = only };
     struct json_writer *writer = &explainer.writer;
     json_open_object(writer, NULL);
     json_put_string(writer, "verdict", verdict_name(score->verdict));

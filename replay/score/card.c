@@ -110,6 +110,15 @@ void card_make(struct card *card, const struct scoring *scoring)
         card->problem = string_copy(err.message);
 }
 
+bool card_is_at_hand(const struct card *card)
+{
+    AUTO(card_free) struct card now = { 0 };
+    if (card->path)
+        card_identify(&now, card->path);
+    return card->path && !now.problem
+        && memcmp(&now.digest, &card->digest, sizeof(now.digest)) == 0;
+}
+
 bool card_is_provisional(const struct card *card)
 {
     return json_member(card->document.root, "provisional") != NULL;
@@ -133,13 +142,20 @@ void card_free(struct card *card)
     document_free(&card->document);
 }
 
+/* A stored card may be forged, and must not name a file that its run's seal does not cover. */
+static bool is_trace_of_run(const char *file)
+{
+    return file && span_starts_with(span_of(file), RUN_TRACES "/")
+        && path_name(file) == file + strlen(RUN_TRACES "/");
+}
+
 char *card_trace_path(const struct card *card, const struct json *sheet, const struct json *item)
 {
     int64_t index = 0;
     json_to_integer(json_member(item, "traceIndex"), &index);
     AUTO_FREE char *file = json_copy_text(json_element(json_member(sheet, "files"), (size_t)index));
     if (card->path)
-        return file ? path_join(card->path, file) : string_copy(card->path);
+        return is_trace_of_run(file) ? path_join(card->path, file) : string_copy(card->path);
     char *id = json_copy_text(json_element(json_member(sheet, "traces"), (size_t)index));
     return id ? id : string_copy("");
 }

@@ -1,6 +1,6 @@
 /*
  * A card: all that one ruleset makes of one trace or one run, as JSON without a path in it. It is
- * kept under the digest of its source, so it is made once. docs/scores.md gives its members.
+ * kept under the digest of its source, so it is made once. docs/scoring.md gives its members.
  */
 #pragma once
 
@@ -26,6 +26,9 @@ void card_make(struct card *card, const struct scoring *scoring);
 
 /* Asks the judge all that these cards need, and makes those again that needed any. */
 void cards_finish(struct card *cards, size_t count, const struct scoring *scoring);
+
+/* Whether its source is at `path`, and still has the bytes that were scored. It reads them all. */
+bool card_is_at_hand(const struct card *card);
 
 /* Whether it lacks an opinion that the judge may yet give. Such a card is never reused. */
 bool card_is_provisional(const struct card *card);

@@ -3,6 +3,10 @@
 
 #include "replay/score/score.h"
 
+/* Scores a command's operands, stores nothing and asks no judge. One run keeps its last options. */
+bool score_afresh(struct score *score, const struct invocation *invocation, struct defects *defects,
+                  struct error *err);
+
 /*
  * Loads a stored score; or scores a run, a trace or a folder of them, and stores nothing. Of the
  * invocation's flags it reads --evaluation and --trace-dir. Call score_free either way.

@@ -27,10 +27,14 @@ static void put_strength(struct json_writer *writer, const struct tally *tally, 
 }
 
 /* These decide nothing, so they are outside the hash and the cards. */
-static void put_notes(struct json_writer *writer, const struct scoring *scoring)
+static void put_notes(struct json_writer *writer, const struct scoring *scoring,
+                      const struct json *labels)
 {
     const struct evaluation *evaluation = scoring->evaluation;
-    json_put_pairs(writer, "labels", &scoring->labels);
+    if (scoring->labels.count == 0 && json_is(labels, JSON_OBJECT))
+        json_put_value(writer, "labels", labels);
+    else
+        json_put_pairs(writer, "labels", &scoring->labels);
     json_open_object(writer, "descriptions");
     for (size_t i = 0; i < evaluation->oracle_count; i++) {
         const struct json *description = json_member(evaluation->oracles[i].source, "description");
@@ -45,9 +49,9 @@ static void put_notes(struct json_writer *writer, const struct scoring *scoring)
     json_close_array(writer);
 }
 
-static void put_sources(struct json_writer *writer, const struct score *score)
+static void put_sources(struct json_writer *writer, const char *key, const struct score *score)
 {
-    json_open_array(writer, "cards");
+    json_open_array(writer, key);
     for (size_t i = 0; i < score->card_count; i++)
         json_put_string(writer, NULL,
                         score->cards[i].problem ? NULL
@@ -55,8 +59,23 @@ static void put_sources(struct json_writer *writer, const struct score *score)
     json_close_array(writer);
 }
 
-static void make_head(struct score *score, const struct scoring *scoring)
+/* Scoring the same sources again must not take their score's name away. */
+static const struct json *recall_labels(const struct score *score, const struct store *store,
+                                        struct document *last)
 {
+    AUTO(document_free) struct document now = { 0 };
+    struct json_writer writer = document_begin(&now);
+    struct error absent;
+    put_sources(&writer, NULL, score);
+    return store->fd >= 0 && store_load(store, SCORE_HEAD, last, &absent)
+            && span_equals(buffer_span(&now.text), json_source(json_member(last->root, "cards")))
+        ? json_member(last->root, "labels")
+        : NULL;
+}
+
+static void make_head(struct score *score, const struct scoring *scoring, const struct store *store)
+{
+    AUTO(document_free) struct document last = { 0 };
     const struct tally *tally = &score->tally;
     struct digest hash = ruleset_hash(&score->ruleset);
     AUTO(buffer_free) struct buffer summary = { 0 };
@@ -80,8 +99,8 @@ static void make_head(struct score *score, const struct scoring *scoring)
     put_strength(&writer, tally, scoring->min_strength);
     repeats_put(&writer, score->cards, score->card_count);
     json_put_source(&writer, "judgeStatus", tally_judge_status(tally));
-    put_notes(&writer, scoring);
-    put_sources(&writer, score);
+    put_notes(&writer, scoring, recall_labels(score, store, &last));
+    put_sources(&writer, "cards", score);
     json_close_object(&writer);
     json_end_line(&writer);
     document_parse(&score->head);
@@ -166,7 +185,7 @@ bool score_make(struct score *score, const struct scoring *scoring, const struct
     for (size_t i = 0; i < score->card_count; i++)
         tally_add(&score->tally, &score->cards[i]);
     score->verdict = tally_verdict(&score->tally, scoring->min_strength);
-    make_head(score, scoring);
+    make_head(score, scoring, &store);
 
     if (store.fd < 0)
         return true;

@@ -4,7 +4,6 @@
 #include "common/memory.h"
 #include "replay/mutate/answers.h"
 
-#define MUTANTS_MAX 1000000
 #define LABELS_MAX 64
 
 static const struct flag flags[] = {
@@ -68,7 +67,7 @@ static bool read_flag(struct scoring *scoring, struct given_flag given, struct e
     if (span_is(name, "seed"))
         scoring->seed = (uint64_t)number;
     else
-        scoring->max_mutants = size_min((size_t)number, MUTANTS_MAX);
+        scoring->max_mutants = size_min((size_t)number, SCORING_MUTANTS_MAX);
     return true;
 }
 

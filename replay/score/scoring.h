@@ -5,6 +5,8 @@
 #include "common/cli/command.h"
 #include "replay/oracle/evaluation.h"
 
+#define SCORING_MUTANTS_MAX ((size_t)1000000)
+
 struct scoring {
     const struct evaluation *evaluation;
 

@@ -243,13 +243,15 @@ static bool is_later(struct timespec a, struct timespec b)
 bool store_last_ruleset(const char *folder, struct document *ruleset)
 {
     AUTO_FREE char *scores = path_join(folder, SCORES_FOLDER);
-    AUTO(close_listing) DIR *listing = opendir(scores);
+    int fd = open(scores, O_RDONLY | O_DIRECTORY | O_CLOEXEC | O_NOFOLLOW);
+    AUTO(close_listing) DIR *listing = fd < 0 ? NULL : fdopendir(fd);
     AUTO_FREE char *last = NULL;
     struct timespec last_time = { 0 };
     for (const struct dirent *entry; listing && (entry = readdir(listing));) {
         struct stat status;
-        if (entry->d_name[0] != '.' && fstatat(dirfd(listing), entry->d_name, &status, 0) == 0
-            && is_later(status.st_mtim, last_time)) {
+        if (entry->d_name[0] != '.'
+            && fstatat(dirfd(listing), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0
+            && S_ISDIR(status.st_mode) && is_later(status.st_mtim, last_time)) {
             last_time = status.st_mtim;
             string_replace(&last, path_join(entry->d_name, SCORE_RULESET));
         }

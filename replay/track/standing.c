@@ -129,7 +129,7 @@ void standing_make(struct document *standing, const struct score *score, bool an
         score->card_count == 1 && !score->cards->problem ? score->cards : NULL;
     if (only && json_member(only->document.root, "observations"))
         json_put_value(&writer, "observations", json_member(only->document.root, "observations"));
-    else if (only && !only->is_run && only->path)
+    else if (only && !only->is_run && card_is_at_hand(only))
         observe_trace(&writer, only);
     json_put_value(&writer, "ruleset", score->ruleset.root);
     json_close_object(&writer);

@@ -1,5 +1,6 @@
 #include "common/memory.h"
 #include "replay/command/commands.h"
+#include "replay/score/card.h"
 #include "replay/score/ruleset.h"
 #include "tests/unit/support/marking.h"
 #include "tests/unit/support/sample.h"
@@ -394,4 +395,20 @@ TEST(verdict_is_the_worst_that_applies)
     assert_contains(sample_run(&score_command, EXIT_INVALID, "--evaluation", rules,
                                test_file("junk", span_of("junk")), trace, NULL),
                     "INVALID: 0 passed, 1 failed");
+}
+
+TEST(a_forged_card_names_no_file_outside_its_run)
+{
+    static const char *const rows[][2] = {
+        { "{'files':['traces/a']}", "/run/traces/a" },
+        { "{'files':['/etc/a']}", "/run" },
+        { "{'files':['traces/../../a']}", "/run" },
+    };
+    AUTO(json_reader_free) struct json_reader reader = { 0 };
+    AUTO(card_free) struct card card = { .path = string_copy("/run"), .is_run = true };
+    for (size_t i = 0; i < COUNT(rows); i++) {
+        const struct json *sheet = json_parse(&reader, span_of(sample_json(rows[i][0])));
+        AUTO_FREE char *path = card_trace_path(&card, sheet, NULL);
+        ck_assert_str_eq(path, rows[i][1]);
+    }
 }
