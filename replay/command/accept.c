@@ -23,6 +23,18 @@ static char *choose_folder(const struct score *score, const struct invocation *i
     return NULL;
 }
 
+/* A baseline that lacks the judge's opinions would hold no later run to them. */
+static bool require_judged(const struct score *score, struct error *err)
+{
+    for (size_t i = 0; i < score->card_count; i++)
+        if (card_is_provisional(&score->cards[i])) {
+            error_store(err, ERROR_INVALID, "the judge has not given all its opinions of this");
+            return error_advise(err,
+                                "Ask it with `bellglass score --trust`, and accept that score.");
+        }
+    return true;
+}
+
 static void print_result(const struct score *score, const char *folder, bool as_json)
 {
     AUTO(buffer_free) struct buffer out = { 0 };
@@ -46,7 +58,8 @@ static bool run_accept(struct invocation *invocation, struct error *err)
 {
     const char *name = invocation->operands.items[0];
     AUTO(score_free) struct score score = { 0 };
-    if (!score_obtain(&score, name, invocation, err) || !score_require_valid(&score, name, err))
+    if (!score_obtain(&score, name, invocation, err) || !score_require_valid(&score, name, err)
+        || !require_judged(&score, err))
         return false;
     AUTO_FREE char *folder = choose_folder(&score, invocation, err);
     AUTO(document_free) struct document standing = { 0 };

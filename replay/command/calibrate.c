@@ -9,6 +9,7 @@
 #include "replay/oracle/evaluation.h"
 #include "replay/output.h"
 #include "replay/run/run.h"
+#include "replay/track/own.h"
 
 static bool check_ready(struct evaluation *evaluation, const struct invocation *invocation,
                         struct error *err)
@@ -99,7 +100,7 @@ static bool run_calibrate(struct invocation *invocation, struct error *err)
     AUTO(document_free) struct document stamp = { 0 };
     AUTO(buffer_free) struct buffer text = { 0 };
     AUTO_FREE char *path = path_join(judge_home(judge), STAMP_FILE);
-    if (!measure(judge, &stamp, err))
+    if (!own_check(path, ERROR_USAGE, err) || !measure(judge, &stamp, err))
         return false;
     json_layout(stamp.root, &text);
     if (!span_ends_with(buffer_span(&text), "\n"))

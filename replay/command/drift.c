@@ -4,26 +4,30 @@
 #include "common/policy/keys.h"
 #include "replay/command/commands.h"
 #include "replay/output.h"
+#include "replay/track/own.h"
 
-static bool read_share(const struct invocation *invocation, const char *flag, double *share,
-                       struct error *err)
+#include <math.h>
+
+static bool read_share(const struct invocation *invocation, const char *flag, double most,
+                       double *share, struct error *err)
 {
     const char *text = invocation_value(invocation, flag);
     char *end;
-    if (!text || ((*share = strtod(text, &end)) >= 0 && *text && !*end))
+    if (!text || ((*share = strtod(text, &end)) >= 0 && *share <= most && *text && !*end))
         return true;
     error_store(err, ERROR_USAGE, "--%s cannot be \"%s\"", flag, text);
-    return error_advise(err, "Give a share, such as 0.1.");
+    return error_advise(err, "Give a share, such as 0.1 for 10%%.");
 }
 
-static char *history_path(const struct invocation *invocation)
+static char *history_path(const struct invocation *invocation, struct error *err)
 {
     const char *named = invocation_value(invocation, "history");
     const char *place = invocation->operands.count ? invocation->operands.items[0] : ".";
     if (named || span_ends_with(span_of(place), ".jsonl"))
         return string_copy(named ? named : place);
     AUTO_FREE char *folder = path_is_file(place) ? path_parent(place) : string_copy(place);
-    return path_join(folder, HISTORY_FILE);
+    AUTO_FREE char *path = path_join(folder, HISTORY_FILE);
+    return own_check(path, ERROR_INVALID, err) ? take_string(&path) : NULL;
 }
 
 static bool run_drift(struct invocation *invocation, struct error *err)
@@ -31,10 +35,10 @@ static bool run_drift(struct invocation *invocation, struct error *err)
     struct drift_effects least = DRIFT_EFFECTS_USUAL;
     const char *named_last = invocation_value(invocation, "last");
     int64_t last = DRIFT_RUNS_USUAL;
-    AUTO_FREE char *path = history_path(invocation);
+    AUTO_FREE char *path = history_path(invocation, err);
     AUTO(history_free) struct history history = { 0 };
-    if (!read_share(invocation, "min-effect", &least.share, err)
-        || !read_share(invocation, "min-slowdown", &least.latency, err)
+    if (!path || !read_share(invocation, "min-effect", 1, &least.share, err)
+        || !read_share(invocation, "min-slowdown", INFINITY, &least.latency, err)
         || (named_last && !policy_number(named_last, "--last", 1, DRIFT_RUNS_MAX, &last, err))
         || !history_read(&history, path, (size_t)last, err))
         return false;

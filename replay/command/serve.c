@@ -13,7 +13,7 @@ static bool run_serve(struct invocation *invocation, struct error *err)
 
 static const struct flag flags[] = {
     { "allow-rescore", NULL, "Also offer evaluate_runs, which adds scores to DIR", 0 },
-    { "trust", NULL, "Run the evaluations as `eval --trust` does", 0 },
+    { "trust", NULL, "Let the evaluations have their hosts, grants and judges", 0 },
     { 0 },
 };
 

@@ -4,6 +4,7 @@
 #include "common/memory.h"
 #include "common/path.h"
 #include "replay/output.h"
+#include "replay/track/own.h"
 
 #include <math.h>
 
@@ -152,7 +153,10 @@ static void load(struct stamp *stamp, struct judge *judge, const char *folder)
 {
     AUTO(defects_free) struct defects defects = { 0 };
     AUTO_FREE char *path = path_join(folder, STAMP_FILE);
-    if (path_is_file(path))
+    struct error refusal;
+    if (!own_check(path, ERROR_INVALID, &refusal))
+        stamp->fit = FIT_DAMAGED;
+    else if (path_is_file(path))
         stamp->fit =
             config_load(&stamp->config, path, &defects) ? assess(stamp, judge) : FIT_DAMAGED;
 }
@@ -190,7 +194,7 @@ void stamp_put_status(struct json_writer *writer, const char *key, struct judge 
 {
     static const char *const reasons[] = {
         [FIT_ABSENT] = "there is no " STAMP_FILE,
-        [FIT_DAMAGED] = STAMP_FILE " is damaged, or from a later version",
+        [FIT_DAMAGED] = STAMP_FILE " is damaged, no plain file, or from a later version",
         [FIT_OTHER_JUDGE] = STAMP_FILE " is for another model, prompt or settings",
         [FIT_OTHER_EXAMPLES] = STAMP_FILE " was measured on other examples or another scale",
     };

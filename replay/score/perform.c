@@ -1,4 +1,5 @@
 /* The end of `score` and `eval`: the score, its baseline and its line in the history. */
+#include "common/io.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "replay/output.h"
@@ -7,11 +8,24 @@
 #include "replay/track/comparison.h"
 #include "replay/track/history.h"
 
+/* A run answers to the baseline of the evaluation that scores it, wherever the run now lies. */
+static char *usual_baseline(const struct score *score, const struct scoring *scoring,
+                            const char *home)
+{
+    const char *file = scoring->evaluation->config.name;
+    bool is_one_run = score->card_count == 1 && score->cards->is_run;
+    AUTO_FREE char *folder = file && is_one_run ? path_parent(file) : NULL;
+    AUTO_FREE char *beside = folder ? path_join(folder, BASELINE_FOLDER) : NULL;
+    if (beside && baseline_exists(beside))
+        return take_string(&beside);
+    return home ? path_join(home, BASELINE_FOLDER) : NULL;
+}
+
 /* Leaves it empty where there is no baseline. */
 static bool compare(struct document *comparison, const struct score *score,
                     const struct scoring *scoring, const char *home, struct error *err)
 {
-    AUTO_FREE char *usual = home ? path_join(home, BASELINE_FOLDER) : NULL;
+    AUTO_FREE char *usual = usual_baseline(score, scoring, home);
     const char *place = scoring->baseline ? scoring->baseline : usual;
     if (scoring->no_baseline || score->verdict == VERDICT_INVALID || !place
         || (!scoring->baseline && !baseline_exists(place)))
@@ -22,16 +36,20 @@ static bool compare(struct document *comparison, const struct score *score,
         return false;
     standing_make(&after, score, true);
     comparison_make(comparison, before.root, after.root);
-    return true;
+    return comparison->root || error_set(err, ERROR_INVALID, "%s cannot be compared with", place);
 }
 
 static bool add_history(const struct score *score, const struct scoring *scoring, const char *home,
                         struct error *err)
 {
-    AUTO_FREE char *usual = home ? path_join(home, HISTORY_FILE) : NULL;
-    const char *path = scoring->history ? scoring->history : usual;
-    return !scoring->adds_history || !path || score->verdict == VERDICT_INVALID
-        || history_append(score, path, path == scoring->history, err);
+    if (!scoring->adds_history || score->verdict == VERDICT_INVALID)
+        return true;
+    if (!scoring->history) {
+        AUTO_FREE char *usual = home ? path_join(home, HISTORY_FILE) : NULL;
+        return !usual || history_append(score, usual, false, err);
+    }
+    AUTO_FREE char *folder = path_parent(scoring->history);
+    return io_make_folders(folder, err) && history_append(score, scoring->history, true, err);
 }
 
 static void print(const struct score *score, const struct json *comparison, bool as_json)
@@ -66,7 +84,7 @@ bool scoring_perform(const struct scoring *scoring, const struct list *paths, in
         || !compare(&comparison, &score, scoring, home, err))
         return false;
     print(&score, comparison.root, scoring->as_json);
-    *status = (int)(comparison_regressed(comparison.root)
+    *status = (int)(comparison.root && comparison_regressed(comparison.root)
                         ? EXIT_GATE_FAILED
                         : verdict_status(score.verdict, scoring->strict));
     return true;

@@ -42,6 +42,15 @@ static double chance_of_at_least(double statistic, double variance)
     return variance > 0 ? erfc((statistic - 1) / sqrt(2 * variance)) / 2 : 1;
 }
 
+static double least_squares_slope(const double *values, size_t count)
+{
+    double n = (double)count;
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += ((double)i - (n - 1) / 2) * (values[i] - values[0]);
+    return sum / (n * (n * n - 1) / 12);
+}
+
 struct trend trend_of(const double *values, size_t count)
 {
     AUTO_FREE double *slopes = memory_new(count * (count - 1) / 2, sizeof(double));
@@ -56,6 +65,10 @@ struct trend trend_of(const double *values, size_t count)
     AUTO_FREE double *sorted = memory_new(count, sizeof(double));
     memcpy(sorted, values, count * sizeof(double));
     struct trend trend = { .slope = median_of(slopes, pairs), .median = median_of(sorted, count) };
+
+    /* A rate over a few trials takes few values, so most pairs tie even while it falls. */
+    if (!islessgreater(trend.slope, 0))
+        trend.slope = least_squares_slope(values, count);
     double variance = variance_of(sorted, count);
     trend.p_falling = chance_of_at_least(-statistic, variance);
     trend.p_rising = chance_of_at_least(statistic, variance);

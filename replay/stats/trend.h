@@ -4,7 +4,7 @@
 #include "common/base.h"
 
 struct trend {
-    double slope;     /* Theil and Sen's: the median over all pairs, for each step. */
+    double slope;     /* For each step: Theil and Sen's, or by least squares where theirs is 0. */
     double median;    /* Of the values. */
     double p_falling; /* Mann and Kendall's test, one-sided, with ties allowed for. */
     double p_rising;

@@ -10,9 +10,10 @@
 void comparison_make(struct document *comparison, const struct json *before,
                      const struct json *after);
 
+/* One that could not be made has not shown that all is well. */
 static inline bool comparison_regressed(const struct json *comparison)
 {
-    return json_is_true(json_member(comparison, "regression"));
+    return !comparison || json_is_true(json_member(comparison, "regression"));
 }
 
 /* Appends it for people. */

@@ -11,6 +11,7 @@ struct side {
     const struct json *ruleset;
     const struct json **cases; /* In the order of their keys. */
     size_t count;
+    size_t probe_count;
 };
 
 struct bout {
@@ -59,7 +60,8 @@ static struct side read_side(const struct json *standing)
 {
     const struct json *cases = json_member(standing, "cases");
     struct side side = { json_member(standing, "ruleset"),
-                         memory_new(json_count(cases) + 1, sizeof(void *)), 0 };
+                         memory_new(json_count(cases) + 1, sizeof(void *)), 0,
+                         json_count(json_member(standing, "probes")) };
     JSON_EACH (one, cases)
         side.cases[side.count++] = one;
     qsort(side.cases, side.count, sizeof(void *), compare_cases);
@@ -262,7 +264,7 @@ static void put_bouts(struct json_writer *writer, const struct contest *contest,
                       struct list *regressions)
 {
     size_t contested = 0;
-    bool fewer = false;
+    bool fewer = contest->sides[1].probe_count < contest->sides[0].probe_count;
     bool better = false;
     bool worse = false;
     json_open_array(writer, "rules");

@@ -3,10 +3,16 @@
 #include "common/io.h"
 #include "common/json/number.h"
 #include "common/memory.h"
+#include "replay/track/own.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+
+/* These bound the time and memory that a stranger's history can take. */
+#define LINES_MAX ((size_t)1000000)
+#define TIME_SIZE_MAX ((size_t)64)
+#define MEMBERS_MAX ((size_t)100)
 
 struct mean {
     double sum;
@@ -99,6 +105,8 @@ static void put_entry(struct json_writer *writer, const struct score *score)
 
 bool history_append(const struct score *score, const char *path, bool follows, struct error *err)
 {
+    if (!follows && !own_check(path, ERROR_HOST, err))
+        return error_advise(err, "Remove it, or name another file with --history FILE.");
     AUTO_CLOSE int fd = open(
         path, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC | O_NONBLOCK | (follows ? 0 : O_NOFOLLOW),
         0666);
@@ -131,20 +139,32 @@ static int compare_lines(const void *left, const void *right)
     return order != 0 ? order : (a->text.data > b->text.data) - (a->text.data < b->text.data);
 }
 
+/* Figures in quotes would all be passed over, and the history would look too short to judge. */
+static bool is_entry(const struct json *line)
+{
+    if (json_is(json_member(line, "passRate"), JSON_STRING))
+        return false;
+    return json_is(line, JSON_OBJECT) && json_count(line) <= MEMBERS_MAX
+        && json_count(json_member(line, "oracles")) <= EVALUATION_ITEMS_MAX;
+}
+
 /* A line without a time keeps its place behind the one before it. */
 static struct line_place *find_lines(struct history *history, struct span text, size_t *count)
 {
     AUTO(json_reader_free) struct json_reader reader = { 0 };
+    AUTO(buffer_free) struct buffer scratch = { 0 };
     struct line_place *lines = NULL;
     size_t number = 0;
     for (struct span line; span_split(&text, '\n', &line);) {
         number++;
         line = span_trim(line);
         const struct json *entry = json_parse(&reader, line);
-        char *time = json_copy_text(json_member(entry, "time"));
-        if (json_is(entry, JSON_OBJECT)) {
-            time = time ? time : string_copy(*count ? lines[*count - 1].time : "");
-            *ARRAY_PUSH(lines, *count) = (struct line_place){ time, line };
+        if (is_entry(entry)) {
+            struct span time = json_text(json_member(entry, "time"), &scratch);
+            if (time.size == 0 && *count > 0)
+                time = span_of(lines[*count - 1].time);
+            char *kept = span_copy(span_head(time, TIME_SIZE_MAX));
+            *ARRAY_PUSH(lines, *count) = (struct line_place){ kept, line };
         } else if (line.size > 0 && history->skipped++ == 0) {
             history->first_skipped = number;
         }
@@ -160,15 +180,32 @@ static bool is_repeat(const struct line_place *lines, size_t i)
         && span_contains(lines[i].text, span_of("\"run\""));
 }
 
-bool history_read(struct history *history, const char *path, size_t last, struct error *err)
+static bool read_bytes(const char *path, struct buffer *bytes, struct error *err)
 {
-    AUTO(buffer_free) struct buffer bytes = { 0 };
-    if (!io_read_file(path, HISTORY_BYTES_MAX, &bytes, err)) {
+    if (!io_read_file(path, HISTORY_BYTES_MAX, bytes, err)) {
         error_recast(err, ERROR_INVALID);
         return error_advise(err,
                             "`bellglass eval` starts a history. For one kept elsewhere, give "
                             "--history FILE.");
     }
+    char line_end = span_has(buffer_span(bytes), '\n') ? '\n' : '\r';
+    size_t count = 0;
+    for (size_t i = 0; i < bytes->size; i++)
+        if (bytes->data[i] == line_end) {
+            bytes->data[i] = '\n';
+            count++;
+        }
+    if (count <= LINES_MAX)
+        return true;
+    error_store(err, ERROR_INVALID, "%s has more than %zu lines", path, LINES_MAX);
+    return error_advise(err, "Move the older ones to another file.");
+}
+
+bool history_read(struct history *history, const char *path, size_t last, struct error *err)
+{
+    AUTO(buffer_free) struct buffer bytes = { 0 };
+    if (!read_bytes(path, &bytes, err))
+        return false;
     struct span text = buffer_span(&bytes);
     size_t count = 0;
     AUTO_FREE struct line_place *lines = find_lines(
@@ -185,8 +222,9 @@ bool history_read(struct history *history, const char *path, size_t last, struct
     }
     if (history->total > 0 || history->skipped == 0)
         return true;
-    error_store(err, ERROR_INVALID, "no line of %s is a JSON object", path);
-    return error_advise(err, "Save it as UTF-8, with one entry on each line.");
+    error_store(err, ERROR_INVALID, "no line of %s is an entry of a history", path);
+    return error_advise(
+        err, "Save it as UTF-8, with one JSON object on each line, and numbers unquoted.");
 }
 
 void history_free(struct history *history)

@@ -40,6 +40,12 @@ test('a judged evaluation needs --trust and a stamp, and its run keeps the stamp
   assert.deepEqual([wary.verdict, wary.notChecked, wary.states.lies], ['CONCERNS', 2, 'error']);
   assert.deepEqual(wary.gaps.filter((gap) => gap.rule === 'whole-body'), []);
   await world.expect(11, ['preflight']);
+  assert.match((await world.expect(3, ['accept', 'latest'])).stderr, /score --trust/);
+  const victim = world.write('../victim', 'kept');
+  fs.symlinkSync(victim, world.path('calibration.json'));
+  await world.expect(64, ['calibrate', '--trust']);
+  assert.equal(world.read(victim), 'kept');
+  fs.rmSync(world.path('calibration.json'));
   assert.deepEqual(asked, []);
 
   await world.expect(0, ['preflight', '--trust']);

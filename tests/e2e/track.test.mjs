@@ -131,8 +131,29 @@ test("a stranger's links take neither the history nor the baseline elsewhere", a
   const victim = world.write('../victim/file', 'kept');
   fs.symlinkSync(victim, world.path('history.jsonl'));
   const { stderr } = await expectExit(world, 12, ['eval', '.', '--trials', '1']);
-  assert.match(stderr, /cannot add to .*history\.jsonl/);
+  assert.match(stderr, /history\.jsonl is a link/);
   fs.symlinkSync(path.dirname(victim), world.path('baseline'));
   await expectExit(world, 64, ['accept', 'latest']);
   assert.deepEqual([fs.readdirSync(path.dirname(victim)), world.read(victim)], [['file'], 'kept']);
+});
+
+test('what reads a run keeps the stricter options and the label of its last score', async (t) => {
+  const world = new World(t);
+  copyGrader(world);
+  const options = ['--mutate', '--min-strength', '1'];
+  const more = ['--trials=1', '--no-scouts', '--max-mutants=50', '--label=first'];
+  const made = await json(world, 1, ['eval', '.', ...options, ...more, '--history=new/h.jsonl']);
+  assert.match(made.summary, /below the floor/);
+  assert.equal(jsonLines(world.read('new/h.jsonl')).length, 1);
+  assert.equal((await json(world, 0, ['explain', 'latest'])).summary, made.summary);
+  const report = await world.bellglass(['report', 'latest', '--format', 'markdown']);
+  assert.match(report.stdout, /below the floor/);
+  const kept = await json(world, 0, ['accept', 'latest', '--evaluation', '.']);
+  assert.equal(kept.rulesetHash, made.rulesetHash);
+  const again = await json(world, 1, ['score', 'latest', ...options, '--max-mutants=50']);
+  assert.deepEqual([again.score, again.labels], [made.score, { label: 'first' }]);
+
+  fs.cpSync(made.run, world.path('../downloaded'), { recursive: true });
+  const moved = await json(world, 0, ['score', '../downloaded', '--evaluation', '.']);
+  assert.equal(moved.baseline.regression, false);
 });

@@ -1,6 +1,10 @@
 #include "common/json/pointer.h"
+#include "common/memory.h"
+#include "replay/track/baseline.h"
 #include "replay/track/comparison.h"
 #include "tests/unit/support/sample.h"
+
+#include <sys/stat.h>
 
 /* A standing with a case for each letter: the oracle "o" passed, failed, or was not checked. */
 static const char *standing(const char *results, bool keyed, const char *more)
@@ -58,6 +62,8 @@ TEST(checking_less_is_never_better)
     expect_direction("ffffffff", "pppppppp", false, "'better'");
     ck_assert(!is_told("ffffffff", "pppppp--", false));
     ck_assert(!is_told("ffffffff", "pppppp", false));
+    expect(standing("ffffffff", false, "'probes':[{'id':'a','kind':'source','state':'caught'}],"),
+           standing("pppppppp", false, ""), "/fewerChecked", "true");
 }
 
 TEST(a_regression_needs_no_statistics)
@@ -101,4 +107,58 @@ TEST(what_varies_on_either_side_has_not_moved)
     expect(before, after, "/moved",
            "[{'call':'s','in':'answer','at':'/n','before':1,'after':2},"
            "{'call':'s','in':'effects','after':{'kind':'exec'}}]");
+}
+
+#define WHOLE_CASES "'cases':[{'failed':[],'notChecked':[]}]"
+#define WHOLE_RULESET "'ruleset':{'oracles':{'o':1},'rules':{}}"
+
+static const char *write_baseline(const char *name, const char *members)
+{
+    AUTO_FREE char *text = string_format("{'format':1,'verdict':'PASS',%s}", members);
+    return test_file(name, span_of(sample_json(text)));
+}
+
+static void expect_refusal(const char *place, const char *cause)
+{
+    AUTO(document_free) struct document loaded = { 0 };
+    struct error err = { 0 };
+    ck_assert(baseline_load(&loaded, place, &err) == !cause);
+    assert_contains(err.message, cause ? cause : "");
+}
+
+TEST(a_baseline_that_lacks_a_part_holds_nothing_and_is_refused)
+{
+    static const char *const damaged[] = {
+        WHOLE_CASES "," WHOLE_RULESET,
+        "'probes':[],'cases':[]," WHOLE_RULESET,
+        "'probes':[],'cases':[7]," WHOLE_RULESET,
+        "'probes':[]," WHOLE_CASES ",'ruleset':{}",
+    };
+    expect_refusal(write_baseline("old.json", "'probes':[]," WHOLE_CASES "," WHOLE_RULESET), NULL);
+    for (size_t i = 0; i < COUNT(damaged); i++)
+        expect_refusal(write_baseline("old.json", damaged[i]), "lacks a part");
+}
+
+TEST(a_strangers_baseline_is_neither_followed_nor_waited_for)
+{
+    const char *real =
+        write_baseline("a/baseline.json", "'probes':[]," WHOLE_CASES "," WHOLE_RULESET);
+    ck_assert(symlink("a", test_path("chosen")) == 0 && symlink("a", test_path("baseline")) == 0);
+    expect_refusal(test_path("chosen"), NULL);
+    expect_refusal(test_path("baseline"), "is a link");
+    ck_assert(unlink(real) == 0 && mkfifo(real, 0600) == 0);
+    expect_refusal(test_path("a"), "no plain file");
+}
+
+TEST(a_baseline_that_would_take_minutes_is_refused)
+{
+    AUTO(buffer_free) struct buffer text = { 0 };
+    buffer_append_string(&text, "'probes':[],'ruleset':{'rules':{},'oracles':{'o':1");
+    for (size_t i = 0; i < 10000; i++)
+        buffer_format(&text, ",'%zu':1", i);
+    buffer_append_string(&text, "}},'cases':[{'notChecked':[],'failed':['o'");
+    for (size_t i = 0; i < 30000; i++)
+        buffer_append_string(&text, ",'o'");
+    buffer_append_string(&text, "]}]");
+    expect_refusal(write_baseline("baseline.json", buffer_string(&text)), "too many");
 }

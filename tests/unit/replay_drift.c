@@ -4,6 +4,7 @@
 #include "tests/unit/support/sample.h"
 
 #include <math.h>
+#include <sys/stat.h>
 
 #define RUNS 20
 #define HISTORIES 400
@@ -77,6 +78,14 @@ TEST(a_history_is_read_as_a_merge_or_an_editor_leaves_it)
     assert_contains(sample_run(&drift_command, 0, path, "--min-slowdown", "1", NULL), "Stable");
 }
 
+TEST(a_history_in_another_form_is_read_or_refused)
+{
+    const char *path = test_file("cr.jsonl", span_of("{\"passRate\":1}\r{\"passRate\":1}\r"));
+    assert_contains(sample_run(&drift_command, 0, path, NULL), "there are 2");
+    path = test_file("quoted.jsonl", span_of("{\"passRate\":\"1\"}\n"));
+    assert_contains(sample_run(&drift_command, EXIT_INVALID, path, NULL), "is an entry");
+}
+
 TEST(too_few_runs_are_not_called_stable)
 {
     const char *path = write_days(7, "");
@@ -84,4 +93,53 @@ TEST(too_few_runs_are_not_called_stable)
     assert_contains(sample_run(&drift_command, 1, path, "--strict", "--json", NULL),
                     "too-few-runs");
     sample_run(&drift_command, EXIT_INVALID, test_file("junk.jsonl", span_of("junk")), NULL);
+}
+
+/* The pass rate of three trials, whose chance of passing changes evenly over 40 runs. */
+static size_t count_coarse_drifting(size_t start_percent, size_t end_percent)
+{
+    size_t count = 0;
+    for (size_t history = 0; history < 100; history++) {
+        AUTO(buffer_free) struct buffer text = { 0 };
+        for (size_t run = 0; run < 40; run++) {
+            size_t percent = start_percent - (start_percent - end_percent) * run / 39;
+            int passed = 0;
+            for (int trial = 0; trial < 3; trial++)
+                passed += test_random(100) < percent;
+            buffer_format(&text, "{\"passRate\":%.4f}\n", passed / 3.0);
+        }
+        AUTO(history_free) struct history read = { 0 };
+        AUTO(document_free) struct document drift = { 0 };
+        struct json_writer writer = document_begin(&drift);
+        ck_assert(
+            history_read(&read, test_file("h", buffer_span(&text)), 50, &(struct error){ 0 }));
+        drift_put(&writer, &read, DRIFT_EFFECTS_USUAL);
+        count += json_text_is(json_member(document_parse(&drift), "state"), "drifting");
+    }
+    return count;
+}
+
+TEST(ties_do_not_hide_the_fall_of_a_rate_over_few_trials)
+{
+    ck_assert_uint_ge(count_coarse_drifting(100, 60), 85);
+    ck_assert_uint_le(count_coarse_drifting(80, 80), 8);
+}
+
+TEST(an_effect_that_no_rate_could_have_is_refused)
+{
+    const char *path = write_days(10, "");
+    assert_contains(sample_run(&drift_command, EXIT_USAGE, path, "--min-effect", "5", NULL), "5");
+}
+
+TEST(a_strangers_history_is_neither_waited_for_nor_endless)
+{
+    ck_assert(mkfifo(test_path("history.jsonl"), 0600) == 0);
+    assert_contains(sample_run(&drift_command, EXIT_INVALID, test_path(""), NULL), "no plain file");
+
+    AUTO(buffer_free) struct buffer text = { 0 };
+    for (size_t i = 0; i <= 1000000; i++)
+        buffer_append_string(&text, "{}\n");
+    const char *path = test_file("long.jsonl", buffer_span(&text));
+    assert_contains(sample_run(&drift_command, EXIT_INVALID, path, NULL),
+                    "more than 1000000 lines");
 }
