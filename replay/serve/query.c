@@ -4,6 +4,7 @@
 #include "common/json/number.h"
 #include "common/memory.h"
 #include "common/path.h"
+#include "replay/judge/stamp.h"
 #include "replay/run/run.h"
 #include "replay/score/obtain.h"
 
@@ -11,6 +12,8 @@
 
 /* A page ends after the item that takes it past this, to spare a model's context. */
 #define PAGE_BYTES (32 * KIB)
+
+#define UNKNOWN_JUDGE "{\"state\":\"uncalibrated\",\"reason\":\"the evaluation has defects\"}"
 
 const char *query_keep(struct query *query, char *owned)
 {
@@ -135,13 +138,21 @@ void query_put(struct query *query, const char *key, const struct json *value)
     json_close_object(&query->out);
 }
 
-void query_put_judge_status(struct query *query, const char *suite)
+bool query_put_judge_status(struct query *query, const char *suite, struct error *err)
 {
-    AUTO(list_free) struct list runs = { 0 };
-    AUTO(score_free) struct score score = { 0 };
-    struct error unreadable;
-    shelf_list_runs(&query->service->shelf, suite, &runs);
-    if (runs.count > 0
-        && query_score(query, &score, runs.items[runs.count - 1], suite, &unreadable))
-        json_put_value(&query->out, "judgeStatus", json_member(score.head.root, "judgeStatus"));
+    AUTO(evaluation_free) struct evaluation evaluation = { 0 };
+    defects_free(&query->defects);
+    bool loaded = evaluation_load(&evaluation, suite, &query->defects, err);
+    if (loaded && judge_is_used(evaluation.judge))
+        stamp_put_status(&query->out, "judgeStatus", evaluation.judge);
+    else if (loaded || !json_member(evaluation.config.root, "judge"))
+        query_put_no_judge(query);
+    else
+        json_put_source(&query->out, "judgeStatus", span_of(UNKNOWN_JUDGE));
+    return loaded;
+}
+
+void query_put_no_judge(struct query *query)
+{
+    json_put_source(&query->out, "judgeStatus", tally_judge_status(&(struct tally){ 0 }));
 }

@@ -66,5 +66,8 @@ void query_end_page(struct query *query, size_t total);
 /* Writes a value, with the paths of traces in it as a client names them. */
 void query_put(struct query *query, const char *key, const struct json *value);
 
-/* Writes a suite's `judgeStatus`. */
-void query_put_judge_status(struct query *query, const char *suite);
+/* Writes the `judgeStatus` of a suite as it now is, even where it fails for the suite's defects. */
+bool query_put_judge_status(struct query *query, const char *suite, struct error *err);
+
+/* Writes the `judgeStatus` of a result in which no judge has a part. */
+void query_put_no_judge(struct query *query);

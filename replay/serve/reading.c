@@ -77,7 +77,7 @@ static void put_suite(struct query *query, const char *folder)
     for (size_t i = 0; i < size_min(runs.count, LISTED_MAX); i++)
         json_put_string(writer, NULL, path_name(runs.items[runs.count - 1 - i]));
     json_close_array(writer);
-    query_put_judge_status(query, folder);
+    query_put_judge_status(query, folder, &problem);
     json_close_object(writer);
 }
 
@@ -149,16 +149,14 @@ bool tool_check_drift(struct query *query, struct error *err)
     drift_put(&writer, &history, DRIFT_EFFECTS_USUAL);
     json_put_members(&query->out, document_parse(&drift), "series");
     put_series(query, json_member(drift.root, "series"));
-    query_put_judge_status(query, suite);
+    query_put_judge_status(query, suite, &(struct error){ 0 });
     return true;
 }
 
 bool tool_judge_status(struct query *query, struct error *err)
 {
     const char *suite = query_suite(query, err);
-    if (suite)
-        query_put_judge_status(query, suite);
-    return suite;
+    return suite && query_put_judge_status(query, suite, err);
 }
 
 static bool stand(struct query *query, struct document *standing, const char *run, bool is_after,

@@ -4,12 +4,15 @@
 #include "common/json/number.h"
 #include "common/memory.h"
 #include "common/path.h"
+#include "replay/judge/stamp.h"
 #include "replay/run/run.h"
 #include "replay/score/print.h"
 #include "replay/score/ruleset.h"
 #include "replay/score/sources.h"
 #include "replay/score/store.h"
 #include "replay/serve/query.h"
+#include "replay/track/baseline.h"
+#include "replay/track/history.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -174,8 +177,8 @@ static bool refuse_place(const char *name, const char *why, struct error *err)
 /* Only one new folder is made, and under no name that an evaluation or a run gives a meaning. */
 static bool check_place(const struct shelf *shelf, const char *into, struct error *err)
 {
-    static const char *const reserved[] = { RUN_EVALUATION, RUNS_FOLDER, "baseline",
-                                            "history.jsonl" };
+    static const char *const reserved[] = { RUN_EVALUATION,  RUNS_FOLDER,  RUN_MANIFEST, RUN_SEAL,
+                                            BASELINE_FOLDER, HISTORY_FILE, STAMP_FILE };
 
     const char *name = shelf_name(shelf, into);
     AUTO_FREE char *above = path_parent(into);
@@ -257,5 +260,6 @@ bool tool_evaluate_runs(struct query *query, struct error *err)
             &(struct invocation){ .flags = &given, .flag_count = given.value != NULL }, err))
         return false;
     scoring.into = into;
+    scoring.trusted = query->service->trusts;
     return rescore(query, &scoring, run, err);
 }

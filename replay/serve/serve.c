@@ -16,16 +16,19 @@ static const struct tool {
     const char *name;
     bool (*run)(struct query *query, struct error *err);
     bool writes;
+    const char *if_trusted; /* Its annotations once it can reach hosts and the judge. */
 } tools[] = {
-    { "list_suites", tool_list_suites, false },
-    { "run_suite", tool_run_suite, false },
-    { "explain_result", tool_explain_result, false },
-    { "check_drift", tool_check_drift, false },
-    { "judge_status", tool_judge_status, false },
-    { "get_traces", tool_get_traces, false },
-    { "compare_runs", tool_compare_runs, false },
-    { "evaluate_output", tool_evaluate_output, false },
-    { "evaluate_runs", tool_evaluate_runs, true },
+    { "list_suites", tool_list_suites, false, NULL },
+    { "run_suite", tool_run_suite, false,
+      "{\"readOnlyHint\":false,\"openWorldHint\":true,\"destructiveHint\":true}" },
+    { "explain_result", tool_explain_result, false, NULL },
+    { "check_drift", tool_check_drift, false, NULL },
+    { "judge_status", tool_judge_status, false, NULL },
+    { "get_traces", tool_get_traces, false, NULL },
+    { "compare_runs", tool_compare_runs, false, NULL },
+    { "evaluate_output", tool_evaluate_output, false, NULL },
+    { "evaluate_runs", tool_evaluate_runs, true,
+      "{\"readOnlyHint\":false,\"openWorldHint\":true,\"destructiveHint\":false}" },
 };
 
 struct host {
@@ -48,7 +51,11 @@ static bool list_tools(struct host *host, const struct server_request *request,
             continue;
         json_open_object(result, NULL);
         json_put_string(result, "name", tool->name);
-        json_put_members(result, json_member(host->definitions.root, tool->name), NULL);
+        bool reaches_out = host->service->trusts && tool->if_trusted;
+        json_put_members(result, json_member(host->definitions.root, tool->name),
+                         reaches_out ? "annotations" : NULL);
+        if (reaches_out)
+            json_put_source(result, "annotations", span_of(tool->if_trusted));
         json_close_object(result);
     }
     json_close_array(result);

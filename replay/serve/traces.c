@@ -38,7 +38,7 @@ static bool list_run(struct query *query, struct error *err)
                               arm, trial);
     json_close_array(&query->out);
     query_end_page(query, count);
-    query_put_judge_status(query, suite);
+    query_put_judge_status(query, suite, &(struct error){ 0 });
     return true;
 }
 
@@ -55,6 +55,7 @@ static bool list_folder(struct query *query, struct error *err)
             put_entry(query, found.items[found.count - 1 - i], NULL, 0);
     json_close_array(&query->out);
     query_end_page(query, found.count);
+    query_put_no_judge(query);
     return true;
 }
 
@@ -110,6 +111,7 @@ static bool list_calls(struct query *query, struct error *err)
     json_close_array(&query->out);
     json_put_boolean(&query->out, "closed", !transcript.unclosed);
     query_end_page(query, pager.count);
+    query_put_no_judge(query);
     subject_free(&pager.call);
     return sound;
 }

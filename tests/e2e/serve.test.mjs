@@ -54,6 +54,8 @@ async function serve(world, kind, ...flags) {
     const result = await client.call(name, values);
     assert.equal(result.isError, false, result.content[0].text);
     assert.deepEqual(JSON.parse(result.content[0].text), result.structuredContent);
+    const { suites = [result.structuredContent] } = result.structuredContent;
+    assert.ok(suites.every(({ judgeStatus }) => judgeStatus.state));
     return result.structuredContent;
   };
   client.refusal = async (name, values) => {
@@ -164,6 +166,8 @@ test('evaluate_runs adds a score, and changes nothing that was there', async (t)
     `runs/${world.run}/more`,
     'rules/evaluation.json',
     'a/b',
+    'seal',
+    'calibration.json',
   ]) {
     assert.match(await client.refusal('evaluate_runs', { into }), /a score cannot go into/);
   }
@@ -186,6 +190,27 @@ test('evaluate_runs adds a score, and changes nothing that was there', async (t)
   assert.match(
     (await expectExit(world, 0, ['list', '.'])).stdout,
     /\nscore +FAIL +\S+ {2}stricter\n/,
+  );
+});
+
+test('a suite that never ran has a judge status, and --trust shows in annotations', async (t) => {
+  const world = new World(t);
+  const oracles = [{ id: 'kind', tool: '*', at: '/response-text', rubric: '1 if it is kind' }];
+  world.write('judged/evaluation.json', { judge: 'command:true', oracles });
+  world.write('plain/evaluation.json', { oracles: [] });
+  const client = await serve(world, 'v1', '--trust');
+  const { suites } = await client.ask('list_suites');
+  assert.deepEqual(
+    suites.map(({ judgeStatus }) => judgeStatus.state),
+    ['uncalibrated', 'no-judge'],
+  );
+  const { judgeStatus } = await client.ask('judge_status', { suite: 'judged' });
+  assert.match(judgeStatus.reason, /no calibration.json/);
+  await client.ask('get_traces');
+  const open = client.tools.filter(({ annotations }) => annotations.openWorldHint);
+  assert.deepEqual(
+    open.map(({ name, annotations }) => [name, annotations.readOnlyHint]),
+    [['run_suite', false]],
   );
 });
 
