@@ -72,7 +72,7 @@ static bool is_constant(const struct series *series)
     return true;
 }
 
-/* Holm's correction keeps the chance of any false alarm at 5%, however many oracles there are. */
+/* Holm's correction keeps the chance of any false alarm at 2.5%, however many oracles there are. */
 static void test_all(struct survey *survey)
 {
     size_t tested = 0;
@@ -82,8 +82,8 @@ static void test_all(struct survey *survey)
             continue;
         series->trend = trend_of(series->values, series->count);
         series->p = &survey->p[tested++];
-        *series->p =
-            series->metric->rises_when_worse ? series->trend.p_rising : series->trend.p_falling;
+        *series->p = 2
+            * (series->metric->rises_when_worse ? series->trend.p_rising : series->trend.p_falling);
     }
     holm(survey->p, tested);
 }

@@ -16,6 +16,18 @@ static double noise(double deviation)
     return deviation * sqrt(-2 * log(u)) * cos(2 * M_PI * v);
 }
 
+/* Frees the entries. */
+static bool is_drifting(struct document *entries, size_t count)
+{
+    AUTO(document_free) struct document drift = { 0 };
+    struct json_writer writer = document_begin(&drift);
+    drift_put(&writer, &(struct history){ .entries = entries, .count = count },
+              DRIFT_EFFECTS_USUAL);
+    for (size_t i = 0; i < count; i++)
+        document_free(&entries[i]);
+    return json_text_is(json_member(document_parse(&drift), "state"), "drifting");
+}
+
 /* The suite falls by `drop`, beside three oracles and a latency that only waver. */
 static bool drifts(double drop)
 {
@@ -28,12 +40,7 @@ static bool drifts(double drop)
                           0.9 + noise(0.02), oracle < 2 ? "," : "}}");
         ck_assert(document_parse(&entries[i]));
     }
-    AUTO(document_free) struct document drift = { 0 };
-    struct json_writer writer = document_begin(&drift);
-    drift_put(&writer, &(struct history){ .entries = entries, .count = RUNS }, DRIFT_EFFECTS_USUAL);
-    for (size_t i = 0; i < RUNS; i++)
-        document_free(&entries[i]);
-    return json_text_is(json_member(document_parse(&drift), "state"), "drifting");
+    return is_drifting(entries, RUNS);
 }
 
 static size_t count_drifting(double drop)
@@ -99,30 +106,25 @@ TEST(too_few_runs_are_not_called_stable)
 static size_t count_coarse_drifting(size_t start_percent, size_t end_percent)
 {
     size_t count = 0;
-    for (size_t history = 0; history < 100; history++) {
-        AUTO(buffer_free) struct buffer text = { 0 };
-        for (size_t run = 0; run < 40; run++) {
+    for (size_t history = 0; history < HISTORIES; history++) {
+        struct document entries[40] = { 0 };
+        for (size_t run = 0; run < COUNT(entries); run++) {
             size_t percent = start_percent - (start_percent - end_percent) * run / 39;
             int passed = 0;
             for (int trial = 0; trial < 3; trial++)
                 passed += test_random(100) < percent;
-            buffer_format(&text, "{\"passRate\":%.4f}\n", passed / 3.0);
+            buffer_format(&entries[run].text, "{\"passRate\":%.4f}", passed / 3.0);
+            document_parse(&entries[run]);
         }
-        AUTO(history_free) struct history read = { 0 };
-        AUTO(document_free) struct document drift = { 0 };
-        struct json_writer writer = document_begin(&drift);
-        ck_assert(
-            history_read(&read, test_file("h", buffer_span(&text)), 50, &(struct error){ 0 }));
-        drift_put(&writer, &read, DRIFT_EFFECTS_USUAL);
-        count += json_text_is(json_member(document_parse(&drift), "state"), "drifting");
+        count += is_drifting(entries, COUNT(entries));
     }
     return count;
 }
 
 TEST(ties_do_not_hide_the_fall_of_a_rate_over_few_trials)
 {
-    ck_assert_uint_ge(count_coarse_drifting(100, 60), 85);
-    ck_assert_uint_le(count_coarse_drifting(80, 80), 8);
+    ck_assert_uint_ge(count_coarse_drifting(100, 60), HISTORIES * 85 / 100);
+    ck_assert_uint_le(count_coarse_drifting(80, 80), HISTORIES * 5 / 100);
 }
 
 TEST(an_effect_that_no_rate_could_have_is_refused)
