@@ -1,12 +1,10 @@
 #include "common/io.h"
 #include "common/memory.h"
-#include "common/path.h"
 #include "replay/command/commands.h"
 #include "replay/eval/mutants.h"
 #include "replay/eval/options.h"
 #include "replay/eval/scout.h"
 #include "replay/score/scoring.h"
-#include "replay/track/baseline.h"
 
 /* Returns the path of the sealed run, or NULL. */
 static char *make_run(struct setup *setup, struct lab_options options, bool scouts,
@@ -38,11 +36,6 @@ static bool run_eval(struct invocation *invocation, struct error *err)
         || !scoring_start(&scoring, &setup.evaluation, invocation, err)
         || (key_file && !(key = secret_key_load(key_file, err))))
         return false;
-
-    /* Wherever the runs go, the baseline stays the evaluation's own. */
-    AUTO_FREE char *baseline = path_join(setup.folder, BASELINE_FOLDER);
-    if (home && !scoring.baseline && baseline_exists(baseline))
-        scoring.baseline = baseline;
     scoring.adds_history = true;
     options.labels = &scoring.labels;
     options.key = key;

@@ -13,6 +13,7 @@ struct explainer {
     const struct score *score;
     const char *only;
     size_t count;
+    bool wants_doubts; /* Failures are told first, so that no crowd of doubts can hide one. */
     const struct card *examined;
     bool is_at_hand;
 };
@@ -102,13 +103,15 @@ static void put_checks(struct explainer *explainer, const struct card *card,
     JSON_EACH (check, json_member(sheet, "checks")) {
         struct span id = json_text(json_member(check, "oracle"), &scratch);
         struct span actual = json_source(json_member(check, "actual"));
-        if (json_text_is(json_member(check, "state"), "pass") && !explainer->only)
+        const struct json *state = json_member(check, "state");
+        if ((json_text_is(state, "pass") && !explainer->only)
+            || json_text_is(state, "fail") == explainer->wants_doubts)
             continue;
 
         /* Trials that fail alike are told once. */
-        AUTO_FREE char *gist = string_format("%.*s %d %.*s", (int)id.size, id.data,
-                                             json_text_is(json_member(check, "state"), "fail"),
-                                             (int)actual.size, actual.data);
+        AUTO_FREE char *gist =
+            string_format("%.*s %d %.*s", (int)id.size, id.data, json_text_is(state, "fail"),
+                          (int)actual.size, actual.data);
         if (list_has(told, gist) || !begin_item(explainer, "check", check, "oracle"))
             continue;
         list_add(told, gist);
@@ -123,7 +126,10 @@ static void put_findings(struct explainer *explainer, const struct card *card,
     AUTO(buffer_free) struct buffer scratch = { 0 };
     JSON_EACH (finding, json_member(sheet, "findings")) {
         enum rule_id rule = rule_find(json_text(json_member(finding, "rule"), &scratch));
-        if (!begin_item(explainer, "finding", finding, "rule"))
+        enum severity severity = SEVERITY_CRITICAL;
+        severity_parse(json_text(json_member(finding, "severity"), &scratch), &severity);
+        if ((severity < explainer->score->tally.fail_on) != explainer->wants_doubts
+            || !begin_item(explainer, "finding", finding, "rule"))
             continue;
         if (rule < RULE_COUNT) {
             json_put_string(&explainer->writer, "explanation", rule_table[rule].explanation);
@@ -138,7 +144,7 @@ static void put_card(struct explainer *explainer, const struct card *card)
     struct json_writer *writer = &explainer->writer;
     const struct json *root = card->document.root;
     AUTO(list_free) struct list told = { 0 };
-    if (card->problem && explainer->count++ < EXPLANATION_ITEMS_MAX) {
+    if (card->problem && !explainer->wants_doubts && explainer->count++ < EXPLANATION_ITEMS_MAX) {
         json_open_object(writer, NULL);
         json_put_string(writer, "type", "unscorable");
         json_put_string(writer, "trace", card->path);
@@ -155,10 +161,13 @@ static void put_card(struct explainer *explainer, const struct card *card)
         enum probe_state state = probe_state_named(json_member(probe, "state"));
         bool is_fine =
             state == PROBE_CAUGHT || state == PROBE_PASSED_CLEAN || json_member(probe, "setApart");
-        if ((!is_fine || explainer->only) && begin_item(explainer, "probe", probe, "id"))
+        bool fails = state == PROBE_FAILED_CLEAN
+            || (state == PROBE_MISSED && json_text_is(json_member(probe, "kind"), "declared"));
+        if ((!is_fine || explainer->only) && fails != explainer->wants_doubts
+            && begin_item(explainer, "probe", probe, "id"))
             json_close_object(writer);
     }
-    JSON_EACH (gap, json_member(root, "gaps"))
+    JSON_EACH (gap, explainer->wants_doubts ? json_member(root, "gaps") : NULL)
         if (begin_item(explainer, "gap", gap, "rule"))
             json_close_object(writer);
 }
@@ -172,8 +181,9 @@ void explanation_make(struct document *explanation, const struct score *score, c
     json_put_value(writer, "summary", json_member(score->head.root, "summary"));
     json_put_value(writer, "judgeStatus", json_member(score->head.root, "judgeStatus"));
     json_open_array(writer, "items");
-    for (size_t i = 0; i < score->card_count; i++)
-        put_card(&explainer, &score->cards[i]);
+    for (int round = 0; round < 2; round++, explainer.wants_doubts = true)
+        for (size_t i = 0; i < score->card_count; i++)
+            put_card(&explainer, &score->cards[i]);
     json_close_array(writer);
     json_put_integer(writer, "more",
                      (int64_t)(explainer.count - size_min(explainer.count, EXPLANATION_ITEMS_MAX)));

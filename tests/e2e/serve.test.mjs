@@ -71,6 +71,8 @@ async function serve(world, kind, ...flags) {
 for (const kind of ['v1', 'modern']) {
   test(`an agent runs a suite and reads results, and writes nothing: ${kind}`, async (t) => {
     const world = await evaluated(t);
+    const accepts = kind === 'modern';
+    if (accepts) await expectExit(world, 0, ['accept', 'latest']);
     world.write('rules/policy.txt', world.read('rules/policy.txt').replace('forty-two', 'six'));
     const before = snapshot(world.project);
     const client = await serve(world, kind);
@@ -87,6 +89,7 @@ for (const kind of ['v1', 'modern']) {
     );
     const fresh = await client.ask('run_suite', { trials: 1 });
     assert.deepEqual([fresh.verdict, fresh.judgeStatus.state], ['FAIL', 'no-judge']);
+    assert.equal(fresh.regressions?.length > 0, accepts);
     const { items } = await client.ask('explain_result', { run: fresh.run, only: 'O-*' });
     assert.deepEqual([items[0].check.actual, items[0].evidence.length], ['rejected', 2]);
     const { calls } = await client.ask('get_traces', { trace: items[0].trace });
@@ -94,7 +97,7 @@ for (const kind of ['v1', 'modern']) {
     const compared = await client.ask('compare_runs');
     assert.deepEqual(
       [compared.before, compared.after, compared.regression],
-      [world.run, fresh.run, true],
+      [accepts ? 'baseline' : world.run, fresh.run, true],
     );
 
     const first = await client.ask('get_traces', { run: world.run, limit: 1 });

@@ -1,5 +1,7 @@
+#include "common/json/pointer.h"
 #include "common/memory.h"
 #include "replay/command/commands.h"
+#include "replay/explain/explanation.h"
 #include "replay/score/card.h"
 #include "replay/score/ruleset.h"
 #include "tests/unit/support/marking.h"
@@ -411,4 +413,20 @@ TEST(a_forged_card_names_no_file_outside_its_run)
         AUTO_FREE char *path = card_trace_path(&card, sheet, NULL);
         ck_assert_str_eq(path, rows[i][1]);
     }
+}
+
+TEST(no_crowd_of_doubts_hides_a_failure_from_its_explanation)
+{
+    AUTO(score_free) struct score score = { .card_count = EXPLANATION_ITEMS_MAX + 1 };
+    AUTO(document_free) struct document explanation = { 0 };
+    score.cards = memory_new(score.card_count, sizeof(struct card));
+    for (size_t i = 0; i < score.card_count; i++) {
+        struct document *card = &score.cards[i].document;
+        buffer_format(&card->text, "{\"sheets\":[{\"checks\":[{\"state\":\"%s\"}]}]}",
+                      i < EXPLANATION_ITEMS_MAX ? "not-checked" : "fail");
+        document_parse(card);
+    }
+    explanation_make(&explanation, &score, NULL);
+    ck_assert(json_text_is(json_at(explanation.root, span_of("/items/0/check/state")), "fail"));
+    assert_span_is(json_source(json_member(explanation.root, "more")), "1");
 }
