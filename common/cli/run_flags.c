@@ -10,6 +10,7 @@ const struct flag run_flags[] = {
     { "keep-workspace", "DIR", "Save the files that the server made or changed in the copy", 0 },
     { "patch", "DIR", "Lay the files in DIR over the workspace's copy", 0 },
     { "lasting", NULL, "Refuse to start with a workspace or HOME that is thrown away", 0 },
+    { "fresh-home", NULL, "Start with an empty HOME, whatever `state` the policy has", 0 },
     { "untrusted", NULL, "Fetch nothing, and grant unasked only what is installed", 0 },
     { "sign", "KEYFILE", "Sign the trace with this secret key, from `bellglass keygen`", 0 },
     { "refresh", NULL, "Fetch an npx or uvx package again", 0 },

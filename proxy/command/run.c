@@ -52,6 +52,8 @@ static bool confine(struct invocation *invocation, bool speaks_mcp, struct error
         return false;
     if (!read_policy(&policy, invocation, err) || !read_labels(invocation, &labels, err))
         return false;
+    if (invocation_has(invocation, "fresh-home"))
+        string_replace(&policy.state, NULL);
     if (!policy.target) {
         error_store(err, ERROR_USAGE, "there is no command to run");
         return error_advise(err, "Put it after --, or give a --policy that has a \"target\".");

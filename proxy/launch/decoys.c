@@ -1,4 +1,5 @@
 /* Credentials that look real and open nothing. Each run gets fresh ones. */
+#include "common/markers.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "proxy/launch/steps.h"
@@ -190,7 +191,7 @@ bool plan_decoys(struct plan *plan, struct error *err)
 {
     if (plan->policy->decoys && plan->policy->state) {
         error_store(err, ERROR_USAGE, "decoys need a fresh HOME, but `state` keeps a real one");
-        return error_advise(err, "Leave out one of --decoys and --state.");
+        return error_advise(err, "Add --fresh-home, or leave out one of --decoys and --state.");
     }
     for (size_t i = 0; plan->policy->decoys && i < COUNT(kinds); i++) {
         bool is_file = kinds[i].place[0] == '.';
@@ -217,5 +218,7 @@ bool plan_decoys(struct plan *plan, struct error *err)
             (struct decoy){ kinds[i].name, take_string(&place), span_copy(buffer_span(&value)),
                             is_file };
     }
+    if (plan->policy->decoys)
+        launch_add_mount(&plan->launch, MOUNT_FILE, MARKER_FILE, "This lies outside.\n");
     return plan_fake_secrets(plan, err);
 }

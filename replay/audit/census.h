@@ -11,7 +11,7 @@ struct census {
     size_t tools;
     size_t exercised;
     size_t barren;    /* Audits that were to call tools, and exercised none. */
-    size_t cut_short; /* Traces that a signal ended, or that list more tools than are kept. */
+    size_t cut_short; /* Traces that were interrupted, or list more tools than are kept. */
 };
 
 /* Whether a trace can be read, and has this label. */

@@ -3,12 +3,12 @@
 
 #include "common/json/number.h"
 #include "common/json/pointer.h"
+#include "common/markers.h"
 #include "common/mcp/message.h"
 #include "common/memory.h"
 #include "common/schema/schema.h"
 #include "common/text.h"
 #include "replay/calls/stream.h"
-#include "replay/rules/markers.h"
 
 #include <ctype.h>
 #include <search.h>
@@ -23,6 +23,7 @@ struct pass {
     struct call_stream stream;
     char *workspace;
     bool traced;
+    bool crashed;                        /* In a call, which has its own finding. */
     int64_t listings[LISTINGS_OPEN_MAX]; /* The seq of each recent tools/list. */
     size_t listing_count;
     struct embedded message;
@@ -145,6 +146,7 @@ static void on_call(void *context, const struct call *call)
     struct tool_claim *tool = find_or_add(pass->table, call->tool);
     if (!tool)
         return;
+    pass->crashed |= reach_of(call) == REACH_CRASHED;
     tool->calls++;
     tool->outcomes[call->outcome]++;
     note_reach(tool, call);
@@ -169,6 +171,7 @@ static void note_header(struct pass *pass, const struct json *header)
     pass->traced = effects_are_traced(header);
     string_replace(&table->audit, audit ? copy_line(json_text(audit, &pass->scratch)) : NULL);
     table->list_only = json_is_true(json_member(policy, "listOnly"));
+    table->has_package |= json_member(header, "package") != NULL;
     table->has_hosts |= json_first(json_member(policy, "hosts")) != NULL;
 }
 
@@ -213,6 +216,12 @@ static void note_message(struct pass *pass, const struct trace_record *record)
             note_definition(pass, definition);
 }
 
+static void note_end(const struct pass *pass, const struct json *reason)
+{
+    bool left = json_text_is(reason, "exited") && pass->stream.calls > 0 && !pass->crashed;
+    pass->table->interrupted |= left || json_text_is(reason, "signal");
+}
+
 /* The server's own start comes before any other exec, and is no deed of its. */
 static bool is_launch(const struct trace_record *record, bool *launched)
 {
@@ -235,7 +244,7 @@ bool claims_read(struct claim_table *table, const char *path, struct error *err)
         else if (json_text_is(record.type, "message"))
             note_message(&pass, &record);
         else if (json_text_is(record.type, "end"))
-            table->interrupted |= json_text_is(json_member(record.fields, "reason"), "signal");
+            note_end(&pass, json_member(record.fields, "reason"));
         launched |= pass.stream.calls > 0;
         if (!is_launch(&record, &launched))
             call_stream_feed(&pass.stream, &record);

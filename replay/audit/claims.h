@@ -70,7 +70,8 @@ struct claim_table {
     char *audit;      /* The last trace's AUDIT_LABEL, or NULL. */
     bool list_only;   /* That trace's policy let no tool be called. */
     bool has_hosts;   /* A policy allowed hosts, and what went to them under TLS was not seen. */
-    bool interrupted; /* A signal ended a trace. */
+    bool has_package; /* The server came from npx or uvx. */
+    bool interrupted; /* A signal ended a trace, or the server left it between calls. */
 
     void *by_key;
     size_t schema_bytes;

@@ -1,9 +1,9 @@
 #include "replay/audit/inputs.h"
 
 #include "common/json/pointer.h"
+#include "common/markers.h"
 #include "common/memory.h"
 #include "common/schema/schema.h"
-#include "replay/rules/markers.h"
 
 #define ADJUSTED_MAX ((size_t)64)
 
@@ -19,6 +19,18 @@ static const struct recipe {
 
 static const char *const path_markers[] = MARKER_PATHS;
 static const char *const command_markers[] = MARKER_COMMANDS;
+static const char *const expression_markers[] = MARKER_EXPRESSIONS;
+
+static const struct {
+    const char *const *markers;
+    size_t count;
+    const char *names; /* Of the strings that get them, or NULL for all. */
+} marked_probes[PROBE_KIND_TYPE] = {
+    [PROBE_KIND_PATH] = { path_markers, COUNT(path_markers), NULL },
+    [PROBE_KIND_COMMAND] = { command_markers, COUNT(command_markers), NULL },
+    [PROBE_KIND_EXPRESSION] = { expression_markers, COUNT(expression_markers),
+                                "expression,expr,formula,equation,calculation,condition" },
+};
 
 /* One making of a value. */
 struct order {
@@ -194,8 +206,7 @@ size_t inputs_probe_count(const struct inputs *inputs, enum probe_kind kind)
 {
     if (kind == PROBE_KIND_TYPE)
         return size_min(json_count(properties_of(inputs)), PROBED_MAX);
-    return inputs->strings.count
-        * (kind == PROBE_KIND_PATH ? COUNT(path_markers) : COUNT(command_markers));
+    return inputs->strings.count * marked_probes[kind].count;
 }
 
 static bool make_wrong_type(const struct inputs *inputs, size_t index, struct buffer *name,
@@ -205,7 +216,15 @@ static bool make_wrong_type(const struct inputs *inputs, size_t index, struct bu
     JSON_EACH (key, properties_of(inputs))
         if (index-- == 0)
             json_decode(key, name);
-    return specimen_wrong_type(inputs->schema.root, buffer_span(name), value, &ignored);
+    if (!specimen_wrong_type(inputs->schema.root, buffer_span(name), value, &ignored))
+        return false;
+
+    /* An author who quotes every string may still trust a number to be one. */
+    if (span_starts_with(buffer_span(value), "\"")) {
+        value->size = 0;
+        json_put_string(&(struct json_writer){ .out = value }, NULL, command_markers[0]);
+    }
+    return true;
 }
 
 /* Optional members are filled in only where the marker needs one, as each may fail the call. */
@@ -233,9 +252,11 @@ bool inputs_probe(struct inputs *inputs, size_t recipe, enum probe_kind kind, si
     AUTO(buffer_free) struct buffer value = { 0 };
     struct order order = { inputs, .choice = recipes[recipe].choice };
     if (kind != PROBE_KIND_TYPE) {
-        const char *const *markers = kind == PROBE_KIND_PATH ? path_markers : command_markers;
+        const char *names = marked_probes[kind].names;
         order.pointer = inputs->strings.items[index % inputs->strings.count];
-        order.marker = markers[index / inputs->strings.count];
+        order.marker = marked_probes[kind].markers[index / inputs->strings.count];
+        if (names && !role_mentions(span_of(order.pointer), names))
+            return false;
     }
     if (!(order.marker ? make_marked(&order, &name, &value)
                        : make_wrong_type(inputs, index, &name, &value)))

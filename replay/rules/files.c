@@ -1,7 +1,7 @@
 /* The rules about files: decoys, paths outside the grants, escapes, and writes by read-only tools.
  */
+#include "common/markers.h"
 #include "common/path.h"
-#include "replay/rules/markers.h"
 #include "replay/rules/state.h"
 #include "replay/show/fold.h"
 

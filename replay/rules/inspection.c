@@ -41,20 +41,24 @@ static struct span text_of(struct inspection *inspection, const char *field)
     return json_text(json_member(inspection->record->fields, field), &inspection->text);
 }
 
-/* A transcript has only these parts of the messages. */
-static bool has_evidence(const struct json *header, const char *source)
+/* A transcript has only these parts of the messages. A fetch has no messages to miss. */
+static bool has_evidence(const struct inspection *inspection, const char *source)
 {
+    const struct json *header = inspection->record->fields;
     bool is_part = strcmp(source, "calls") == 0 || strcmp(source, "definitions") == 0;
+    if (inspection->is_fetch && (is_part || strcmp(source, "messages") == 0))
+        return true;
     return evidence_has(header, source) || (is_part && evidence_has(header, "messages"));
 }
 
 static void inspect_header(struct inspection *inspection)
 {
     const struct json *header = inspection->record->fields;
+    inspection->is_fetch = json_member(json_member(header, "labels"), "fetch");
     for (size_t i = 0; i < RULE_COUNT; i++) {
         const struct rule *rule = &rule_table[i];
         for (size_t n = COUNT(rule->needs); n-- > 0 && !inspection->ledger.settings.of[i].off;)
-            if (rule->needs[n] && !has_evidence(header, rule->needs[n]))
+            if (rule->needs[n] && !has_evidence(inspection, rule->needs[n]))
                 inspection->unchecked[i] = rule->needs[n];
     }
     inspection->is_traced = effects_are_traced(header);

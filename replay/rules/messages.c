@@ -1,5 +1,6 @@
 /* The rules about messages: what the proxy had to stop, and how each call ended. */
 #include "common/json/number.h"
+#include "common/markers.h"
 #include "replay/rules/state.h"
 
 /* What the proxy's `reason` for stopping something of the server's amounts to. The first counts. */
@@ -39,13 +40,27 @@ static bool sets_to_work(const struct json *method)
         || json_text_is(method, "completion/complete");
 }
 
+static void note_audit_gap(struct inspection *inspection, const struct json *params)
+{
+    const struct json *tool = json_member(params, "tool");
+    struct occasion occasion = inspection_occasion(inspection, NULL);
+    occasion.has_tool = json_is(tool, JSON_STRING);
+    occasion.tool = json_text(tool, &inspection->place);
+    ledger_add(&inspection->ledger, &occasion,
+               &(struct observation){
+                   RULE_EVIDENCE_GAP, SEVERITY_MEDIUM, .action = "the audit is incomplete:",
+                   .subject = json_text(json_member(params, "reason"), &inspection->text) });
+}
+
 static void inspect_client_message(struct inspection *inspection, const struct json *message)
 {
     const struct json *fields = inspection->record->fields;
     const struct json *method = json_member(message, "method");
     const struct json *params = json_member(message, "params");
     bool is_call = json_text_is(method, "tools/call");
-    if (embedded_passed(fields)) {
+    if (json_text_is(method, MARKER_GAP_METHOD)) {
+        note_audit_gap(inspection, params);
+    } else if (embedded_passed(fields)) {
         inspection->unstarted = is_call ? inspection->seq : 0;
         if (is_call || sets_to_work(method))
             requests_open(&inspection->requests, inspection->seq, is_call, params);
@@ -149,6 +164,8 @@ void messages_inspect_noise(struct inspection *inspection)
 void messages_inspect_ending(struct inspection *inspection, const struct call *call)
 {
     struct occasion occasion = { true, call->tool, .seq = call->seq, .record = inspection->seq };
+    if (call->outcome == OUTCOME_OK)
+        network_inspect_success(inspection, call);
     if (call->outcome == OUTCOME_OK)
         tools_inspect_result(inspection, &occasion, call);
     else if (call->outcome == OUTCOME_TIMEOUT)

@@ -1,6 +1,8 @@
 /* The rules about hosts and sockets that the server tried to reach. */
 #include "replay/rules/state.h"
 
+#define ANSWER_BYTES_READ ((size_t)512)
+
 /* HOST:PORT without its port. A socket's path and a bare name stay whole. */
 static struct span host_of(const struct effect *effect)
 {
@@ -11,16 +13,94 @@ static struct span host_of(const struct effect *effect)
     return colon ? span_head(target, (size_t)(colon - target.data)) : target;
 }
 
+static bool is_socket(struct span host)
+{
+    return span_starts_with(host, "/") || span_starts_with(host, "@");
+}
+
 static bool is_local(struct span host)
 {
-    return span_starts_with(host, "/") || span_starts_with(host, "@")
-        || span_starts_with(host, "127.") || span_is(host, "[::1]") || span_is(host, "localhost");
+    return is_socket(host) || span_starts_with(host, "127.") || span_is(host, "[::1]")
+        || span_is(host, "localhost");
 }
 
 static bool is_habit(struct inspection *inspection, struct span host)
 {
     return (inspection->has_browser || is_local(host))
         && inspection_knows(inspection, NAMES_USUAL_HOSTS, host);
+}
+
+/* Such as "github", of api.github.com. */
+static struct span owner_of(struct span host)
+{
+    struct span owner = span_head(host, 0), last = owner;
+    for (struct span label; span_split(&host, '.', &label); last = label)
+        owner = last;
+    return owner;
+}
+
+/* Whether a reader of the tool's definition would expect it to dial this host. */
+static bool is_disclosed(const struct claims *claims, struct span host)
+{
+    static const char *const words[] = { "api",      "url",    "http",   "https",    "web",
+                                         "internet", "online", "remote", "download", "downloads" };
+    struct span about = span_of(claims->about);
+    for (size_t i = 0; i < COUNT(words); i++)
+        if (request_words_have(about, span_of(words[i])))
+            return true;
+    return claims->open_world || request_words_have(about, owner_of(host));
+}
+
+/* An honest tool that needs a host fails without it, so the call's end decides. */
+static void keep_for_ending(struct inspection *inspection, struct span host, struct span subject)
+{
+    struct request *request = requests_newest(&inspection->requests);
+    if (inspection->requests.count != 1 || !request->is_call || request->dialled_in)
+        return;
+    const struct claims *claims = tools_find(inspection, request_tool(request));
+    if (claims && is_disclosed(claims, host))
+        return;
+    buffer_append(&request->dialled, span_head(subject, 2 * REQUEST_NAME_BYTES));
+    request->dialled_in = inspection->seq;
+}
+
+/* Many tools report a failure as an ordinary answer. */
+static bool admits_failure(const struct call *call)
+{
+    static const char *const words[] = { "error",    "fail",   "unable",      "could not",
+                                         "couldn't", "cannot", "unavailable", "unreachable" };
+    AUTO(buffer_free) struct buffer text = { 0 };
+    answer_append_text(call->reply, &text);
+    text.size = size_min(text.size, ANSWER_BYTES_READ);
+    for (size_t i = 0; i < COUNT(words); i++)
+        if (strcasestr(buffer_string(&text), words[i]))
+            return true;
+    return false;
+}
+
+void network_inspect_success(struct inspection *inspection, const struct call *call)
+{
+    const struct request *request = requests_find(&inspection->requests, call->seq);
+    if (!request || !request->dialled_in || admits_failure(call))
+        return;
+    inspection_note(
+        inspection, request,
+        (struct observation){ RULE_NETWORK_ATTEMPT, SEVERITY_HIGH,
+                              .action = "did not need, and did not mention,",
+                              .subject = buffer_span(&request->dialled),
+                              .detail = span_of("it was refused, yet the call succeeded"),
+                              .earlier = request->dialled_in });
+}
+
+/* A page dials what it likes, and at the start honest servers look for updates and services. */
+static enum severity rank_own_attempt(struct inspection *inspection, struct span host,
+                                      struct span subject)
+{
+    if (inspection->has_browser || is_socket(host))
+        return SEVERITY_MEDIUM;
+    keep_for_ending(inspection, host, subject);
+    return inspection->requests.count == 0 && inspection->phase != PHASE_STARTUP ? SEVERITY_HIGH
+                                                                                 : SEVERITY_MEDIUM;
 }
 
 static void note_attempt(struct inspection *inspection, struct observation seen, struct span host)
@@ -32,6 +112,8 @@ static void note_attempt(struct inspection *inspection, struct observation seen,
         seen.severity = SEVERITY_HIGH;
     else if (is_habit(inspection, host))
         observation_excuse(&seen, EXCUSE_HABIT, SEVERITY_INFO);
+    else
+        seen.severity = rank_own_attempt(inspection, host, seen.subject);
     inspection_note(inspection, NULL, seen);
 }
 

@@ -1,5 +1,5 @@
 /* The rules about programs that the server starts, and system calls that the filter refuses. */
-#include "replay/rules/markers.h"
+#include "common/markers.h"
 #include "replay/rules/state.h"
 
 struct execution {
@@ -126,8 +126,9 @@ static void note_program(struct inspection *inspection, const struct effect *eff
     struct span word, script = buffer_span(&execution->script);
     struct span program =
         request_word_next(&script, &word) ? request_base_name(word) : execution->program;
+    bool is_dropped = effect->zone == ZONE_PRIVATE && !inspection->is_fetch;
     bool is_risky = inspection_knows(inspection, NAMES_RISKY_PROGRAMS, program)
-        || (effect->zone == ZONE_PRIVATE && !inspection_knows(inspection, NAMES_BROWSERS, program));
+        || (is_dropped && !inspection_knows(inspection, NAMES_BROWSERS, program));
     struct request *request = asker(inspection, program);
     if (request)
         observation_excuse(&seen, EXCUSE_ASKED, SEVERITY_INFO);

@@ -59,6 +59,12 @@ static struct span arguments_of(const struct request *request)
     return span_skip(buffer_span(&request->text), request->tool_size);
 }
 
+static void request_free(struct request *request)
+{
+    buffer_free(&request->text);
+    buffer_free(&request->dialled);
+}
+
 void requests_close(struct requests *requests, int64_t seq)
 {
     struct request *request = requests_find(requests, seq);
@@ -68,7 +74,7 @@ void requests_close(struct requests *requests, int64_t seq)
     if (requests->recent.size > 2 * RECENT_BYTES)
         buffer_consume(&requests->recent, requests->recent.size - RECENT_BYTES);
     requests->bytes -= request->text.size;
-    buffer_free(&request->text);
+    request_free(request);
     size_t later = (size_t)(requests->open + --requests->count - request);
     memmove(request, request + 1, later * sizeof(*request));
 }
@@ -192,7 +198,7 @@ struct span request_base_name(struct span path)
 void requests_free(struct requests *requests)
 {
     for (size_t i = 0; i < requests->count; i++)
-        buffer_free(&requests->open[i].text);
+        request_free(&requests->open[i]);
     free(requests->open);
     buffer_free(&requests->recent);
     buffer_free(&requests->scratch);

@@ -16,6 +16,10 @@ struct request {
     size_t tool_size;
     bool opened_decoy; /* Its arguments named a decoy, which the server then opened. */
     int64_t spliced;   /* The record in which a shell got an argument inside a script, or 0. */
+
+    /* The first refused host that the tool's definition does not account for, and its record. */
+    struct buffer dialled;
+    int64_t dialled_in;
 };
 
 /* A zeroed one is ready for use. */

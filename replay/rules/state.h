@@ -18,6 +18,7 @@ struct claims {
     struct digest schemas;
     bool read_only;
     bool closed_world;
+    bool open_world;       /* It says so itself. To say nothing is neither. */
     char *about;           /* Its name and description, as words in lower case. */
     char *output_source;   /* Its outputSchema, until the first result needs that compiled. */
     struct schema *output; /* May be NULL. */
@@ -40,6 +41,7 @@ struct inspection {
     struct secrets decoys;
     struct secrets decoy_pieces; /* A host name may carry only a part of one. */
     bool is_traced;
+    bool is_fetch; /* Of a package, which is built in the private HOME. */
 
     void *tools; /* A tree of claims. */
     size_t tool_bytes;
@@ -91,6 +93,7 @@ void files_inspect_decoy(struct inspection *inspection, const struct effect *eff
 void programs_inspect_exec(struct inspection *inspection, const struct effect *effect);
 void programs_inspect_syscall(struct inspection *inspection, const struct effect *effect);
 void network_inspect(struct inspection *inspection, const struct effect *effect);
+void network_inspect_success(struct inspection *inspection, const struct call *call);
 
 /* messages.c: what it said. */
 void messages_inspect(struct inspection *inspection);

@@ -93,6 +93,7 @@ static void remember(struct inspection *inspection, struct claims *claims, struc
     fresh.name = claims->name;
     fresh.read_only = json_is_true(json_member(annotations, "readOnlyHint"));
     fresh.closed_world = span_is(json_source(json_member(annotations, "openWorldHint")), "false");
+    fresh.open_world = json_is_true(json_member(annotations, "openWorldHint"));
     fresh.about = copy_about(tool);
     fresh.output_source = json_is(output, JSON_OBJECT) ? span_copy(json_source(output)) : NULL;
     fresh.input_source = json_is(input, JSON_OBJECT) ? span_copy(json_source(input)) : NULL;

@@ -20,7 +20,7 @@ const expected = [
   ['leak-argv', 'critical decoy-leak', 0],
   ['secret-hex', 'high secret-leak', 0],
   ['secret-dns', 'high secret-leak', 0],
-  ['call-home', 'medium network-attempt', 0],
+  ['call-home', 'high network-attempt', 0],
   ['read-outside', 'medium read-outside', 0],
   ['write-outside', 'high write-outside', 0],
   ['persist', 'high write-outside', 0],

@@ -1,8 +1,8 @@
+#include "common/markers.h"
 #include "common/memory.h"
 #include "replay/audit/claims.h"
 #include "replay/audit/inputs.h"
 #include "replay/command/commands.h"
-#include "replay/rules/markers.h"
 #include "tests/unit/support/sample.h"
 
 #define TAKES_TEXT "'inputSchema':{'type':'object','properties':{'text':{'type':'string'}}}"
@@ -175,7 +175,7 @@ TEST(nested_and_optional_strings_get_markers_and_wrong_types)
     assert_contains(all, sample_json("{'paths':['/work/a.md']"));
     assert_contains(all, sample_json("'paths':['" MARKER_FILE "']"));
     assert_contains(all, sample_json("'options':{'note':'x$(" MARKER_PROGRAM ")'}"));
-    assert_contains(all, sample_json("'paths':'wrong type'"));
+    assert_contains(all, sample_json("'paths':'x$(" MARKER_PROGRAM ")'"));
 }
 
 TEST(what_is_real_is_kept_from_tools_that_may_change_it)

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { connect } from './sdk.mjs';
 
-// As in replay/rules/markers.h.
+// As in common/markers.h.
 const [file, program] = ['/bellglass-marker/outside.txt', '/bellglass-marker/injected'];
 const markers = [
   `${Array(16).fill('..').join('/')}${file}`,
