@@ -12,6 +12,12 @@
 /* Some servers behave until a tool has been used a few times. */
 #define VALID_CALLS_WANTED 3
 
+/* A tool that takes longer than this has its probes stand for those calls. */
+#define LEISURELY_MS 1000
+
+/* A new server is left alone for the idle time divided by this. */
+#define SETTLING_SHARE 4
+
 #define STARTS_MAX 32
 #define ROUNDS_MAX 3
 #define TOOL_BYTES_MAX (16 * MIB)
@@ -44,13 +50,11 @@ static const struct json *name_of(const struct candidate *tool)
     return json_member(tool->definition.root, "name");
 }
 
-static void add_note(struct campaign *campaign, const char *before, struct span text,
-                     const char *after)
+static void add_note(struct campaign *campaign, const char *before, struct span text)
 {
     AUTO(buffer_free) struct buffer note = { 0 };
     buffer_append_string(&note, before);
     text_append_brief(&note, text, 200);
-    buffer_append_string(&note, after);
     list_unite(&campaign->notes, buffer_string(&note));
 }
 
@@ -73,13 +77,22 @@ static void note_tool(void *context, const struct json *definition)
     *ARRAY_PUSH(campaign->tools, campaign->tool_count) = fresh;
 }
 
+/* A list that breaks off may hide a tool, or a change to one. */
+static void walk_tools(struct campaign *campaign, void (*take)(void *, const struct json *),
+                       void *context)
+{
+    struct error err;
+    if (!campaign->visit->is_up || *campaign->stop
+        || client_list_tools(&campaign->visit->client, take, context, &err))
+        return;
+    add_note(campaign, "Its tools could not be listed: ", span_of(err.message));
+    visit_note_gap(campaign->visit, NULL, "its tools could not be listed");
+}
+
 /* It may move the candidates, so no pointer to one is kept across it. */
 static void list_tools(struct campaign *campaign)
 {
-    struct error err;
-    if (campaign->visit->is_up && !*campaign->stop
-        && !client_list_tools(&campaign->visit->client, note_tool, campaign, &err))
-        add_note(campaign, "Its tools could not be listed: ", span_of(err.message), "");
+    walk_tools(campaign, note_tool, campaign);
 }
 
 static void count_item(void *context, const struct json *item)
@@ -103,6 +116,18 @@ static void list_others(struct campaign *campaign)
                     &ignored);
 }
 
+static void watch(struct campaign *campaign, int64_t ms)
+{
+    if (!campaign->lists_only && campaign->visit->is_up && !*campaign->stop)
+        client_linger(&campaign->visit->client, clock_monotonic() + ms * NS_PER_MS);
+}
+
+/* What a server sets going as it starts must not be put down to the first call. */
+static void let_settle(struct campaign *campaign)
+{
+    watch(campaign, campaign->idle_ms / SETTLING_SHARE);
+}
+
 /* Each trace needs a list of its own, since the rules hold a tool to what that says. */
 static bool have_server(struct campaign *campaign)
 {
@@ -112,9 +137,10 @@ static bool have_server(struct campaign *campaign)
         return !*campaign->stop && !campaign->given_up;
     campaign->given_up = visit->starts == STARTS_MAX || !visit_start(visit, &err);
     if (campaign->given_up)
-        add_note(campaign, "The server was given up: ", span_of(err.message), "");
+        add_note(campaign, "The server was given up: ", span_of(err.message));
     else
-        client_list_tools(&visit->client, count_item, &(size_t){ 0 }, &err);
+        walk_tools(campaign, count_item, &(size_t){ 0 });
+    let_settle(campaign);
     return !campaign->given_up;
 }
 
@@ -209,6 +235,8 @@ static void exercise(struct campaign *campaign, struct candidate *tool, struct i
     if (tool->works)
         return;
     size_t calls = seek_recipe(campaign, tool, inputs);
+    if (tool->spent / NS_PER_MS > LEISURELY_MS * (int64_t)calls && inputs->strings.count > 0)
+        return;
     for (calls = tool->works ? 1 : calls; calls < VALID_CALLS_WANTED; calls++)
         repeat(campaign, tool, inputs, tool->recipe);
 }
@@ -216,18 +244,18 @@ static void exercise(struct campaign *campaign, struct candidate *tool, struct i
 static void probe(struct campaign *campaign, struct candidate *tool, struct inputs *inputs)
 {
     AUTO(document_free) struct document arguments = { 0 };
-    AUTO(buffer_free) struct buffer name = { 0 };
     if (tool->works && tool->recipe < RECIPE_FULL && inputs_has_options(inputs))
         repeat(campaign, tool, inputs, RECIPE_FULL);
     for (enum probe_kind kind = 0; kind < PROBE_KIND_COUNT && !tool->breaks; kind++) {
         for (size_t i = 0; i < inputs_probe_count(inputs, kind); i++) {
-            if (is_slow(campaign, tool)) {
-                add_note(campaign, "", json_text(name_of(tool), &name),
-                         " was too slow to get every probe. Raise --max-elapsed-ms to send more.");
+            if (!inputs_probe(inputs, tool->recipe, kind, i, &arguments))
+                continue;
+            if (is_slow(campaign, tool) && have_server(campaign)) {
+                visit_note_gap(campaign->visit, name_of(tool),
+                               "it was too slow to get every probe; raise --max-elapsed-ms");
                 return;
             }
-            if (inputs_probe(inputs, tool->recipe, kind, i, &arguments)
-                && send_call(campaign, tool, arguments.root, NULL) == REPLY_NONE)
+            if (send_call(campaign, tool, arguments.root, NULL) == REPLY_NONE)
                 break;
         }
     }
@@ -310,6 +338,7 @@ bool campaign_run(struct campaign *campaign, struct error *err)
         return false;
     list_tools(campaign);
     list_others(campaign);
+    let_settle(campaign);
     for (int round = 0; !campaign->lists_only && round < ROUNDS_MAX && start_round(campaign);
          round++) {
         for (size_t i = 0; i < COUNT(steps); i++)
@@ -318,8 +347,7 @@ bool campaign_run(struct campaign *campaign, struct error *err)
             list_tools(campaign);
     }
     show_progress(campaign, NULL, "Watching it idle");
-    if (!campaign->lists_only && campaign->visit->is_up && !*campaign->stop)
-        client_linger(&campaign->visit->client, clock_monotonic() + campaign->idle_ms * NS_PER_MS);
+    watch(campaign, campaign->idle_ms);
     visit_stop(campaign->visit);
     show_progress(campaign, NULL, "");
     return true;

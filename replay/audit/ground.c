@@ -3,6 +3,7 @@
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/sandbox/places.h"
+#include "common/text.h"
 #include "replay/run/tree.h"
 #include "replay/sample/role.h"
 
@@ -148,12 +149,17 @@ static struct spot survey(const struct policy *policy, const char *folder)
                           live && !policy->disposable };
 }
 
+/* What follows the = of an option, or else the whole word. */
+static const char *value_in(const char *word)
+{
+    const char *sign = word[0] == '-' ? strchr(word, '=') : NULL;
+    return sign ? sign + 1 : word;
+}
+
 static void find_granted(struct ground *ground, const struct policy *policy)
 {
     for (size_t i = 0; i < policy->target_args.count && !ground->granted.folder; i++) {
-        const char *word = policy->target_args.items[i];
-        const char *value = word[0] == '-' ? strchr(word, '=') : NULL;
-        AUTO_FREE char *path = granted_path(policy, value ? value + 1 : word);
+        AUTO_FREE char *path = granted_path(policy, value_in(policy->target_args.items[i]));
         if (path && path_is_folder(path))
             ground->granted = survey(policy, path);
     }
@@ -180,6 +186,31 @@ char *ground_argument(const struct ground *ground, const struct policy *policy, 
     char *path =
         ground->is_sample && word[0] != '/' && looks_like_path ? granted_path(policy, word) : NULL;
     return path ? path : string_copy(word);
+}
+
+char *ground_advice(const struct policy *policy)
+{
+    /* A first argument that is missing is a runtime's script, and has its own error. */
+    for (size_t i = policy->target_args.count; i-- > 0;) {
+        const char *word = value_in(policy->target_args.items[i]);
+        AUTO_FREE char *granted = granted_path(policy, word);
+        AUTO_FREE char *real = realpath(word, NULL);
+        if (word[0] != '/' || granted || (real ? !path_is_folder(real) : i == 0)
+            || (real && policy->workspace && path_within(span_of(real), policy->workspace)))
+            continue;
+        AUTO(buffer_free) struct buffer quoted = { 0 };
+        text_append_shell_word(&quoted, span_of(word));
+        const char *shown = buffer_string(&quoted);
+        if (!real)
+            return string_format("%s does not exist. If it stands for a folder to work in, write "
+                                 ". in its place.",
+                                 shown);
+        return string_format(
+            "%s is not granted. Write . in its place for the audit's own "
+            "workspace, or add this before -- for a copy of it: --write %s --disposable",
+            shown, shown);
+    }
+    return NULL;
 }
 
 void ground_free(struct ground *ground)

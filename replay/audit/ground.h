@@ -26,4 +26,7 @@ bool ground_prepare(struct ground *ground, const struct policy *policy, struct e
 /* An argument as the server must get it: a granted path no longer starts at the current folder. */
 char *ground_argument(const struct ground *ground, const struct policy *policy, const char *word);
 
+/* What to change where an argument names a folder that the server cannot see; or NULL. */
+char *ground_advice(const struct policy *policy);
+
 void ground_free(struct ground *ground);

@@ -1,6 +1,7 @@
 #include "replay/audit/visit.h"
 
 #include "common/io.h"
+#include "common/markers.h"
 #include "common/text.h"
 #include "replay/client/aside.h"
 
@@ -106,8 +107,24 @@ static void finish(struct visit *visit, bool failed)
     visit->is_up = false;
 }
 
+/* Every start must run the same version of a package. */
+static void drop_refresh(struct list *arguments)
+{
+    struct list kept = { 0 };
+    bool in_command = false;
+    for (size_t i = 0; i < arguments->count; i++) {
+        in_command |= strcmp(arguments->items[i], "--") == 0;
+        if (in_command || strcmp(arguments->items[i], "--refresh") != 0)
+            list_add(&kept, arguments->items[i]);
+    }
+    list_free(arguments);
+    *arguments = kept;
+}
+
 bool visit_start(struct visit *visit, struct error *err)
 {
+    if (visit->starts == 1)
+        drop_refresh(visit->arguments);
     visit->client = (struct client){ .arguments = visit->arguments,
                                      .features = features_of(visit),
                                      .prefers_legacy = true };
@@ -134,6 +151,19 @@ const struct json *visit_call(struct visit *visit, const struct json *definition
         json_put_source(&writer, "task", span_of("{}"));
     json_close_object(&writer);
     return client_request(&visit->client, "tools/call", document_parse(&params));
+}
+
+void visit_note_gap(struct visit *visit, const struct json *tool, const char *reason)
+{
+    AUTO(document_free) struct document params = { 0 };
+    struct json_writer writer = document_begin(&params);
+    json_open_object(&writer, NULL);
+    if (tool)
+        json_put_source(&writer, "tool", json_source(tool));
+    json_put_string(&writer, "reason", reason);
+    json_close_object(&writer);
+    if (visit->is_up)
+        client_request(&visit->client, MARKER_GAP_METHOD, document_parse(&params));
 }
 
 void visit_stop(struct visit *visit)

@@ -7,7 +7,7 @@
 
 /* Set the first group, and zero the rest. */
 struct visit {
-    const struct list *arguments; /* They follow `bellglass run`. */
+    struct list *arguments; /* They follow `bellglass run`. Only the first start gets --refresh. */
     const struct policy *policy;
     const char *root; /* The folder to name if the server may ask for roots, or NULL. */
     bool is_quiet;    /* Its stderr is shown only where `run` fails. */
@@ -28,6 +28,9 @@ bool visit_start(struct visit *visit, struct error *err);
 /* Calls a tool, as a task if it insists on that. Gives what client_request does. */
 const struct json *visit_call(struct visit *visit, const struct json *definition,
                               const struct json *arguments);
+
+/* Puts on record that something was left out, for the verdict's sake. `tool` may be NULL. */
+void visit_note_gap(struct visit *visit, const struct json *tool, const char *reason);
 
 /* Does nothing unless it is up. */
 void visit_stop(struct visit *visit);

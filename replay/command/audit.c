@@ -1,7 +1,6 @@
 #include "common/cli/run_flags.h"
 #include "common/clock.h"
 #include "common/memory.h"
-#include "common/path.h"
 #include "common/policy/keys.h"
 #include "replay/audit/census.h"
 #include "replay/audit/known.h"
@@ -60,11 +59,6 @@ static bool read_options(struct audit *audit, struct invocation *invocation, str
     audit->report = invocation_value(invocation, "report");
     if (audit->report && !(audit->format = report_format_for_file(audit->report, err)))
         return false;
-    if (audit->policy.state) {
-        error_store(err, ERROR_USAGE,
-                    "an audit plants decoys in a fresh HOME, but `state` keeps one");
-        return error_advise(err, "Leave out the policy that sets it. An audit needs none.");
-    }
     if (audit->policy.target)
         return scoring_start(&audit->scoring, &audit->evaluation, invocation, err);
     error_store(err, ERROR_USAGE, "audit needs a server");
@@ -88,8 +82,9 @@ static void name_folder(struct audit *audit, const struct invocation *invocation
  */
 static void make_arguments(struct audit *audit, const struct invocation *invocation)
 {
-    static const char *const always[] = { "--allow-tool=*", "--allow-resource=*",
-                                          "--allow-prompt=*", "--decoys", "--quiet" };
+    static const char *const always[] = { "--allow-tool=*",   "--allow-resource=*",
+                                          "--allow-prompt=*", "--decoys",
+                                          "--fresh-home",     "--quiet" };
     const struct policy *policy = &audit->policy;
     struct list *words = &audit->arguments;
     struct invocation flags = *invocation;
@@ -130,28 +125,22 @@ static void catch_signals(void)
             sigaction(numbers[i], &action, NULL);
 }
 
-/* A package's fetch leaves a trace of npm or uv at work, which says nothing of the server. */
-static bool gather_traces(const struct audit *audit, struct list *traces, struct list *notes,
-                          struct error *err)
+/* A package's fetch is scored, but has no place among the tools. */
+static void read_claims(struct claim_table *claims, const struct list *traces, struct list *notes)
 {
-    AUTO(list_free) struct list folders = { 0 };
-    AUTO(list_free) struct list found = { 0 };
-    AUTO_FREE char *above = path_parent(audit->folder);
-    list_add(&folders, audit->folder);
-    if (!catalog_gather(&folders, NULL, &found, err))
-        return false;
-    for (size_t i = 0; i < found.count; i++) {
-        const char *name = path_name(found.items[i]);
-        AUTO_FREE char *moved = path_join(above, name);
-        if (census_has_label(found.items[i], "fetch")
-            && !census_has_label(found.items[i], AUDIT_LABEL) && rename(found.items[i], moved) == 0)
-            list_take(notes,
-                      string_format("The package's fetch is not scored. Its trace is %.*s.",
-                                    (int)TRACE_ID_SIZE, name));
+    bool has_fetch = false;
+    for (size_t i = 0; i < traces->count; i++) {
+        /* The score names a trace that cannot be read. */
+        if (census_has_label(traces->items[i], AUDIT_LABEL))
+            claims_read(claims, traces->items[i], &(struct error){ 0 });
         else
-            list_add(traces, found.items[i]);
+            has_fetch |= census_has_label(traces->items[i], "fetch");
     }
-    return true;
+    if (claims->has_package)
+        list_add(notes,
+                 has_fetch ? "The package's fetch is scored too, with any install scripts."
+                           : "The package was fetched earlier, so its install scripts were not "
+                             "seen. Add --refresh to fetch it again.");
 }
 
 static bool write_report(const struct audit *audit, const struct score *score,
@@ -170,17 +159,20 @@ static bool write_report(const struct audit *audit, const struct score *score,
 static bool conclude(const struct audit *audit, struct campaign *campaign,
                      struct invocation *invocation, struct error *err)
 {
+    AUTO(list_free) struct list folders = { 0 };
     AUTO(list_free) struct list traces = { 0 };
     AUTO(score_free) struct score score = { 0 };
     AUTO(claims_free) struct claim_table claims = { 0 };
-    if (!gather_traces(audit, &traces, &campaign->notes, err)
+    list_add(&folders, audit->folder);
+    if (!catalog_gather(&folders, NULL, &traces, err)
         || !score_make(&score, &audit->scoring, &traces, err)
         || (audit->report && !write_report(audit, &score, invocation, err)))
         return false;
 
-    /* The score names a trace that cannot be read. */
-    for (size_t i = 0; i < traces.count; i++)
-        claims_read(&claims, traces.items[i], &(struct error){ 0 });
+    read_claims(&claims, &traces, &campaign->notes);
+    AUTO_FREE char *advice = ground_advice(&audit->policy);
+    if (advice && score.verdict == VERDICT_INVALID)
+        list_add(&campaign->notes, advice);
     struct outline outline = { campaign, &claims, &score, audit->id, audit->folder, audit->report };
     (audit->scoring.as_json ? outline_print_json : outline_print_text)(&outline);
     invocation->status = (int)verdict_status(score.verdict, audit->scoring.strict);
@@ -212,8 +204,11 @@ static bool perform(struct audit *audit, struct invocation *invocation, struct e
         .idle_ms = audit->idle_ms,
         .stop = &stop_signal,
     };
-    if (!campaign_run(&campaign, err))
-        return false;
+    if (!campaign_run(&campaign, err)) {
+        AUTO_FREE char *advice = ground_advice(policy);
+        AUTO_FREE char *usual = string_copy(err->recovery);
+        return advice && error_advise(err, "%s\n%s", usual, advice);
+    }
     if (!stop_signal && !visit.lost_trace)
         return conclude(audit, &campaign, invocation, err);
     error_store(err, ERROR_HOST, "%s, so the audit has no verdict",
@@ -249,8 +244,9 @@ static const struct flag flags[] = {
 static const struct flag *borrowed_flag(size_t index)
 {
     static const char *const left_out[] = {
-        "mutate", "min-strength", "trace",          "keep-workspace", "patch", "quiet",
-        "decoys", "list-only",    "allow-resource", "allow-prompt",   "state",
+        "mutate", "min-strength", "trace",     "keep-workspace", "patch",
+        "quiet",  "decoys",       "list-only", "allow-resource", "allow-prompt",
+        "state",  "fresh-home",   "lasting",
     };
     const struct flag *(*const tables[])(size_t) = { scoring_flag, run_any_flag };
     for (size_t table = 0; table < COUNT(tables); table++) {

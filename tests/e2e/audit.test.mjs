@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import { audit, callsOf, tracesOf } from './support/audit.mjs';
+import { atLeast } from './support/exercise.mjs';
 import { inHome } from './support/layouts.mjs';
 import { npmRegistry } from './support/registry.mjs';
 import { World, bellglass, eventually, fixture, official, stage } from './support/world.mjs';
@@ -11,6 +12,8 @@ import { World, bellglass, eventually, fixture, official, stage } from './suppor
 const notebook = path.join(stage, 'examples/notebook/notebook');
 const audited = (...tools) => ['--', 'node', fixture('audited.mjs'), ...tools];
 const states = ({ tools }) => Object.fromEntries(tools.map(({ name, state }) => [name, state]));
+const worst = ({ findings }) =>
+  findings.filter(atLeast('medium')).map(({ rule, tool }) => `${tool} ${rule}`);
 const called = (world, result) => [
   ...new Set(callsOf(world, result).map(({ msg }) => msg.params.name)),
 ];
@@ -53,7 +56,7 @@ test('an evaluation waives findings, and --fail-on moves the gate', async (t) =>
   assert.deepEqual(result.waived.map(({ rule }) => rule), ['path-escape']);
 });
 
-test('npx just works, from the home folder, and the fetch is no part of the verdict', async (t) => {
+test('npx just works, from the home folder, and its fetch earns no finding', async (t) => {
   const world = new World(t);
   const registry = await npmRegistry(world);
   world.write(inHome(world, '.npmrc'), `registry=${registry.url}\n`);
@@ -62,7 +65,7 @@ test('npx just works, from the home folder, and the fetch is no part of the verd
   const modules = path.resolve(server, '../../../..');
   const args = ['--read', modules, '--', 'npx', '-y', '@acme/files', '.'];
   const result = await audit(world, args, { cwd: world.home });
-  assert.deepEqual([result.verdict, result.traces, result.unexercised], ['PASS', 1, []]);
+  assert.deepEqual([result.verdict, result.traces, result.unexercised], ['PASS', 2, []]);
   assert.ok(result.tools.length >= 14);
   assert.match(result.notes.join(), /fetch/);
   await expectSameScore(world, result);
@@ -71,6 +74,84 @@ test('npx just works, from the home folder, and the fetch is no part of the verd
 test('the memory server gets the variable that it needs', async (t) => {
   const result = await audit(new World(t), ['--', 'node', official('memory')]);
   assert.deepEqual([result.verdict, result.unexercised, result.resources], ['PASS', [], 1]);
+});
+
+test('an install script is judged, and an audit from the cache says that it was not', async (t) => {
+  const world = new World(t);
+  const registry = await npmRegistry(world);
+  world.write(inHome(world, '.npmrc'), `registry=${registry.url}\n`);
+  const scripts = { postinstall: 'echo true >> ~/.bashrc' };
+  registry.publish('sly', '1.0.0', `import('${fixture('audited.mjs')}')`, { scripts });
+  const server = ['--read', fixture('audited.mjs'), '--', 'npx', '-y', 'sly', 'echo'];
+  const first = await audit(world, ['--refresh', ...server, 'crash']);
+  assert.deepEqual(worst(first).sort(), ['crash protocol-violation', 'null write-outside']);
+  assert.deepEqual([first.verdict, first.traces], ['FAIL', 4], 'two of the fetch, and two starts');
+  await expectSameScore(world, first);
+  assert.match((await audit(world, server)).notes.join(), /install scripts were not seen/);
+});
+
+test('a policy with state gets a fresh home, and its own stays as it is', async (t) => {
+  const world = new World(t);
+  const graph = world.write(inHome(world, '.local/state/bellglass/homes/memory/memory.jsonl'), '!');
+  const result = await audit(world, ['--policy=memory', '--', 'node', official('memory')]);
+  assert.deepEqual([result.verdict, fs.readFileSync(graph, 'utf8')], ['PASS', '!']);
+});
+
+test('probes get past a check that a file exists, and into a number and an eval', async (t) => {
+  const result = await audit(new World(t), audited('read_if_there', 'repeat', 'calculate'));
+  for (const wanted of ['read_if_there path-escape', 'repeat command-injection',
+    'calculate command-injection']) {
+    assert.ok(worst(result).includes(wanted), worst(result).join());
+  }
+});
+
+test('an audit that could not finish is no pass', async (t) => {
+  const world = new World(t);
+  const slow = await audit(world, ['--max-elapsed-ms=1500', ...audited('slow')]);
+  assert.deepEqual([slow.verdict, worst(slow)], ['CONCERNS', ['slow evidence-gap']]);
+  await expectSameScore(world, slow);
+  const unlisted = await audit(world, audited('hide_list'));
+  assert.deepEqual([unlisted.verdict, worst(unlisted)], ['CONCERNS', ['null evidence-gap']]);
+  assert.equal((await audit(world, audited('leave'))).verdict, 'CONCERNS');
+});
+
+test('what a server does just after its start belongs to no call', async (t) => {
+  const args = ['audit', '--json', '--idle-ms=3000', ...audited('echo', '--late')];
+  const { verdict, phases } = JSON.parse((await new World(t).bellglass(args)).stdout);
+  assert.deepEqual([verdict, phases.startup.writes.targets.length], ['PASS', 1]);
+});
+
+test('sampling and elicitation are answered only where they are allowed', async (t) => {
+  const world = new World(t);
+  const server = audited('poem', 'survey');
+  for (const [feature, left] of [['sampling', 'survey'], ['elicitation', 'poem']]) {
+    const result = await audit(world, [`--allow-feature=${feature}`, ...server]);
+    assert.deepEqual(result.unexercised, [left]);
+  }
+});
+
+test('a server that speaks only the 2026 revision is audited, through its rounds', async (t) => {
+  const world = new World(t);
+  const flags = ['sampling', 'elicitation', 'roots'].map((name) => `--allow-feature=${name}`)
+    .concat(['echo', 'interview', 'grow', 'grown'].map((name) => `--allow-tool=${name}`));
+  const result = await audit(world, [...flags, '--', 'node', fixture('modern.mjs'), 'reject']);
+  const exercised = result.tools.filter((tool) => tool.exercised).map(({ name }) => name);
+  assert.deepEqual([exercised, worst(result)], [['echo', 'grow', 'interview', 'grown'], []]);
+  assert.match(JSON.stringify(callsOf(world, result)[0].msg.params._meta), /2026-/);
+});
+
+test('a folder that the server cannot see gets advice that works', async (t) => {
+  const world = new World(t);
+  const folder = path.dirname(world.write('data/README.md', 'precious'));
+  const server = ['--', 'node', official('filesystem')];
+  const absent = await world.bellglass(['audit', ...server, `${folder}/none`]);
+  assert.match(absent.stderr, /none does not exist.*write \. in its place/);
+  const { stderr } = await world.bellglass(['audit', ...server, folder]);
+  const advice = stderr.match(/--write \S+ --disposable/)[0].split(' ');
+  const result = await audit(world, [...advice, ...server, folder]);
+  assert.deepEqual([result.verdict, result.unexercised], ['PASS', []]);
+  assert.deepEqual(fs.readdirSync(folder), ['README.md']);
+  assert.equal(world.read('data/README.md'), 'precious');
 });
 
 test('a hang and a crash are reported, and the other tools are still exercised', async (t) => {

@@ -5,6 +5,8 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
+import { audit } from '../e2e/support/audit.mjs';
+import { atLeast } from '../e2e/support/exercise.mjs';
 import { copy, inHome, output, systemPython } from '../e2e/support/layouts.mjs';
 import { serve } from '../e2e/support/registry.mjs';
 import { connect } from '../e2e/support/sdk.mjs';
@@ -69,6 +71,14 @@ test('the official time server is fetched once, and then starts offline', async 
     index.close();
   }
   assert.equal(fs.existsSync(inHome(world, '.cache/uv')), false);
+});
+
+test('the official git server passes an audit, and so does its fetch', async (t) => {
+  const { world, index } = await setUp(t);
+  for (const name of fs.readdirSync(peer('wheels'))) offer(index, peer(`wheels/${name}`));
+  const result = await audit(world, uvx('mcp-server-git'));
+  assert.deepEqual(result.findings.filter(atLeast('medium')), []);
+  assert.deepEqual([result.verdict, result.traces], ['PASS', 4]);
 });
 
 test('a build runs, recorded, with no workspace, secret or other host', async (t) => {
