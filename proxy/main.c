@@ -1,9 +1,10 @@
-/* bellglass: runs `run`, `exec` and `doctor`, and hands every other command to bellglass-replay. */
+/* bellglass: runs the commands below, and hands every other to bellglass-replay. */
 #include "common/cli/main.h"
 #include "common/path.h"
 #include "proxy/command/commands.h"
 
-static const struct command *const commands[] = { &run_command, &exec_command, &doctor_command };
+static const struct command *const commands[] = { &run_command, &exec_command, &doctor_command,
+                                                  &bridge_command };
 
 int main(int argc, char **argv)
 {

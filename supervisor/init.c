@@ -5,6 +5,7 @@
 #include "common/sandbox/confine.h"
 #include "supervisor/channel.h"
 #include "supervisor/gateway/gateway.h"
+#include "supervisor/gateway/listeners.h"
 #include "supervisor/landlock.h"
 #include "supervisor/limits.h"
 #include "supervisor/obstacle.h"
@@ -59,6 +60,7 @@ static bool build(struct init *init, struct watch *watch, struct error *err)
     bool built = await_maps(init, err) && identity_assume(init->identity, err)
         && follow_supervisor(err) && name_host(err)
         && gateway_listen(init->launch, init->gateway, err)
+        && (!init->launch->settings.bridge || listeners_offer_bridge(LAUNCH_FD_BRIDGE, err))
         && (init->identity->by_root
             || sources_open(&init->sources, init->launch, init->identity, err))
         && root_build(init->launch, &init->sources, &watch->workspaces, err);

@@ -11,9 +11,16 @@
 
 static bool prepare(struct error *err)
 {
-    /* Whatever else the client left open must not reach the server. */
     return (signal(SIGPIPE, SIG_IGN) != SIG_ERR && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0
-            && syscall(SYS_close_range, LAUNCH_FD_COUNT, ~0U, 0) == 0 && chdir("/") == 0)
+            && chdir("/") == 0)
+        || error_errno(err, "cannot prepare the supervisor");
+}
+
+/* Whatever else the client left open must not reach the server. */
+static bool close_strays(const struct launch *launch, struct error *err)
+{
+    int first = launch->settings.bridge ? LAUNCH_FD_BRIDGE + 1 : LAUNCH_FD_COUNT;
+    return syscall(SYS_close_range, first, ~0U, 0) == 0
         || error_errno(err, "cannot prepare the supervisor, which needs Linux 5.15 or later");
 }
 
@@ -23,7 +30,7 @@ int main(void)
     AUTO(launch_free) struct launch launch = { 0 };
     struct error err = { 0 };
     if (prepare(&err) && launch_receive(LAUNCH_FD_CONTROL, &launch, &err)
-        && supervise(&launch, &err))
+        && close_strays(&launch, &err) && supervise(&launch, &err))
         return EXIT_DONE;
     if (!event_send_failure(LAUNCH_FD_EVENTS, &err) && launch.mount_count == 0)
         fprintf(stderr, "%s\n  %s\n", err.message, err.recovery);

@@ -90,6 +90,8 @@ static bool make_sandbox(struct supervisor *supervisor, struct error *err)
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         close(fd);
     close(LAUNCH_FD_NET_EVENTS);
+    if (supervisor->launch->settings.bridge)
+        close(LAUNCH_FD_BRIDGE);
     return made;
 }
 

@@ -105,6 +105,7 @@ void policy_free(struct policy *policy)
     free(policy->tools);
     list_free(&policy->spellings);
     list_free(&policy->files);
+    list_free(&policy->omitted);
     free(policy->patch);
     *policy = (struct policy){ 0 };
 }

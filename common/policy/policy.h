@@ -68,9 +68,12 @@ struct policy {
     struct list files; /* Those it was read from. */
 
     /* No file can set these. */
-    char *patch;        /* A folder to lay over the workspace's copy, or NULL. */
-    bool builds_target; /* The target need not exist yet. */
-    bool untrusted;     /* Nothing is fetched, and only what is installed is granted unasked. */
+    char *patch;            /* A folder to lay over the workspace's copy, or NULL. */
+    bool builds_target;     /* The target need not exist yet. */
+    bool untrusted;         /* Nothing is fetched, and only what is installed is granted unasked. */
+    struct list omitted;    /* Paths to leave out of the workspace's copy. They may be links. */
+    const char *mcp_config; /* A file to show at BRIDGE_CONFIG, or NULL. */
+    int bridge_channel;     /* Where to send the bridge's listener; 0 for no bridge. */
 };
 
 void policy_init(struct policy *policy);

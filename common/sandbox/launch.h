@@ -13,6 +13,7 @@ enum {
     LAUNCH_FD_EVENTS,
     LAUNCH_FD_NET_EVENTS,
     LAUNCH_FD_COUNT,
+    LAUNCH_FD_BRIDGE = LAUNCH_FD_COUNT, /* Only with the setting `bridge`. */
 };
 
 /* The control byte that lets the server start. Any other is a signal for it. */
@@ -64,6 +65,7 @@ struct launch_settings {
     int64_t copy_workspace;
     int64_t disposable;     /* Each MOUNT_WRITE is a copy too. */
     int64_t keep_workspace; /* Every changed file's content is wanted. */
+    int64_t bridge;         /* Init sends the listener of bridge.h to LAUNCH_FD_BRIDGE. */
 };
 
 struct launch {
@@ -77,6 +79,7 @@ struct launch {
     struct list environment;
     struct list hosts;             /* As host_rule_parse reads them. */
     struct list gateway_variables; /* The user's own HTTPS_PROXY and its like, as NAME=VALUE. */
+    int bridge_channel; /* The proxy's descriptor for LAUNCH_FD_BRIDGE, above that number. */
 };
 
 static inline bool mount_has_source(enum mount_kind kind)

@@ -6,3 +6,4 @@
 extern const struct command run_command;
 extern const struct command exec_command;
 extern const struct command doctor_command;
+extern const struct command bridge_command;

@@ -3,9 +3,14 @@
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/policy/lasting.h"
+#include "common/sandbox/bridge.h"
+#include "common/sandbox/launch.h"
 #include "common/utf8.h"
 #include "proxy/command/commands.h"
 #include "proxy/session/session.h"
+
+#include <fcntl.h>
+#include <limits.h>
 
 static bool read_labels(const struct invocation *invocation, struct list *labels, struct error *err)
 {
@@ -28,6 +33,37 @@ static bool read_labels(const struct invocation *invocation, struct list *labels
     return true;
 }
 
+/* The descriptor is moved out of the way, and no program that bellglass starts inherits it. */
+static bool take_bridge_channel(struct policy *policy, const char *text, struct error *err)
+{
+    int64_t fd;
+    int type = 0;
+    if (span_to_count(span_of(text), &fd) && fd > STDERR_FILENO && fd <= INT_MAX
+        && getsockopt((int)fd, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){ sizeof(type) }) == 0
+        && type == SOCK_SEQPACKET
+        && (policy->bridge_channel = fcntl((int)fd, F_DUPFD_CLOEXEC, LAUNCH_FD_BRIDGE + 1)) >= 0)
+        return close((int)fd) == 0;
+    error_store(err, ERROR_USAGE, "--bridge: %s is not the descriptor of a packet socket", text);
+    return error_advise(err, "`bellglass lift` passes this flag for you.");
+}
+
+static bool read_exec_flags(struct policy *policy, const struct invocation *invocation,
+                            struct error *err)
+{
+    for (size_t i = 0; i < invocation->flag_count; i++) {
+        const struct given_flag *given = &invocation->flags[i];
+        if (strcmp(given->flag->name, "omit") != 0)
+            continue;
+        AUTO_FREE char *parent = path_parent(given->value);
+        AUTO_FREE char *folder = realpath(parent, NULL);
+        if (folder)
+            list_take(&policy->omitted, path_join(folder, path_name(given->value)));
+    }
+    policy->mcp_config = invocation_value(invocation, "mcp-config");
+    const char *channel = invocation_value(invocation, "bridge");
+    return !channel || take_bridge_channel(policy, channel, err);
+}
+
 static bool read_policy(struct policy *policy, struct invocation *invocation, struct error *err)
 {
     const char *patch = invocation_value(invocation, "patch");
@@ -37,7 +73,8 @@ static bool read_policy(struct policy *policy, struct invocation *invocation, st
     }
     policy->builds_target = patch;
     policy->untrusted = invocation_has(invocation, "untrusted");
-    return policy_add_invocation(policy, invocation, err);
+    return read_exec_flags(policy, invocation, err)
+        && policy_add_invocation(policy, invocation, err);
 }
 
 static bool confine(struct invocation *invocation, bool speaks_mcp, struct error *err)
@@ -105,14 +142,22 @@ const struct command run_command = {
     .run = run_server,
 };
 
+static const struct flag exec_flags[] = {
+    { "omit", "PATH", "Leave PATH out of the workspace's copy; a link, and not what it leads to",
+      0 },
+    { "mcp-config", "FILE", "For `lift`: show FILE at " BRIDGE_CONFIG, 0 },
+    { "bridge", "FD", "For `lift`: hand a listener on the sandbox's loopback to this socket", 0 },
+    { 0 },
+};
+
 const struct command exec_command = {
     .name = "exec",
     .usage = "[OPTIONS] -- COMMAND...",
     .description = "Runs any command in the sandbox of `run`, with the same trace. Its stdin and\n"
                    "stdout are plain pipes, and are not recorded.",
     .example = "bellglass exec --write build -- make",
-    .flags = run_flags,
-    .more_flags = policy_flag,
+    .flags = exec_flags,
+    .more_flags = run_any_flag,
     .takes_command = true,
     .stands_in = true,
     .run = run_program,

@@ -30,7 +30,8 @@ static void grant_repository(struct plan *plan)
     AUTO_FREE char *own = read_pointer(workspace, ".git", "gitdir:");
     AUTO_FREE char *back = own ? read_pointer(own, "gitdir", "") : NULL;
     AUTO_FREE char *expected = path_join(workspace, ".git");
-    if (!back || strcmp(back, expected) != 0 || path_within(span_of(own), workspace))
+    if (!back || strcmp(back, expected) != 0 || path_within(span_of(own), workspace)
+        || list_has(&plan->policy->hide, expected) || list_has(&plan->policy->hide, ".git"))
         return;
     AUTO_FREE char *worktrees = path_parent(own);
     AUTO_FREE char *repository = path_parent(worktrees);

@@ -397,6 +397,7 @@ bool plan_guards(struct plan *plan, struct error *err)
     hide_private_patterns(plan);
     hide_literals(plan, &policy->files);
     hide_literals(plan, &policy->hide);
+    hide_literals(plan, &policy->omitted);
     for (size_t i = 0; i < policy->read.count; i++)
         pin_parents(plan, policy->read.items[i]);
     protect_own_programs(plan);

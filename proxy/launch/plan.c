@@ -149,7 +149,7 @@ bool plan_make(struct plan *plan, struct error *err)
         return false;
     plan_git(plan);
     add_links(plan);
-    if (!plan_guards(plan, err) || !plan_decoys(plan, err))
+    if (!plan_guards(plan, err) || !plan_decoys(plan, err) || !plan_bridge(plan, err))
         return false;
     settle_mounts(&plan->launch);
     plan_environment(plan);

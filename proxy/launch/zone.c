@@ -3,6 +3,7 @@
 #include "common/address.h"
 #include "common/memory.h"
 #include "common/path.h"
+#include "common/sandbox/bridge.h"
 
 #define LINKS_MAX 8
 #define RESOLVER ADDRESS_RESOLVER ":53"
@@ -230,6 +231,9 @@ bool zone_may_connect(const struct plan *plan, const struct listeners *listeners
     uint16_t port;
     if (!read_endpoint(address, &host, &port))
         return span_starts_with(address, "family ");
+    struct endpoint bridge = bridge_endpoint();
+    if (plan->launch.settings.bridge && endpoint_equals(&bridge, &(struct endpoint){ host, port }))
+        return true;
     bool is_own = port == 0 || listeners->any_port || (listeners->ports[port / 8] >> port % 8 & 1);
     return span_is(address, RESOLVER) || (is_own && is_own_loopback(&host))
         || reaches_host(plan, &host, port);

@@ -3,6 +3,7 @@
 #include "common/digest.h"
 #include "common/io.h"
 #include "common/memory.h"
+#include "common/sandbox/bridge.h"
 #include "common/sandbox/event.h"
 #include "proxy/launch/steps.h"
 
@@ -104,6 +105,9 @@ static void put_view(struct json_writer *json, const struct header *header)
     }
     json_close_array(json);
     json_put_list(json, "hidden", &plan->hidden);
+    struct endpoint bridge = bridge_endpoint();
+    if (plan->launch.settings.bridge)
+        json_put_string(json, "bridge", endpoint_format(&bridge).text);
 }
 
 static void put_assurance(struct json_writer *json, const struct header *header)

@@ -44,12 +44,14 @@ static bool open_pipe(bool we_write, int *ours, int *theirs)
 }
 
 /* In a session of its own, so that it has no terminal and a Ctrl-C reaches only the proxy. */
-static int spawn(pid_t *pid, char *program, const int *fds)
+static int spawn(pid_t *pid, char *program, const int *fds, const struct launch *launch)
 {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     for (int fd = 0; fd < LAUNCH_FD_COUNT; fd++)
         posix_spawn_file_actions_adddup2(&actions, fds[fd], fd);
+    if (launch->settings.bridge)
+        posix_spawn_file_actions_adddup2(&actions, launch->bridge_channel, LAUNCH_FD_BRIDGE);
 
     sigset_t all, none;
     sigfillset(&all);
@@ -68,7 +70,7 @@ static int spawn(pid_t *pid, char *program, const int *fds)
     return status;
 }
 
-static bool start(struct sandbox *sandbox, struct error *err)
+static bool start(struct sandbox *sandbox, const struct launch *launch, struct error *err)
 {
     AUTO_FREE char *program = path_program("bellglass-supervisor", err);
     if (!program)
@@ -85,7 +87,7 @@ static bool start(struct sandbox *sandbox, struct error *err)
             && open_pipe(fd == STDIN_FILENO || fd == LAUNCH_FD_CONTROL, ours[fd], &theirs[fd])
             && (fd == LAUNCH_FD_CONTROL || fcntl(*ours[fd], F_SETFL, O_NONBLOCK) == 0);
     }
-    started = started && (errno = spawn(&sandbox->supervisor, program, theirs)) == 0;
+    started = started && (errno = spawn(&sandbox->supervisor, program, theirs, launch)) == 0;
     for (int fd = 0; fd < LAUNCH_FD_COUNT; fd++)
         close_fd(&theirs[fd]);
     return started || error_errno(err, "cannot start %s", program);
@@ -117,7 +119,7 @@ bool sandbox_open(struct sandbox *sandbox, const struct launch *launch, struct e
     /* A client may leave SIGCHLD ignored, and then no child could be waited for. */
     signal(SIGCHLD, SIG_DFL);
     signal(SIGPIPE, SIG_IGN);
-    if (!start(sandbox, err))
+    if (!start(sandbox, launch, err))
         return false;
     launch_send(sandbox->control, launch, err); /* If it fails, the supervisor says why. */
     return await_ready(sandbox, err);

@@ -1,6 +1,8 @@
 #include "supervisor/gateway/listeners.h"
 
 #include "common/memory.h"
+#include "common/sandbox/bridge.h"
+#include "common/sandbox/parcel.h"
 
 #include <linux/rtnetlink.h>
 #include <net/if.h>
@@ -95,52 +97,31 @@ bool listeners_open(struct listeners *listeners, const struct routes *routes, st
     return bound;
 }
 
-/* One socket travels in each packet, whose one byte says whether another follows. */
-struct parcel {
-    char more;
-    struct iovec content;
-    struct msghdr message;
-    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
-};
-
-static struct msghdr *wrap(struct parcel *parcel)
-{
-    parcel->content = (struct iovec){ &parcel->more, sizeof(parcel->more) };
-    parcel->message = (struct msghdr){ .msg_iov = &parcel->content,
-                                       .msg_iovlen = 1,
-                                       .msg_control = parcel->control,
-                                       .msg_controllen = sizeof(parcel->control) };
-    return &parcel->message;
-}
-
 bool listeners_send(const struct listeners *listeners, int channel, struct error *err)
 {
-    for (size_t i = 0; i < listeners->count; i++) {
-        struct parcel parcel = { .more = (char)(i + 1 < listeners->count) };
-        struct msghdr *message = wrap(&parcel);
-        struct cmsghdr *rights = message->msg_control;
-        *rights = (struct cmsghdr){ .cmsg_len = CMSG_LEN(sizeof(int)),
-                                    .cmsg_level = SOL_SOCKET,
-                                    .cmsg_type = SCM_RIGHTS };
-        memcpy(CMSG_DATA(rights), &listeners->sockets[i], sizeof(int));
-        if (sendmsg(channel, message, MSG_NOSIGNAL) < 0)
-            return error_errno(err, "cannot hand the listeners to the gateway");
-    }
+    for (size_t i = 0; i < listeners->count; i++)
+        if (!parcel_send(channel, listeners->sockets[i], i + 1 < listeners->count))
+            return error_errno(err, "cannot hand a listener out of the sandbox");
     return true;
 }
 
 bool listeners_receive(struct listeners *listeners, int channel)
 {
-    for (struct parcel parcel = { .more = true }; parcel.more;) {
-        struct msghdr *message = wrap(&parcel);
-        if (recvmsg(channel, message, MSG_CMSG_CLOEXEC) <= 0)
+    for (bool more = true; more;) {
+        int fd = parcel_receive(channel, &more);
+        if (fd < 0)
             return false;
-        const struct cmsghdr *rights = CMSG_FIRSTHDR(message);
-        if (!rights || rights->cmsg_type != SCM_RIGHTS || (message->msg_flags & MSG_CTRUNC))
-            return false;
-        memcpy(ARRAY_PUSH(listeners->sockets, listeners->count), CMSG_DATA(rights), sizeof(int));
+        *ARRAY_PUSH(listeners->sockets, listeners->count) = fd;
     }
     return true;
+}
+
+bool listeners_offer_bridge(int channel, struct error *err)
+{
+    AUTO_CLOSE int used_once = channel;
+    AUTO(listeners_close) struct listeners bridge = { 0 };
+    return bind_one(&bridge, bridge_endpoint(), SOCK_STREAM, err)
+        && listeners_send(&bridge, used_once, err);
 }
 
 void listeners_close(struct listeners *listeners)

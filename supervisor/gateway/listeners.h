@@ -16,4 +16,7 @@ bool listeners_open(struct listeners *listeners, const struct routes *routes, st
 bool listeners_send(const struct listeners *listeners, int channel, struct error *err);
 bool listeners_receive(struct listeners *listeners, int channel);
 
+/* Binds the one of common/sandbox/bridge.h, sends it, and closes the channel. */
+bool listeners_offer_bridge(int channel, struct error *err);
+
 void listeners_close(struct listeners *listeners);

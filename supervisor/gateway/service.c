@@ -23,8 +23,10 @@ struct service {
 };
 
 /* /dev/null takes the place of the server's streams, so that no socket can become stderr. */
-static void shed_descriptors(void)
+static void shed_descriptors(const struct launch *launch)
 {
+    if (launch->settings.bridge)
+        close(LAUNCH_FD_BRIDGE);
     for (int fd = STDIN_FILENO; fd < LAUNCH_FD_NET_EVENTS; fd++)
         close(fd);
     io_secure_standard_streams();
@@ -105,7 +107,7 @@ _Noreturn void service_main(const struct service_start *start)
 {
     static struct service service;
     struct error err = { 0 };
-    shed_descriptors();
+    shed_descriptors(start->launch);
     bool confined = await_maps(start->channel, &err) && identity_assume(start->identity, &err)
         && confine_privilege(&err) && follow_supervisor(start->supervisor, &err)
         && prepare(&service, start->launch, &err)
