@@ -20,6 +20,12 @@ void list_unite(struct list *list, const char *string)
         list_add(list, string);
 }
 
+void list_unite_all(struct list *list, const struct list *others)
+{
+    for (size_t i = 0; i < others->count; i++)
+        list_unite(list, others->items[i]);
+}
+
 bool list_has(const struct list *list, const char *string)
 {
     for (size_t i = 0; i < list->count; i++)

@@ -13,6 +13,7 @@ void list_add(struct list *list, const char *string);
 
 /* Adds the string unless the list has it. */
 void list_unite(struct list *list, const char *string);
+void list_unite_all(struct list *list, const struct list *others);
 
 bool list_has(const struct list *list, const char *string);
 

@@ -1,6 +1,7 @@
 #include "common/text.h"
 #include "replay/command/commands.h"
 #include "replay/eval/options.h"
+#include "replay/lift/study.h"
 #include "replay/output.h"
 
 static void print_json(const struct setup *setup)
@@ -16,6 +17,7 @@ static void print_json(const struct setup *setup)
     json_put_integer(&writer, "steps", (int64_t)setup->evaluation.steps.count);
     json_put_integer(&writer, "oracles", (int64_t)setup->evaluation.oracle_count);
     json_put_integer(&writer, "mutants", (int64_t)setup->declared.count);
+    json_put_integer(&writer, "tasks", (int64_t)setup->study->task_count);
     json_put_list(&writer, "mutableFiles", &setup->mutable_files);
     json_put_list(&writer, "notices", &setup->notices);
     json_close_object(&writer);

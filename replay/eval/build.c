@@ -43,9 +43,8 @@ static char *member_text(const struct json *record, const char *name)
 }
 
 /* `exec` keeps only the bytes of plain files. The trace has the rest: run bits, links, folders. */
-static bool restore(const struct errand *errand, const struct json *change)
+static bool restore(const char *root, const char *patch, const struct json *change)
 {
-    const char *root = errand->setup->root;
     const struct json *entry = json_member(change, "entry");
     bool is_executable = json_is_true(json_member(change, "executable"));
     AUTO_FREE char *target = member_text(change, "target");
@@ -53,7 +52,7 @@ static bool restore(const struct errand *errand, const struct json *change)
     if (!target || !path_within(span_of(target), root) || strcmp(target, root) == 0
         || !(is_executable || source || json_text_is(entry, "folder")))
         return true;
-    AUTO_CLOSE int parent = tree_open_parent(errand->patch, target + strlen(root) + 1);
+    AUTO_CLOSE int parent = tree_open_parent(patch, target + strlen(root) + 1);
     const char *name = path_name(target);
     if (source)
         return symlinkat(source, parent, name) == 0;
@@ -63,20 +62,20 @@ static bool restore(const struct errand *errand, const struct json *change)
     return file >= 0 && fchmod(file, 0700) == 0;
 }
 
-static bool complete_patch(const struct errand *errand, const char *trace, struct error *err)
+bool errand_complete_patch(const char *root, const char *patch, const char *trace,
+                           struct error *err)
 {
     AUTO(trace_reader_close) struct trace_reader reader;
     if (!trace_reader_open(&reader, trace, err))
         return false;
     for (struct trace_record record; trace_read(&reader, &record, err);) {
-        if (json_text_is(record.type, "change") && !restore(errand, record.fields))
-            return error_errno(err, "cannot keep all that the build made");
+        if (json_text_is(record.type, "change") && !restore(root, patch, record.fields))
+            return error_errno(err, "cannot keep all that was made");
         if (json_text_is(record.type, "gap")
             && json_text_is(json_member(record.fields, "reason"), "changes-unlisted"))
-            return error_set(err, ERROR_HOST, "cannot list all that the build made");
+            return error_set(err, ERROR_HOST, "cannot list all that was made");
     }
-    return reader.state == TRACE_WHOLE
-        || error_set(err, ERROR_HOST, "the build's trace is not whole");
+    return reader.state == TRACE_WHOLE || error_set(err, ERROR_HOST, "the trace is not whole");
 }
 
 static bool build(const struct errand *errand, int *status, struct error *err)
@@ -88,7 +87,7 @@ static bool build(const struct errand *errand, int *status, struct error *err)
     bool done = io_make_folders(source, err) && (!mutant || mutant_write(mutant, root, source, err))
         && run_exec(errand, source, trace, status, err)
         && (*status != 0
-            || (complete_patch(errand, trace, err)
+            || (errand_complete_patch(root, errand->patch, trace, err)
                 && (!mutant || mutant_write(mutant, root, errand->patch, err))));
     tree_remove(source);
     tree_remove(trace);

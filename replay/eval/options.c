@@ -13,8 +13,8 @@ bool options_load_setup(struct setup *setup, struct invocation *invocation, stru
                       err);
 }
 
-static bool read_number(const struct invocation *invocation, const char *name, int64_t min,
-                        int64_t max, int64_t *number, struct error *err)
+bool options_read_number(const struct invocation *invocation, const char *name, int64_t min,
+                         int64_t max, int64_t *number, struct error *err)
 {
     const char *text = invocation_value(invocation, name);
     AUTO_FREE char *flag = string_format("--%s", name);
@@ -25,10 +25,11 @@ bool options_read(struct lab_options *options, struct setup *setup,
                   const struct invocation *invocation, struct error *err)
 {
     int64_t jobs = 0;
-    if (!read_number(invocation, "jobs", 1, JOBS_MAX, &jobs, err)
-        || !read_number(invocation, "trials", 1, TRIALS_MAX, &setup->trials, err)
-        || !read_number(invocation, "seed", 0, INT64_MAX, &setup->seed, err)
-        || !read_number(invocation, "max-mutants", 0, MUTANTS_MAX, &setup->max_mutants, err))
+    if (!options_read_number(invocation, "jobs", 1, JOBS_MAX, &jobs, err)
+        || !options_read_number(invocation, "trials", 1, TRIALS_MAX, &setup->trials, err)
+        || !options_read_number(invocation, "seed", 0, INT64_MAX, &setup->seed, err)
+        || !options_read_number(invocation, "max-mutants", 0, MUTANTS_MAX, &setup->max_mutants,
+                                err))
         return false;
     *options = (struct lab_options){
         .jobs = (size_t)jobs,

@@ -15,7 +15,7 @@
 #define GIB_MAX 32
 #define MATCHES_MAX ((size_t)20000)
 
-static const char *const own_names[] = { RUN_EVALUATION, RUNS_FOLDER,     "scores",
+static const char *const own_names[] = { RUN_EVALUATION, RUNS_FOLDER,     LIFTS_FOLDER, "scores",
                                          "baseline",     "history.jsonl", STAMP_FILE };
 
 static const char *const kept_names[] = { RUNS_FOLDER, "history.jsonl" };
@@ -102,7 +102,7 @@ static bool is_our_output(const struct survey *survey, const struct stat *status
 
 static bool is_other_runs(const char *folder, const char *name)
 {
-    if (strcmp(name, RUNS_FOLDER) != 0)
+    if (strcmp(name, RUNS_FOLDER) != 0 && strcmp(name, LIFTS_FOLDER) != 0)
         return false;
     AUTO_FREE char *evaluation = path_join(folder, RUN_EVALUATION);
     return path_is_file(evaluation);

@@ -4,8 +4,7 @@
 #include "common/path.h"
 #include "common/text.h"
 
-#define SERVERS_MAX ((size_t)64)
-#define BUILD_MS_USUAL 600000
+#define COMMAND_MS_USUAL 600000
 
 /* A command made of these means the same without a shell. */
 #define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789 _./=,:@+-"
@@ -19,7 +18,7 @@ static void read_policy(struct setup *setup, struct policy *policy, const struct
         config_defect(config, source, "Add \"target\": \"PATH\".", "%s has no \"target\"", what);
 }
 
-static size_t find_server(const struct setup *setup, const char *id)
+size_t registry_find(const struct setup *setup, const char *id)
 {
     size_t index = 0;
     while (index < setup->server_count && strcmp(setup->servers[index].id, id) != 0)
@@ -60,7 +59,7 @@ static void read_entry(struct setup *setup, const struct json *source, bool is_a
     if (!id && !is_alone && json_is(source, JSON_OBJECT))
         config_defect(config, source, "Add \"interfaceId\": \"NAME\".",
                       "one of several registry entries has no \"interfaceId\"");
-    if (id && find_server(setup, id) < setup->server_count) {
+    if (id && registry_find(setup, id) < setup->server_count) {
         const struct json *written = json_member(source, "interfaceId");
         config_defect(config, written ? written : source, "Give each an interfaceId of its own.",
                       "two registry entries have the interfaceId \"%s\"", id);
@@ -99,15 +98,14 @@ size_t setup_server_of(const struct setup *setup, const struct step *step)
     return count_takers(setup, step, &index) == 1 ? index : setup->server_count;
 }
 
-static void refuse_server(struct setup *setup, const struct step *step)
+void registry_refuse_id(struct setup *setup, const struct json *at, const char *id)
 {
     AUTO(buffer_free) struct buffer recovery = { 0 };
     for (size_t i = 0; i < setup->server_count; i++)
         buffer_format(&recovery, "%s%s", i ? ", " : "Choose from: ", setup->servers[i].id);
     buffer_append_byte(&recovery, '.');
-    config_defect(&setup->evaluation.config, json_member(step->source, "interfaceId"),
-                  buffer_string(&recovery), "no registry entry has the interfaceId \"%s\"",
-                  step->server);
+    config_defect(&setup->evaluation.config, at, buffer_string(&recovery),
+                  "no registry entry has the interfaceId \"%s\"", id);
 }
 
 static void refuse_tool(struct setup *setup, const struct step *step, const struct json *at)
@@ -133,8 +131,8 @@ static void check_step(struct setup *setup, const struct step *step)
     const struct json *tool = json_member(step->source, "tool");
     const struct json *at = tool ? tool : json_member(step->source, "operationId");
     size_t last, takers = count_takers(setup, step, &last);
-    if (step->server && find_server(setup, step->server) == setup->server_count)
-        refuse_server(setup, step);
+    if (step->server && registry_find(setup, step->server) == setup->server_count)
+        registry_refuse_id(setup, json_member(step->source, "interfaceId"), step->server);
     else if (takers == 0)
         refuse_tool(setup, step, at);
     else if (takers > 1 && !step->server)
@@ -166,38 +164,45 @@ static void split_command(struct policy *policy, const char *line)
             add_word(policy, word);
 }
 
-static void read_command(struct config *config, struct policy *policy, const struct json *source)
+static void read_words(struct config *config, struct policy *policy, const struct json *source,
+                       const char *what)
 {
+    AUTO_FREE char *each = string_format("each item of %s", what);
     JSON_EACH (item, json_is(source, JSON_ARRAY) ? source : NULL) {
-        AUTO_FREE char *word = config_string(config, item, "each item of \"build\"");
+        AUTO_FREE char *word = config_string(config, item, each);
         add_word(policy, span_of(word ? word : "?"));
     }
     AUTO_FREE char *line =
-        json_is(source, JSON_STRING) ? config_string(config, source, "\"build\"") : NULL;
+        json_is(source, JSON_STRING) ? config_string(config, source, what) : NULL;
     if (line)
         split_command(policy, line);
     if (!policy->target || !policy->target[0])
         config_defect(config, source, "Write a command, such as \"make\" or [\"make\", \"all\"].",
-                      "\"build\" names no command");
+                      "%s names no command", what);
+}
+
+void registry_read_command(struct setup *setup, struct policy *policy, const struct json *source,
+                           const char *what)
+{
+    policy->max_session_ms = COMMAND_MS_USUAL;
+    if (json_is(source, JSON_OBJECT))
+        read_policy(setup, policy, source, what);
+    else
+        read_words(&setup->evaluation.config, policy, source, what);
+    if (policy->workspace || policy->no_workspace)
+        config_defect(&setup->evaluation.config, source, "Leave out its workspace.",
+                      "%s always works in the root", what);
 }
 
 static void read_build(struct setup *setup, const struct json *source)
 {
     struct policy *policy = &setup->build;
     policy_init(policy);
-    policy->max_session_ms = BUILD_MS_USUAL;
-    if (json_is(source, JSON_OBJECT))
-        read_policy(setup, policy, source, "\"build\"");
-    else
-        read_command(&setup->evaluation.config, policy, source);
-    if (policy->workspace || policy->no_workspace)
-        config_defect(&setup->evaluation.config, source, "Leave out its workspace.",
-                      "\"build\" always works in the root");
+    registry_read_command(setup, policy, source, "\"build\"");
 
     /* Whatever a build sees, it can hand to a server. */
     for (size_t i = 0; i < setup->server_count; i++)
-        for (size_t h = 0; h < setup->servers[i].policy.hide.count; h++)
-            list_unite(&policy->hide, setup->servers[i].policy.hide.items[h]);
+        list_unite_all(&policy->hide, &setup->servers[i].policy.hide);
 }
 
 void registry_read(struct setup *setup)

@@ -10,6 +10,7 @@
 #include "replay/eval/project.h"
 #include "replay/eval/registry.h"
 #include "replay/eval/trust.h"
+#include "replay/lift/study.h"
 #include "replay/run/run.h"
 
 #include <inttypes.h>
@@ -24,10 +25,12 @@ static const struct json *member(const struct setup *setup, const char *name, en
     return json_is(value, type) ? value : NULL;
 }
 
-static int64_t read_count(struct setup *setup, const char *name, int64_t usual, int64_t min,
-                          int64_t max)
+int64_t setup_read_count(struct setup *setup, const struct json *object, const char *name,
+                         int64_t usual, int64_t min, int64_t max)
 {
-    const struct json *value = member(setup, name, JSON_NUMBER);
+    bool is_top = object == setup->evaluation.config.root;
+    const struct json *value =
+        is_top ? member(setup, name, JSON_NUMBER) : json_member(object, name);
     int64_t count = usual;
     if (!value || (json_to_integer(value, &count) && count >= min && count <= max))
         return count;
@@ -115,14 +118,16 @@ bool setup_load(struct setup *setup, const char *place, struct defects *defects,
         path_is_folder(place) ? path_join(place, RUN_EVALUATION) : string_copy(place);
     if (!read_file(setup, path, defects, err))
         return false;
-    setup->trials = read_count(setup, "trials", TRIALS_USUAL, 1, TRIALS_MAX);
-    setup->seed = read_count(setup, "seed", 0, 0, JSON_SAFE_INTEGER);
-    setup->max_mutants = read_count(setup, "maxMutants", MUTANTS_USUAL, 0, MUTANTS_MAX);
+    const struct json *top = setup->evaluation.config.root;
+    setup->trials = setup_read_count(setup, top, "trials", TRIALS_USUAL, 1, TRIALS_MAX);
+    setup->seed = setup_read_count(setup, top, "seed", 0, 0, JSON_SAFE_INTEGER);
+    setup->max_mutants = setup_read_count(setup, top, "maxMutants", MUTANTS_USUAL, 0, MUTANTS_MAX);
     if (read_root(setup)) {
         registry_read(setup);
         trust_restrict(setup);
         read_requirements(setup);
         mutants_read(setup);
+        study_read(setup);
     }
     if (defects->count > 1)
         qsort(defects->items, defects->count, sizeof(*defects->items), compare_defects);
@@ -158,6 +163,7 @@ void setup_tell(struct setup *setup)
 
 void setup_free(struct setup *setup)
 {
+    study_free(setup->study);
     evaluation_free(&setup->evaluation);
     buffer_free(&setup->text);
     free(setup->file);

@@ -5,6 +5,7 @@
 #include "replay/mutate/source.h"
 #include "replay/oracle/evaluation.h"
 
+#define SERVERS_MAX ((size_t)64)
 #define TRIALS_MAX 1000
 #define MUTANTS_MAX 10000
 
@@ -51,6 +52,7 @@ struct setup {
     int64_t max_mutants;
     bool has_requirements;
     struct buffer requirements;
+    struct study *study; /* What `lift` runs. */
     struct list notices; /* What takes no effect, or may surprise. */
 };
 
@@ -59,6 +61,11 @@ bool setup_load(struct setup *setup, const char *place, struct defects *defects,
 
 /* An evaluation can be sound and still be only for scoring. Then this says what it lacks. */
 bool setup_check_runnable(struct setup *setup, struct error *err);
+
+/* A member that is a whole number within bounds; otherwise `usual`, with a defect if it is there.
+ */
+int64_t setup_read_count(struct setup *setup, const struct json *object, const char *name,
+                         int64_t usual, int64_t min, int64_t max);
 
 /* The index of the server that a step is for; `server_count` where there is not exactly one. */
 size_t setup_server_of(const struct setup *setup, const struct step *step);

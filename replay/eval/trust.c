@@ -40,19 +40,25 @@ static void restrict_path(struct setup *setup, const char *what, char **path)
 }
 
 /* A policy's paths are free of links, and hold all that it extends. */
+void trust_restrict_policy(struct setup *setup, struct policy *policy)
+{
+    if (setup->trusted)
+        return;
+    restrict_list(setup, "the read grant", &policy->read);
+    restrict_list(setup, "the write grant", &policy->write);
+    restrict_path(setup, "the state", &policy->state);
+    restrict_path(setup, "the workspace", &policy->workspace);
+    for (size_t h = 0; h < policy->hosts.count; h++)
+        leave_out(setup, "the host", policy->hosts.items[h], "");
+    list_free(&policy->hosts);
+    policy->untrusted = true;
+}
+
 void trust_restrict(struct setup *setup)
 {
     struct policy *policy;
-    for (size_t i = 0; !setup->trusted && (policy = registry_policy(setup, i)); i++) {
-        restrict_list(setup, "the read grant", &policy->read);
-        restrict_list(setup, "the write grant", &policy->write);
-        restrict_path(setup, "the state", &policy->state);
-        restrict_path(setup, "the workspace", &policy->workspace);
-        for (size_t h = 0; h < policy->hosts.count; h++)
-            leave_out(setup, "the host", policy->hosts.items[h], "");
-        list_free(&policy->hosts);
-        policy->untrusted = true;
-    }
+    for (size_t i = 0; (policy = registry_policy(setup, i)); i++)
+        trust_restrict_policy(setup, policy);
 }
 
 bool trust_allows_file(struct setup *setup, const char *what, const char *path)

@@ -188,10 +188,12 @@ struct judgement oracle_judge(const struct oracle *oracle, const struct transcri
     return oracle_hear(oracle, transcript, call, &(struct hearing){ 0 });
 }
 
-enum truth oracle_truth(const struct oracle *oracle, const struct transcript *transcript)
+enum truth oracle_conclude(const struct oracle *oracle, const struct transcript *transcript,
+                           struct judge *judge)
 {
+    struct hearing hearing = { .judge = judge };
     if (!oracle->tool)
-        return oracle_judge(oracle, transcript, NULL).truth;
+        return oracle_hear(oracle, transcript, NULL, &hearing).truth;
     enum truth truth =
         transcript->obscured || transcript->overflowed ? TRUTH_NOT_CHECKED : TRUTH_PASS;
     bool applied = false;
@@ -199,7 +201,13 @@ enum truth oracle_truth(const struct oracle *oracle, const struct transcript *tr
         if (oracle_applies(oracle, transcript->calls[i]) == TRUTH_FAIL)
             continue;
         applied = true;
-        truth = truth_least(truth, oracle_judge(oracle, transcript, transcript->calls[i]).truth);
+        truth = truth_least(truth,
+                            oracle_hear(oracle, transcript, transcript->calls[i], &hearing).truth);
     }
     return applied ? truth : TRUTH_NOT_CHECKED;
+}
+
+enum truth oracle_truth(const struct oracle *oracle, const struct transcript *transcript)
+{
+    return oracle_conclude(oracle, transcript, NULL);
 }

@@ -54,3 +54,7 @@ struct judgement oracle_judge(const struct oracle *oracle, const struct transcri
 
 /* What any oracle comes to on a transcript that has kept all its calls. No judge is asked. */
 enum truth oracle_truth(const struct oracle *oracle, const struct transcript *transcript);
+
+/* The same with a judge, which is consulted. It may be NULL. */
+enum truth oracle_conclude(const struct oracle *oracle, const struct transcript *transcript,
+                           struct judge *judge);

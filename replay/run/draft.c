@@ -37,9 +37,9 @@ static void sweep(const char *runs)
     }
 }
 
-static bool find_runs(struct draft *draft, bool trusted, struct error *err)
+static bool find_runs(struct draft *draft, const char *name, bool trusted, struct error *err)
 {
-    AUTO_FREE char *path = path_join(draft->folder, RUNS_FOLDER);
+    AUTO_FREE char *path = path_join(draft->folder, name);
     draft->made_runs = mkdir(path, 0700) == 0;
     if ((!draft->made_runs && errno != EEXIST) || !(draft->runs = realpath(path, NULL))) {
         error_store_errno(err, "cannot make the folder %s", path);
@@ -61,7 +61,8 @@ static char *new_id(struct span time)
     return string_format("%s-%08x", buffer_string(&digits), randombytes_random());
 }
 
-bool draft_open(struct draft *draft, const char *folder, bool trusted, struct error *err)
+bool draft_open_in(struct draft *draft, const char *folder, const char *name, bool trusted,
+                   struct error *err)
 {
     struct timestamp now = clock_format(clock_wall());
     *draft = (struct draft){
@@ -71,7 +72,7 @@ bool draft_open(struct draft *draft, const char *folder, bool trusted, struct er
         .folder = string_copy(folder),
         .lock = -1,
     };
-    if (!find_runs(draft, trusted, err))
+    if (!find_runs(draft, name, trusted, err))
         return false;
 
     /* Another process must not sweep between this one's mkdir and its lock. */
@@ -86,6 +87,11 @@ bool draft_open(struct draft *draft, const char *folder, bool trusted, struct er
     draft->work = run_path(&draft->run, "work");
     AUTO_FREE char *traces = run_path(&draft->run, RUN_TRACES);
     return io_make_folders(draft->work, err) && io_make_folders(traces, err);
+}
+
+bool draft_open(struct draft *draft, const char *folder, bool trusted, struct error *err)
+{
+    return draft_open_in(draft, folder, RUNS_FOLDER, trusted, err);
 }
 
 bool draft_add_file(struct draft *draft, const char *name, struct span content, struct error *err)
@@ -138,7 +144,7 @@ static bool digest_files(struct run *run, const struct secret_key *key, struct e
         return false;
     list_sort(&names);
     for (size_t i = 0; i < names.count; i++) {
-        if (strcmp(names.items[i], RUN_TRACES) == 0)
+        if (strcmp(names.items[i], RUN_TRACES) == 0 || strcmp(names.items[i], RUN_CHANGES) == 0)
             continue;
         AUTO_FREE char *path = run_path(run, names.items[i]);
         struct run_file *file = ARRAY_PUSH(run->files, run->file_count);

@@ -21,6 +21,10 @@ struct draft {
  */
 bool draft_open(struct draft *draft, const char *folder, bool trusted, struct error *err);
 
+/* The same with another name in place of runs. */
+bool draft_open_in(struct draft *draft, const char *folder, const char *name, bool trusted,
+                   struct error *err);
+
 bool draft_add_file(struct draft *draft, const char *name, struct span content, struct error *err);
 
 /* After this, run_open accepts `run.path`. `key`, unless NULL, signs the manifest and traces. */

@@ -249,11 +249,12 @@ static bool read_run(struct run *run, const struct json *root)
     JSON_EACH (arm, json_is(arms, JSON_ARRAY) ? arms : NULL)
         if (!read_arm(run, arm))
             return false;
-    return run->arm_count > 0 && read_text(root, "id", &run->id)
-        && read_text(root, "time", &run->time) && read_text(root, "version", &run->version)
+    return read_text(root, "id", &run->id) && read_text(root, "time", &run->time)
+        && read_text(root, "version", &run->version)
         && read_labels(run, json_member(root, "labels"))
         && read_digest(json_member(root, "project"), &run->project)
-        && read_files(run, json_member(root, "files")) && manifest_link_traces(run);
+        && read_files(run, json_member(root, "files")) && manifest_link_traces(run)
+        && (run->arm_count > 0 || manifest_file(run, RUN_LIFT));
 }
 
 bool manifest_read(struct run *run, struct span text, struct error *err)

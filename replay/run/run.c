@@ -101,10 +101,10 @@ static bool read_manifest(struct run *run, struct error *err)
     return manifest_read(run, buffer_span(&manifest), err);
 }
 
-static bool is_unsealed(const char *name, mode_t type)
+static bool is_unsealed(const struct run *run, const char *name, mode_t type)
 {
     if (type == S_IFDIR)
-        return strcmp(name, RUN_SCORES) == 0;
+        return strcmp(name, run->arm_count > 0 ? RUN_SCORES : RUN_CHANGES) == 0;
     return type == S_IFREG
         && (strcmp(name, RUN_MANIFEST) == 0 || strcmp(name, RUN_SEAL) == 0
             || strcmp(name, RUN_MANIFEST SIGNATURE_SUFFIX) == 0);
@@ -138,14 +138,14 @@ static bool check_folder(const struct run *run, const char *prefix, bool *seen, 
             seen[file - run->files] = true;
             if (!check_file(run, file, err))
                 return false;
-        } else if (!is_unsealed(name, type)) {
+        } else if (!is_unsealed(run, name, type)) {
             return refuse(run, name, file ? "is no longer a plain file" : "was added", err);
         }
     }
     return true;
 }
 
-bool run_open(struct run *run, const char *path, struct error *err)
+bool run_open_sealed(struct run *run, const char *path, struct error *err)
 {
     *run = (struct run){ .path = realpath(path, NULL) };
     if (!run->path)
@@ -159,6 +159,16 @@ bool run_open(struct run *run, const char *path, struct error *err)
         if (!seen[i])
             return refuse(run, run->files[i].name, "is missing", err);
     return true;
+}
+
+bool run_open(struct run *run, const char *path, struct error *err)
+{
+    if (!run_open_sealed(run, path, err))
+        return false;
+    if (run->arm_count > 0)
+        return true;
+    error_store(err, ERROR_INVALID, "%s was made by `lift`, and has no trials", run->path);
+    return error_advise(err, "Give it to `bellglass lift`, or name its " RUN_TRACES " folder.");
 }
 
 void trial_free(struct trial *trial)

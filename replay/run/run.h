@@ -8,6 +8,7 @@
 
 /* Beside evaluation.json. */
 #define RUNS_FOLDER "runs"
+#define LIFTS_FOLDER "lifts"
 
 /* Inside a run. */
 #define RUN_MANIFEST "manifest.json"
@@ -16,6 +17,10 @@
 #define RUN_REQUIREMENTS "requirements.txt"
 #define RUN_TRACES "traces"
 #define RUN_SCORES "scores"
+
+/* Inside a lift: a run that has these in place of arms. The traces hold the changes' digests. */
+#define RUN_LIFT "lift.json"
+#define RUN_CHANGES "changes"
 
 #define ARM_CLEAN_ID "clean"
 
@@ -121,6 +126,9 @@ char *run_find(const char *name, const char *evaluation, struct error *err);
 
 /* Fails with ERROR_INVALID if anything but scores/ was altered, removed or added. */
 bool run_open(struct run *run, const char *path, struct error *err);
+
+/* The same, but it accepts a lift too. */
+bool run_open_sealed(struct run *run, const char *path, struct error *err);
 
 /* The path of one of its files, for the caller to free. */
 char *run_path(const struct run *run, const char *file);

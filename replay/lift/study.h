@@ -1,0 +1,42 @@
+/* The part of an evaluation that `lift` runs: a harness, its tasks, and the arms to compare. */
+#pragma once
+
+#include "replay/eval/setup.h"
+#include "replay/lift/criterion.h"
+#include "replay/lift/harness.h"
+
+#define BASELINE_ID "baseline"
+#define VARIANT_ID "variant"
+#define STUDY_CHECKS_MAX ((size_t)200)
+
+/* An arm. The baseline is the first, and has no server. */
+struct side {
+    char *id;
+    struct list servers; /* interfaceIds */
+};
+
+struct assignment {
+    char *id;
+    char *prompt;
+    size_t runs;
+    int64_t timeout_ms;
+    struct criterion *criteria;
+    size_t criterion_count;
+};
+
+struct study {
+    struct harness harness;
+    struct side *sides;
+    size_t side_count;
+    struct assignment *tasks;
+    size_t task_count;
+    struct list server_files; /* Absolute and free of links. They may have a `*`. */
+};
+
+/* Reads `setup->study`, after the registry. What is wrong becomes defects. */
+void study_read(struct setup *setup);
+
+/* An evaluation can be sound and have no tasks. Then this says what it lacks. */
+bool study_check_runnable(struct setup *setup, struct error *err);
+
+void study_free(struct study *study);
