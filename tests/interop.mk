@@ -52,7 +52,7 @@ $(INTEROP)/scikit-installed: tests/interop/scikit.txt $(TOOLS)/installed
 $(INTEROP)/npm-installed: tests/interop/package.json tests/interop/package-lock.json
 	@echo 'Installing the pinned npm packages into $(PEERS)'
 	@mkdir -p $(PEERS)/npm && cp $^ $(PEERS)/npm
-	$(Q)cd $(PEERS)/npm && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
+	$(Q)cd $(PEERS)/npm && npm ci --omit=optional --ignore-scripts --no-audit --no-fund --loglevel=error
 	@touch $@
 
 interop-go:
