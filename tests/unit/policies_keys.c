@@ -40,6 +40,9 @@ static const struct {
     { "/definitions/model", { "{'judge':{%}}" } },
     { "/properties/calibration", { "{'calibration':{%}}" } },
     { "/definitions/example", { "{'calibration':{'examples':[{%}]}}" } },
+    { "/definitions/harness", { "{'harness':{%}}" } },
+    { "/definitions/variant", { "{'variants':[{%}]}" } },
+    { "/definitions/task", { "{'tasks':[{%}]}" } },
 };
 
 static void add_quoted_words(const char *path, struct list *words)

@@ -146,6 +146,8 @@ TEST(shipped_policies_and_the_example_are_valid)
     AUTO_FREE char *evaluation = read_file("contrib/examples/grader", "evaluation.json");
     expect(POLICY, span_of(policy), NULL);
     expect(EVALUATION, span_of(evaluation), NULL);
+    AUTO_FREE char *lift = read_file("contrib/examples/releases", "evaluation.json");
+    expect(EVALUATION, span_of(lift), NULL);
 }
 
 TEST(mistakes_are_found_where_they_are)
@@ -158,6 +160,9 @@ TEST(mistakes_are_found_where_they_are)
         { POLICY, "{'environmentKeys':['A=$ *','B*']}", "/environmentKeys/1" },
         { EVALUATION, "{'plan':[{'stepId':'a','operationId':'b','inputBinding':{}}]}", NULL },
         { EVALUATION, "{'plan':[{'stepId':'a'}]}", "/plan/0" },
+        { EVALUATION, "{'harness':{'preset':'claude'}}", "/harness/preset" },
+        { EVALUATION, "{'tasks':[{'id':'a','prompt':'b','checks':[{'at':'/calls','length':0}]}]}",
+          NULL },
         { EVALUATION, "{'registry':[{'maxWaitMs':0}]}", "/registry/0/maxWaitMs" },
         { EVALUATION, "{'oracles':[{'id':'a','at':'/calls'}]}", "/oracles/0" },
         { EVALUATION, "{'oracles':[{'id':'a','not':{'equal':1}}]}", "/oracles/0/not/equal" },
