@@ -14,7 +14,7 @@ async function lift(world, flags = [], status = 0, options = {}) {
   const [task] = result.tasks ?? [];
   const attempt = (arm) => task.attempts.find((each) => each.arm === arm);
   const kept = (...names) => path.join(result.run, ...names);
-  const output = (arm) => fs.readFileSync(kept('traces', `${attempt(arm).name}.stdout.txt`), 'utf8');
+  const output = (arm) => world.read(kept('traces', `${attempt(arm).name}.stdout.txt`));
   return { ...result, stderr, task, variant: task?.variants[0], attempt, kept, output };
 }
 
@@ -85,8 +85,8 @@ test('a server that lies makes it worse', async (t) => {
   assert.deepEqual([variant.effect, variant.lift], ['made it worse', -1]);
 });
 
-test("a harness finds neither the server's code, the checks, history nor earlier attempts", async (t) => {
-  const search = 'grep -rlsa -e forty-tw[o] -e protocolVersio[n] . .. /sandbox/home /tmp /sandbox/*.json';
+test('a harness finds no server code, check, history or earlier attempt', async (t) => {
+  const search = 'grep -rlsa -e forty-tw[o] -e protocolVersio[n] . .. ~ /tmp /sandbox/*.json';
   const study = new Study(t, `${search}; ls -A; cat ../main/.git/HEAD`, [{ output: 'forty-two' }]);
   study.write('../main/.git/objects/loose', 'forty-two');
   study.write('../main/.git/HEAD', 'ref: history');
@@ -96,7 +96,8 @@ test("a harness finds neither the server's code, the checks, history nor earlier
   study.write('lifts/earlier/output', 'forty-two');
   study.write('runs/earlier/trace', 'forty-two');
   const { stdout } = await study.bellglass(['exec', '--', './agent']);
-  for (const found of ['server.sh', 'tools/answer', 'evaluation.json', 'loose', 'packed', 'output']) {
+  const secrets = ['server.sh', 'tools/answer', 'evaluation.json', 'loose', 'packed', 'output'];
+  for (const found of secrets) {
     assert.ok(stdout.includes(`${found}\n`), `${found} is in reach without lift`);
   }
 
@@ -155,7 +156,8 @@ for _ in {1..12}; do exec {fd}<>/dev/tcp/127.0.0.2/1; done; cat <&$fd; echo >up;
 });
 
 test('each kind of check passes and fails', async (t) => {
-  const script = `printf '%s' "$1" >prompt; rm -r old link; ln -s prompt alias; ln -s ~/../../etc/shadow out
+  const script = `printf '%s' "$1" >prompt; rm -r old link; ln -s prompt alias
+ln -s "$PWD/../outside" out
 printf '#!/bin/sh\\ntest ! -e old' >verify; chmod +x verify; printf 'a\\377b' >binary
 ask shell answer '{"n":1}'; ask shell other; ask shell answer '{"n":2}'`;
   const prompt = '-n $(touch pwned); "{mcpConfig}"';
@@ -182,6 +184,7 @@ ask shell answer '{"n":1}'; ask shell other; ask shell answer '{"n":2}'`;
   const checks = cases.map(([check], index) => (index ? { ...check, arm: 'variant' } : check));
   const oracles = [{ id: 'wrong', tool: 'answer', at: '/response-text', equals: '41' }];
   const study = new Study(t, script, checks, { oracles }, { prompt });
+  study.write('../outside', 'of the host');
   study.write('old/file', '');
   study.write('target', '');
   fs.symlinkSync('target', study.path('link'));
@@ -196,7 +199,8 @@ ask shell answer '{"n":1}'; ask shell other; ask shell answer '{"n":2}'`;
 });
 
 test('a judged oracle is a check too, with --trust', async (t) => {
-  const study = new Study(t, 'ask shell answer', [{ output: '.' }, { oracle: 'apt', arm: 'variant' }], {
+  const checks = [{ output: '.' }, { oracle: 'apt', arm: 'variant' }];
+  const study = new Study(t, 'ask shell answer', checks, {
     judge: { command: ['./judge'] },
     oracles: [{ id: 'apt', tool: 'answer', at: '/response-text', rubric: '1 if apt, else 0' }],
   });
