@@ -67,15 +67,15 @@ static bool is_sought_in_home(const struct plan *plan, const char *path)
 }
 
 /* Programs look for ~/.config/NAME, or an argument ~/NAME, under a HOME that is another folder. */
-static void link_into_home(struct plan *plan, const char *path)
+static void link_into_home(struct plan *plan, const char *source)
 {
-    if (plan->policy->state || !is_sought_in_home(plan, path))
+    if (plan->policy->state || !is_sought_in_home(plan, source))
         return;
-    AUTO_FREE char *parent = path_parent(path);
+    AUTO_FREE char *parent = path_parent(source);
     const struct mount *outer = plan_source_of(plan, parent);
-    AUTO_FREE char *inside = string_format(PLAN_HOME "%s", path + strlen(plan->home));
+    AUTO_FREE char *path = string_format(PLAN_HOME "%s", source + strlen(plan->home));
     if (!outer || !is_sought_in_home(plan, outer->path))
-        launch_add_mount(&plan->launch, MOUNT_LINK, inside, path);
+        launch_add_mount(&plan->launch, MOUNT_LINK, path, source);
 }
 
 static bool add_grants(struct plan *plan, const struct list *paths, enum mount_kind kind,

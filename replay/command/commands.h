@@ -17,7 +17,7 @@ extern const struct command fix_command;
 extern const struct command import_command;
 extern const struct command init_command;
 extern const struct command keygen_command;
-extern const struct command lift_command __attribute__((weak));
+extern const struct command lift_command;
 extern const struct command list_command;
 extern const struct command mock_command;
 extern const struct command policy_command;

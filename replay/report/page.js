@@ -86,7 +86,10 @@ function facts(entry) {
     ['Arguments', entry.a && quote('pre', '', entry.a)],
     ['Reply', entry.r && quote('pre', '', entry.r)],
     ['Effects', effectList(entry)],
-    ['Record', quote('span', '', `seq ${entry.s} of ${traces[entry.t]}, at ${stamp(entry) || 'an unknown time'}`)],
+    [
+      'Record',
+      quote('span', '', `seq ${entry.s} of ${traces[entry.t]}, at ${stamp(entry) || 'no time'}`),
+    ],
   ].filter(([, value]) => value);
   const pair = ([name, value]) => [element('dt', '', name), element('dd', '', value)];
   return element('dl', 'facts', ...rows.flatMap(pair));

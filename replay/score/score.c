@@ -87,10 +87,7 @@ static void make_head(struct score *score, const struct scoring *scoring, const 
     json_put_string(&writer, "verdict", verdict_name(score->verdict));
     json_put_text(&writer, "summary", buffer_span(&summary));
     if (score->verdict == VERDICT_INVALID)
-        json_put_string(&writer, "recovery",
-                        tally->unscorable ? "Look for untouched copies, or score without those."
-                                          : "Name a run, a trace, or a folder with *" TRACE_SUFFIX
-                                            " files.");
+        json_put_string(&writer, "recovery", tally_recovery(tally));
     json_put_string(&writer, "rulesetHash", digest_format(&hash).hex);
     json_put_integer(&writer, "traces", (int64_t)tally->traces);
     json_put_integer(&writer, "passed", (int64_t)tally->marks[TRUTH_PASS]);
