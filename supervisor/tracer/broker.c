@@ -20,6 +20,9 @@
 /* A connect on loopback waits only for a full backlog. The supervisor waits this long. */
 #define CONNECT_SECONDS 1
 
+/* A path with `..` gives EAGAIN if anything on the host was mounted or renamed meanwhile. */
+#define RESOLVE_TRIES 64
+
 #define KERNEL_MINOR_BITS 20
 
 int broker_diagnostics(void)
@@ -32,7 +35,11 @@ static int open_inside(const struct broker *broker, const char *path, struct sta
 {
     struct open_how how = { .flags = O_PATH | O_CLOEXEC,
                             .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
-    AUTO_CLOSE int fd = (int)syscall(SYS_openat2, broker->root, path, &how, sizeof(how));
+    AUTO_CLOSE int fd = -1;
+    int tries = 0;
+    do
+        fd = (int)syscall(SYS_openat2, broker->root, path, &how, sizeof(how));
+    while (fd < 0 && errno == EAGAIN && ++tries < RESOLVE_TRIES);
     if (fd < 0 || statx(fd, "", AT_EMPTY_PATH, STATX_INO | STATX_MNT_ID, status) < 0)
         return -1;
     return take_fd(&fd);
