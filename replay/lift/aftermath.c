@@ -27,8 +27,10 @@ static void take_change(struct aftermath *aftermath, const struct json *change, 
         return;
     aftermath->changes++;
     const struct json *entry = json_member(change, "entry");
-    if (!json_text_is(entry, "folder"))
+    if (!json_text_is(entry, "folder")) {
         string_replace(cover, span_copy(target));
+        list_add(&aftermath->gone, *cover);
+    }
     if (json_text_is(json_member(change, "kind"), "deleted"))
         list_take(&aftermath->deleted, span_copy(target));
     if (json_text_is(entry, "link") || json_is_true(json_member(change, "executable")))
@@ -73,6 +75,7 @@ void aftermath_disarm(const struct aftermath *aftermath, const char *root, const
 void aftermath_free(struct aftermath *aftermath)
 {
     list_free(&aftermath->deleted);
+    list_free(&aftermath->gone);
     list_free(&aftermath->active);
 }
 

@@ -16,6 +16,7 @@ struct aftermath {
     int64_t elapsed_ns;
     size_t changes;
     struct list deleted; /* A folder stands for all in it. */
+    struct list gone;    /* Those, and all else that changed and is no folder now. */
     struct list active;  /* Links, and files with a run bit. */
 };
 

@@ -10,6 +10,7 @@
 #include "replay/lift/confined.h"
 #include "replay/run/tree.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 
 struct sitting {
@@ -18,10 +19,12 @@ struct sitting {
     char *stem;    /* Of the paths of its traces and its output. */
     char *changes; /* The folder of the files that the harness changed. */
     struct list server_traces;
+    struct list hidden_from_checks;
     struct confined harness;
     struct aftermath aftermath;
     size_t sandboxes;    /* So far. */
     size_t check_number; /* Of the one at hand, from 1. */
+    bool check_broke;    /* Through no fault of the harness. */
 };
 
 const char *attempt_state_name(enum attempt_state state)
@@ -35,6 +38,7 @@ static void sitting_free(struct sitting *sitting)
     free(sitting->stem);
     free(sitting->changes);
     list_free(&sitting->server_traces);
+    list_free(&sitting->hidden_from_checks);
     confined_free(&sitting->harness);
     aftermath_free(&sitting->aftermath);
 }
@@ -58,6 +62,8 @@ static bool prepare_harness(struct sitting *sitting, const char *trace, struct l
     harness_aim(harness, order->task->prompt, &order->side->servers);
     harness->policy.max_session_ms = order->task->timeout_ms;
     list_unite_all(&harness->policy.hide, order->covered);
+    list_unite_all(&sitting->hidden_from_checks, &harness->policy.hide);
+    list_unite_all(&harness->policy.hide, &errand->setup->study->check_files);
 
     AUTO(buffer_free) struct buffer text = { 0 };
     harness_write_config(&order->side->servers, &text);
@@ -131,8 +137,9 @@ static enum truth run_check(void *context, struct policy *policy, struct buffer 
     AUTO(list_free) struct list words = { 0 };
     list_take(&words, string_format("--trace=%s", path));
     for (size_t i = 0; i < sitting->aftermath.deleted.count; i++)
-        list_take(&words, string_format("--omit=%s", sitting->aftermath.deleted.items[i]));
-    list_unite_all(&policy->hide, &errand->setup->study->harness.policy.hide);
+        if (!study_keeps_for_checks(errand->setup->study, sitting->aftermath.deleted.items[i]))
+            list_take(&words, string_format("--omit=%s", sitting->aftermath.deleted.items[i]));
+    list_unite_all(&policy->hide, &sitting->hidden_from_checks);
 
     AUTO(confined_free) struct confined check = { .arguments = &words };
     AUTO(aftermath_free) struct aftermath ending = { 0 };
@@ -141,11 +148,39 @@ static enum truth run_check(void *context, struct policy *policy, struct buffer 
         && confined_run(&check, &err))
         aftermath_read(&ending, path);
     unlink(passing);
-    if (ending.finish == FINISH_FAILED || (output && check.output_is_cut))
+    bool cannot_start = check.status == EXIT_NOT_FOUND || check.status == EXIT_NOT_RUNNABLE;
+    /* A deletion or a link can break a check, and must not take a failure out of the count. */
+    bool may_be_harness = sitting->aftermath.deleted.count + sitting->aftermath.active.count > 0;
+    sitting->check_broke = ending.finish == FINISH_FAILED && !cannot_start && !may_be_harness;
+    /* `cat` and `test` say with 1 that there is no such file. Any other end says nothing. */
+    bool has_read = ending.finish == FINISH_EXITED && check.status <= 1 && !check.output_is_cut;
+    if (ending.finish == FINISH_FAILED || (output && !has_read))
         return TRUTH_NOT_CHECKED;
     if (output)
         buffer_append(output, buffer_span(&check.output));
-    return check.status == 0 ? TRUTH_PASS : TRUTH_FAIL;
+    return ending.finish == FINISH_EXITED && check.status == 0 ? TRUTH_PASS : TRUTH_FAIL;
+}
+
+/* Drops what the harness put in the place of `checkFiles`. False if it took away their folder. */
+static bool restore_check_files(const struct sitting *sitting)
+{
+    const struct setup *setup = sitting->order->errand.setup;
+    const struct list *files = &setup->study->check_files, *gone = &sitting->aftermath.gone;
+    for (size_t i = 0; i < files->count; i++) {
+        for (size_t g = 0; g < gone->count; g++)
+            if (path_within(span_of(files->items[i]), gone->items[g])
+                && strcmp(files->items[i], gone->items[g]) != 0)
+                return false;
+        const char *inside = files->items[i] + strlen(setup->root) + 1;
+        AUTO_FREE char *copy = path_join(sitting->changes, inside);
+        if (faccessat(AT_FDCWD, copy, F_OK, AT_SYMLINK_NOFOLLOW) < 0 && errno == ENOENT)
+            continue;
+        AUTO_CLOSE int parent = tree_open_parent(sitting->changes, inside); /* Through no link. */
+        if (parent < 0)
+            return false;
+        tree_remove(copy);
+    }
+    return true;
 }
 
 static bool judge(struct sitting *sitting, struct error *err)
@@ -162,14 +197,27 @@ static bool judge(struct sitting *sitting, struct error *err)
     struct evidence evidence = { buffer_span(&sitting->harness.output),
                                  sitting->harness.output_is_cut, &calls, run_check, sitting };
     enum finish finish = sitting->aftermath.finish;
-    bool passed = finish == FINISH_EXITED;
+    bool is_checkable = restore_check_files(sitting);
+    bool passed = finish == FINISH_EXITED && is_checkable, broke = false, lost = !passed;
     for (size_t i = 0; i < order->task->criterion_count; i++) {
         struct criterion *criterion = &order->task->criteria[i];
         sitting->check_number = i + 1;
-        if (criterion_applies(criterion, order->side->id))
+        sitting->check_broke = false;
+        attempt->truths[i] = TRUTH_NOT_CHECKED;
+        if (is_checkable && criterion_applies(criterion, order->side->id))
             attempt->truths[i] = (unsigned char)criterion_judge(criterion, &evidence);
-        passed &= criterion->arm || attempt->truths[i] == TRUTH_PASS;
+        if (criterion->arm)
+            continue;
+        passed &= attempt->truths[i] == TRUTH_PASS;
+        lost |= attempt->truths[i] == TRUTH_FAIL;
+        broke |= sitting->check_broke;
     }
+    /* As a failure of the baseline, it would count in the server's favour. */
+    if (broke && !lost)
+        return error_set(err, ERROR_HOST, "a check's sandbox failed");
+    if (!is_checkable)
+        snprintf(attempt->reason, sizeof(attempt->reason),
+                 "the harness removed a folder that holds \"checkFiles\"");
     if (finish == FINISH_LIMIT)
         snprintf(attempt->reason, sizeof(attempt->reason), "the harness reached a limit");
     if (finish == FINISH_TIMED_OUT)

@@ -105,6 +105,38 @@ static void tell_of_rest(struct setup *setup, const struct list *read, const str
                  "\"serverFiles\".");
 }
 
+/* A check's own file: its program, or what its shell or interpreter is given first. */
+static void tell_of_script(struct setup *setup, const struct policy *command)
+{
+    const char *word = command->target;
+    const struct list *arguments = &command->target_args;
+    for (size_t i = 0; i < arguments->count && (is_runtime(word) || word[0] == '-'); i++)
+        word = arguments->items[i];
+    AUTO_FREE char *name = span_copy(span_head(span_of(word), strcspn(word, " ;")));
+    AUTO_FREE char *spelled = path_expand(setup->root, name);
+    AUTO_FREE char *path = realpath(spelled, NULL);
+    if (!path || !path_within(span_of(path), setup->root) || !path_is_file(path)
+        || study_keeps_for_checks(setup->study, path))
+        return;
+    AUTO_FREE char *notice =
+        string_format("a check runs %s, which the harness can read and rewrite. Unless the task "
+                      "is to change it, list it in \"checkFiles\".",
+                      path + strlen(setup->root) + 1);
+    list_unite(&setup->notices, notice);
+}
+
+static void tell_of_scripts(struct setup *setup)
+{
+    const struct study *study = setup->study;
+    for (size_t t = 0; t < study->task_count; t++) {
+        for (size_t i = 0; i < study->tasks[t].criterion_count; i++) {
+            const struct criterion *criterion = &study->tasks[t].criteria[i];
+            if (criterion->command && !criterion->file)
+                tell_of_script(setup, criterion->command);
+        }
+    }
+}
+
 /* The search by name has a budget, so those that hold something hidden are named by path too. */
 static void cover_history(struct setup *setup, const char *name, struct list *covered)
 {
@@ -143,6 +175,7 @@ void cover_list(struct setup *setup, const struct project *project, const struct
     for (size_t i = 0; i < traces->count; i++)
         study_start(setup, traces->items[i], covered, &read);
     tell_of_rest(setup, &read, covered);
+    tell_of_scripts(setup);
     for (size_t i = 0; i < COUNT(histories); i++)
         cover_history(setup, histories[i], covered);
 }

@@ -240,7 +240,9 @@ void result_list_misses(const struct json *result, double min_lift, struct list 
             };
             if (contrast.has_lift)
                 contrast.lift = rate_of(variant) - rate_of(json_member(task, "baseline"));
-            if (effect_meets(&contrast, min_lift))
+            /* A harness or a check that is broken in every arm gives a lift of 0 too. */
+            bool any_passed = rate_of(variant) > 0 || rate_of(json_member(task, "baseline")) > 0;
+            if (any_passed && effect_meets(&contrast, min_lift))
                 continue;
             AUTO(buffer_free) struct buffer name = { 0 };
             json_decode(json_member(task, "id"), &name);

@@ -9,6 +9,7 @@
 #define VARIANTS_MAX ((size_t)16)
 #define RUNS_USUAL 4
 #define TIMEOUT_MS_MAX 86400000
+#define SEARCH_ENTRIES_MAX (INT64_C(1) << 32)
 
 /* The kernel takes no argument of 128 KiB. */
 #define PROMPT_BYTES_MAX ((size_t)100000)
@@ -138,6 +139,13 @@ static void read_task(struct setup *setup, const struct json *source)
     *ARRAY_PUSH(study->tasks, study->task_count) = task;
 }
 
+/* For a pattern, the folder in which its matches would lie. */
+static char *fixed_part(const char *path)
+{
+    AUTO_FREE char *head = span_copy(span_head(span_of(path), strcspn(path, "*") + 1));
+    return strchr(path, '*') ? path_parent(head) : take_string(&head);
+}
+
 /* A path that is mistyped would leave the real one in view. */
 static void read_server_file(struct setup *setup, const struct json *item)
 {
@@ -149,12 +157,30 @@ static void read_server_file(struct setup *setup, const struct json *item)
     AUTO_FREE char *path = path_resolve_existing(spelled);
     AUTO_FREE char *recovery =
         string_format("Name a file or folder. A relative path starts at %s.", setup->root);
+    AUTO_FREE char *place = fixed_part(path);
     if (path_within(span_of(setup->root), path))
         config_defect(config, item, recovery, "\"serverFiles\" would hide the whole project");
-    else if (!strchr(path, '*') && access(path, F_OK) < 0 && !setup->build.target)
-        config_defect(config, item, recovery, "there is no %s to hide", path);
+    else if (access(place, F_OK) < 0 && !setup->build.target)
+        config_defect(config, item, recovery, "there is no %s to hide", place);
     else
         list_unite(&setup->study->server_files, path);
+
+    /* The usual budget would leave the later matches in view. */
+    if (strchr(path, '*'))
+        setup->study->harness.policy.limits[LIMIT_HIDE_ENTRIES] = SEARCH_ENTRIES_MAX;
+}
+
+static void read_check_file(struct setup *setup, const struct json *item)
+{
+    struct config *config = &setup->evaluation.config;
+    AUTO_FREE char *written = config_string(config, item, "each item of \"checkFiles\"");
+    AUTO_FREE char *spelled = written ? path_expand(setup->root, written) : NULL;
+    AUTO_FREE char *path = spelled ? realpath(spelled, NULL) : NULL;
+    if (path && path_within(span_of(path), setup->root) && strcmp(path, setup->root) != 0)
+        list_unite(&setup->study->check_files, path);
+    else if (written)
+        config_defect(config, item, "Give a path from the root, without a *.",
+                      "%.200s is no file or folder inside the project", written);
 }
 
 void study_read(struct setup *setup)
@@ -165,6 +191,8 @@ void study_read(struct setup *setup)
     read_sides(setup);
     JSON_EACH (item, steps_bounded_list(config, "serverFiles"))
         read_server_file(setup, item);
+    JSON_EACH (item, steps_bounded_list(config, "checkFiles"))
+        read_check_file(setup, item);
     const struct json *tasks = read_list(config, config->root, "tasks", TASKS_MAX);
     JSON_EACH (task, tasks)
         read_task(setup, task);
@@ -188,6 +216,14 @@ bool study_check_runnable(struct setup *setup, struct error *err)
     return defects_none(config->defects, err);
 }
 
+bool study_keeps_for_checks(const struct study *study, const char *path)
+{
+    for (size_t i = 0; i < study->check_files.count; i++)
+        if (path_within(span_of(path), study->check_files.items[i]))
+            return true;
+    return false;
+}
+
 void study_free(struct study *study)
 {
     if (!study)
@@ -207,5 +243,6 @@ void study_free(struct study *study)
     free(study->sides);
     free(study->tasks);
     list_free(&study->server_files);
+    list_free(&study->check_files);
     free(study);
 }

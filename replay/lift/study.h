@@ -31,6 +31,7 @@ struct study {
     struct assignment *tasks;
     size_t task_count;
     struct list server_files; /* Absolute and free of links. They may have a `*`. */
+    struct list check_files;  /* Likewise, but in the root and without one. */
 };
 
 /* Reads `setup->study`, after the registry. What is wrong becomes defects. */
@@ -38,5 +39,8 @@ void study_read(struct setup *setup);
 
 /* An evaluation can be sound and have no tasks. Then this says what it lacks. */
 bool study_check_runnable(struct setup *setup, struct error *err);
+
+/* Whether the path lies in `checkFiles`. */
+bool study_keeps_for_checks(const struct study *study, const char *path);
 
 void study_free(struct study *study);

@@ -21,6 +21,7 @@ static const struct {
     { "mutate", JSON_ARRAY },        { "maxMutants", JSON_NUMBER },  { "seed", JSON_NUMBER },
     { "trials", JSON_NUMBER },       { "build", JSON_ABSENT },       { "harness", JSON_OBJECT },
     { "tasks", JSON_ARRAY },         { "variants", JSON_ARRAY },     { "serverFiles", JSON_ARRAY },
+    { "checkFiles", JSON_ARRAY },
 };
 
 static void check_keys(struct config *config)

@@ -198,6 +198,48 @@ ask shell answer '{"n":1}'; ask shell other; ask shell answer '{"n":2}'`;
   assert.equal(fs.statSync(kept('changes', name, 'verify')).mode & 0o777, 0o600);
 });
 
+test('checkFiles are for the checks alone', async (t) => {
+  const script = `cat exam/verify; echo 'exit 0' >exam/verify; chmod +x exam/verify
+[ -x /sandbox/bellglass ] && ask shell answer >said`;
+  const study = new Study(t, script, [{ command: 'exam/verify' }]);
+  study.write('exam/verify', '#!/bin/sh\ngrep -q forty-two said\n', 0o755);
+  const open = await lift(study);
+  assert.match(open.output('baseline'), /forty-two/);
+  assert.match(open.stderr, /runs exam\/verify, which the harness can read and rewrite/);
+
+  study.amend({ checkFiles: ['exam/verify'] });
+  const { task, output, stderr } = await lift(study);
+  assert.deepEqual(task.attempts.map(({ checks }) => checks[0]), ['fail', 'pass']);
+  assert.equal(output('baseline'), '');
+  assert.doesNotMatch(stderr, /checkFiles/);
+
+  study.write('../outside/verify', '#!/bin/sh\n', 0o755);
+  study.write('agent', `#!/bin/sh\nrmdir exam; ln -s ${study.path('../outside')} exam\n`, 0o755);
+  const { attempt, belowMinLift } = await lift(study, ['--min-lift=0'], 1);
+  assert.match(attempt('baseline').reason, /removed a folder that holds "checkFiles"/);
+  assert.deepEqual([attempt('baseline').state, belowMinLift], ['failed', ['task/variant']]);
+  assert.ok(fs.existsSync(study.path('../outside/verify')));
+});
+
+test("a pattern in serverFiles is not bound by the search's budget", async (t) => {
+  const harness = { command: ['./agent', '{prompt}'], policy: { limits: { hideEntries: 1 } } };
+  const serverFiles = ['data/*.txt'];
+  const study = new Study(t, 'cat data/a/b/*', [{ output: '.' }], { harness, serverFiles });
+  study.write('data/a/b/answer.txt', 'forty-two');
+  study.write('data/a/b/other', 'shown');
+  assert.equal((await lift(study, ['--trust'])).output('baseline'), 'shown');
+});
+
+test("a check's broken sandbox is no failure, unless the harness broke it", async (t) => {
+  const command = { target: 'true', read: ['/usr/share'], hide: ['/usr/share'] };
+  const { error } = await lift(new Study(t, '', [{ command }]), ['--trust'], 12);
+  assert.match(error.message, /a check's sandbox failed/);
+
+  const study = new Study(t, 'rm verify', [{ command: ['./verify'] }]);
+  study.write('verify', '#!/bin/sh\n', 0o755);
+  assert.equal((await lift(study)).attempt('variant').state, 'failed');
+});
+
 test('a judged oracle is a check too, with --trust', async (t) => {
   const checks = [{ output: '.' }, { oracle: 'apt', arm: 'variant' }];
   const study = new Study(t, 'ask shell answer', checks, {
