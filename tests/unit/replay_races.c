@@ -2,16 +2,16 @@
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/trace/format.h"
+#include "common/trace/ledger.h"
 #include "replay/archive/checkup.h"
 #include "tests/unit/support/folder.h"
 #include "tests/unit/support/marking.h"
 
+#include <fcntl.h>
 #include <glob.h>
 #include <signal.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
-
-extern const struct command score_command;
 
 /* Starts a trace in a child, which is stopped at that syscall. False if it has got through. */
 static bool start_until(int stops, pid_t *child)
@@ -51,13 +51,25 @@ static struct shelves list_folder(void)
     return shelves;
 }
 
+/* A reader would wait for a stopped holder until its patience ran out. */
+static bool is_ledger_locked(void)
+{
+    AUTO_FREE char *path = path_join(FOLDER, LEDGER_NAME);
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    struct flock lock = { .l_type = F_RDLCK };
+    ck_assert_int_eq(fcntl(fd, F_OFD_GETLK, &lock), 0);
+    return lock.l_type != F_UNLCK;
+}
+
 TEST(start_that_is_seen_or_killed_at_any_syscall_spoils_no_folder)
 {
     folder_add("a");
     int stops = 0;
     for (pid_t child; start_until(stops, &child); stops += 2) {
-        struct shelves shelves = list_folder();
-        ck_assert_int_ne(check_shelves(&shelves, &(size_t){ 0 }), EXIT_INVALID);
+        if (!is_ledger_locked()) {
+            struct shelves shelves = list_folder();
+            ck_assert_int_ne(check_shelves(&shelves, &(size_t){ 0 }), EXIT_INVALID);
+        }
         ck_assert(kill(child, SIGKILL) == 0 && waitpid(child, NULL, 0) == child);
         sample_run(&prune_command, 0, "--recover", FOLDER, NULL);
         assert_contains(sample_run(&verify_command, 0, FOLDER, NULL), "1 trace: 1 intact");
