@@ -5,44 +5,16 @@
 
 #include <zstd_errors.h>
 
-#define COMPRESSION_LEVEL 3
 #define READ_SIZE (128 * KIB)
 #define FRAME_MAGIC "\x28\xB5\x2F\xFD"
 #define FRAME_HEAD_MAX ((size_t)18)
 
 static const struct span link_head = { TRACE_LINK_HEAD, TRACE_LINK_HEAD_SIZE };
 
-static void make_link(const struct digest *chain, char link[TRACE_LINK_SIZE])
+void frame_make_link(const struct digest *chain, char link[TRACE_LINK_SIZE])
 {
     memcpy(link, link_head.data, link_head.size);
     memcpy(link + link_head.size, chain->bytes, DIGEST_SIZE);
-}
-
-size_t frame_write(struct frame_writer *writer, struct span records)
-{
-    if (!writer->context && !(writer->context = ZSTD_createCCtx()))
-        memory_fail();
-    size_t bound = ZSTD_compressBound(records.size);
-    char *frame = buffer_reserve(&writer->frame, bound + TRACE_LINK_SIZE);
-    size_t size = ZSTD_compressCCtx(writer->context, frame, bound, records.data, records.size,
-                                    COMPRESSION_LEVEL);
-    if (ZSTD_isError(size))
-        memory_fail();
-
-    writer->chain = digest_chain(&writer->chain, (struct span){ frame, size });
-    make_link(&writer->chain, frame + size);
-    bool written = io_write_all(writer->fd, frame, size + TRACE_LINK_SIZE);
-    if (writer->file_hash)
-        running_hash_add(writer->file_hash, (struct span){ frame, size + TRACE_LINK_SIZE });
-    buffer_clear(&writer->frame);
-    return written ? size + TRACE_LINK_SIZE : 0;
-}
-
-void frame_writer_free(struct frame_writer *writer)
-{
-    ZSTD_freeCCtx(writer->context);
-    buffer_free(&writer->frame);
-    close_fd(&writer->fd);
 }
 
 static struct span unread(const struct frame_reader *reader)
@@ -127,7 +99,7 @@ static enum frame_status check_link(struct frame_reader *reader, size_t size, st
     struct span found = span_head(span_skip(unread(reader), size), TRACE_LINK_SIZE);
     char expected[TRACE_LINK_SIZE];
     *chain = digest_chain(&reader->chain, frame);
-    make_link(chain, expected);
+    frame_make_link(chain, expected);
 
     /* A frame that a changed length made longer may have swallowed the start of its link. */
     bool swallowed = found.size < TRACE_LINK_SIZE && span_contains(frame, link_head);

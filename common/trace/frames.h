@@ -1,4 +1,4 @@
-/* The trace file's outer layer: zstd frames, each followed by a link of the hash chain. */
+/* Reads a trace file's outer layer: zstd frames, each followed by a link of the hash chain. */
 #pragma once
 
 #include "common/buffer.h"
@@ -7,18 +7,8 @@
 
 #include <zstd.h>
 
-/* Set `fd`, and zero the rest. */
-struct frame_writer {
-    int fd;
-    struct running_hash *file_hash; /* If set, it is given every byte that is written. */
-    struct digest chain;
-    ZSTD_CCtx *context;
-    struct buffer frame;
-};
-
-/* Appends whole records as one frame. Returns the bytes written, or 0 with the cause in errno. */
-size_t frame_write(struct frame_writer *writer, struct span records);
-void frame_writer_free(struct frame_writer *writer);
+/* The bytes that follow a frame: a skippable frame that holds the chain's hash. */
+void frame_make_link(const struct digest *chain, char link[TRACE_LINK_SIZE]);
 
 enum frame_status {
     FRAME_READ,

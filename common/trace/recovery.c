@@ -5,6 +5,7 @@
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/text.h"
+#include "common/trace/frame_writer.h"
 #include "common/trace/reader.h"
 
 #include <dirent.h>

@@ -3,7 +3,7 @@
 #include "common/clock.h"
 #include "common/memory.h"
 #include "common/path.h"
-#include "common/trace/frames.h"
+#include "common/trace/frame_writer.h"
 #include "common/trace/journal.h"
 #include "common/trace/recovery.h"
 #include "common/trace/store.h"

@@ -3,6 +3,7 @@
 #include "common/json/writer.h"
 #include "common/memory.h"
 #include "common/sign/armor.h"
+#include "common/trace/frame_writer.h"
 #include "common/trace/reader.h"
 
 #include <inttypes.h>

@@ -1,5 +1,6 @@
 #include "common/io.h"
 #include "common/memory.h"
+#include "common/trace/frame_writer.h"
 #include "common/trace/reader.h"
 #include "tests/unit/support/sample.h"
 

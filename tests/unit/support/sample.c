@@ -3,7 +3,7 @@
 #include "common/cli/main.h"
 #include "common/io.h"
 #include "common/memory.h"
-#include "common/trace/frames.h"
+#include "common/trace/frame_writer.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -1,0 +1,33 @@
+#include "common/trace/frame_writer.h"
+
+#include "common/io.h"
+#include "common/memory.h"
+
+#define COMPRESSION_LEVEL 3
+
+size_t frame_write(struct frame_writer *writer, struct span records)
+{
+    if (!writer->context && !(writer->context = ZSTD_createCCtx()))
+        memory_fail();
+    size_t bound = ZSTD_compressBound(records.size);
+    char *frame = buffer_reserve(&writer->frame, bound + TRACE_LINK_SIZE);
+    size_t size = ZSTD_compressCCtx(writer->context, frame, bound, records.data, records.size,
+                                    COMPRESSION_LEVEL);
+    if (ZSTD_isError(size))
+        memory_fail();
+
+    writer->chain = digest_chain(&writer->chain, (struct span){ frame, size });
+    frame_make_link(&writer->chain, frame + size);
+    bool written = io_write_all(writer->fd, frame, size + TRACE_LINK_SIZE);
+    if (writer->file_hash)
+        running_hash_add(writer->file_hash, (struct span){ frame, size + TRACE_LINK_SIZE });
+    buffer_clear(&writer->frame);
+    return written ? size + TRACE_LINK_SIZE : 0;
+}
+
+void frame_writer_free(struct frame_writer *writer)
+{
+    ZSTD_freeCCtx(writer->context);
+    buffer_free(&writer->frame);
+    close_fd(&writer->fd);
+}
