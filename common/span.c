@@ -2,17 +2,6 @@
 
 #include "common/memory.h"
 
-bool span_starts_with(struct span span, const char *prefix)
-{
-    return span_is(span_head(span, strlen(prefix)), prefix);
-}
-
-bool span_ends_with(struct span span, const char *suffix)
-{
-    size_t size = strlen(suffix);
-    return span.size >= size && span_is(span_skip(span, span.size - size), suffix);
-}
-
 bool span_has(struct span span, char byte)
 {
     return span.size > 0 && memchr(span.data, byte, span.size);

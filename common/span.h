@@ -10,6 +10,12 @@ struct span {
     size_t size;
 };
 
+/* Initialises a span in a static table. */
+#define SPAN(literal)                                                                              \
+    {                                                                                              \
+        "" literal, sizeof(literal) - 1                                                            \
+    }
+
 static inline struct span span_of(const char *string)
 {
     return (struct span){ string, strlen(string) };
@@ -38,8 +44,18 @@ static inline struct span span_skip(struct span span, size_t size)
     return size ? (struct span){ span.data + size, span.size - size } : span;
 }
 
-bool span_starts_with(struct span span, const char *prefix);
-bool span_ends_with(struct span span, const char *suffix);
+static inline bool span_starts_with(struct span span, const char *prefix)
+{
+    size_t size = strlen(prefix);
+    return span.size >= size && span_is((struct span){ span.data, size }, prefix);
+}
+
+static inline bool span_ends_with(struct span span, const char *suffix)
+{
+    size_t size = strlen(suffix);
+    return span.size >= size && span_is(span_skip(span, span.size - size), suffix);
+}
+
 bool span_has(struct span span, char byte);
 bool span_contains(struct span span, struct span part);
 int span_compare(struct span a, struct span b);

@@ -37,7 +37,7 @@ static bool fail_unless_ended(struct parse *parse, enum json_flaw flaw)
 static inline int peek(struct parse *parse)
 {
     while (parse->at < parse->end && json_is_space(*parse->at))
-        parse->at++;
+        parse->reader->carriage_return |= *parse->at++ == '\r';
     return parse->at < parse->end ? (unsigned char)*parse->at : -1;
 }
 
@@ -228,7 +228,7 @@ const struct json *json_parse(struct json_reader *reader, struct span text)
         json_reader_free(reader);
     reader->flaw = JSON_SOUND;
     reader->depth = 0;
-    reader->lone_surrogate = false;
+    reader->lone_surrogate = reader->carriage_return = false;
 
     /* Filled field by field, because clearing `open` would cost more than a small parse. */
     struct parse parse;

@@ -38,6 +38,7 @@ struct json_reader {
     size_t flaw_offset;
     size_t depth;
     bool lone_surrogate;
+    bool carriage_return; /* As white space, where some readers of lines would end one. */
 
     struct json *tape;
     size_t capacity;

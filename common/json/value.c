@@ -36,19 +36,64 @@ const struct json *json_element(const struct json *array, size_t index)
     return NULL;
 }
 
+/* Whether the first and the last `width` bytes agree. A constant width needs no call. */
+static inline bool same_ends(const char *a, const char *b, size_t size, size_t width)
+{
+    return memcmp(a, b, width) == 0 && memcmp(a + size - width, b + size - width, width) == 0;
+}
+
+static inline bool key_is(const struct json *key, struct span name)
+{
+    if (__builtin_expect(key->escaped, false))
+        return json_escaped_equals(key, name);
+    struct span text = json_between_quotes(key);
+    if (text.size != name.size)
+        return false;
+    if (text.size < 2 || text.size > 16)
+        return span_equals(text, name);
+    if (text.size < 4)
+        return same_ends(text.data, name.data, text.size, 2);
+    return text.size < 8 ? same_ends(text.data, name.data, text.size, 4)
+                         : same_ends(text.data, name.data, text.size, 8);
+}
+
+static inline const struct json *key_after(const struct json *key)
+{
+    /* A branch, which is predicted, lets the search run ahead of the loads. */
+    const struct json *value = json_value_of(key);
+    return value->type < JSON_ARRAY ? value + 1 : value + value->extent;
+}
+
 const struct json *json_member_named(const struct json *object, struct span name)
 {
     if (!json_is(object, JSON_OBJECT))
         return NULL;
-    JSON_EACH (key, object)
-        if (json_text_equals(key, name))
+    const struct json *end = object + object->extent;
+    for (const struct json *key = object + 1; key < end; key = key_after(key))
+        if (key_is(key, name))
             return json_value_of(key);
     return NULL;
 }
 
-static struct span between_quotes(const struct json *string)
+void json_pick(const struct json *object, const struct span *names, size_t count,
+               const struct json **values)
 {
-    return (struct span){ string->data + 1, string->size - 2 };
+    for (size_t i = 0; i < count; i++)
+        values[i] = NULL;
+    if (!json_is(object, JSON_OBJECT))
+        return;
+    const struct json *end = object + object->extent;
+    size_t next = 0;
+    for (const struct json *key = object + 1; key < end; key = key_after(key)) {
+        for (size_t tried = 0; tried < count; tried++) {
+            size_t i = next < count ? next : 0;
+            next = i + 1;
+            if (key_is(key, names[i])) {
+                values[i] = values[i] ? values[i] : json_value_of(key);
+                break;
+            }
+        }
+    }
 }
 
 /* Takes the next run of decoded bytes off `rest`. An escape is decoded into `room`. */
@@ -66,13 +111,9 @@ static struct span next_run(struct span *rest, char room[4])
     return run;
 }
 
-bool json_text_equals(const struct json *string, struct span text)
+bool json_escaped_equals(const struct json *string, struct span text)
 {
-    if (!json_is(string, JSON_STRING))
-        return false;
-    struct span rest = between_quotes(string);
-    if (!string->escaped)
-        return span_equals(rest, text);
+    struct span rest = json_between_quotes(string);
     while (rest.size > 0) {
         char room[4];
         struct span run = next_run(&rest, room);
@@ -105,9 +146,9 @@ static int cursor_next(struct cursor *cursor)
 int json_text_compare(const struct json *a, const struct json *b)
 {
     if (!a->escaped && !b->escaped)
-        return span_compare(between_quotes(a), between_quotes(b));
-    struct cursor left = { .rest = between_quotes(a) };
-    struct cursor right = { .rest = between_quotes(b) };
+        return span_compare(json_between_quotes(a), json_between_quotes(b));
+    struct cursor left = { .rest = json_between_quotes(a) };
+    struct cursor right = { .rest = json_between_quotes(b) };
     for (;;) {
         int byte = cursor_next(&left);
         int order = byte - cursor_next(&right);
@@ -121,14 +162,14 @@ void json_decode(const struct json *string, struct buffer *out)
     if (!json_is(string, JSON_STRING))
         return;
     char room[4];
-    for (struct span rest = between_quotes(string); rest.size > 0;)
+    for (struct span rest = json_between_quotes(string); rest.size > 0;)
         buffer_append(out, next_run(&rest, room));
 }
 
 struct span json_text(const struct json *string, struct buffer *scratch)
 {
     if (json_is(string, JSON_STRING) && !string->escaped)
-        return between_quotes(string);
+        return json_between_quotes(string);
     buffer_clear(scratch);
     json_decode(string, scratch);
     return buffer_span(scratch);

@@ -80,9 +80,30 @@ static inline const struct json *json_member(const struct json *object, const ch
     return json_member_named(object, span_of(name));
 }
 
+/*
+ * Sets each of `values` to the member with that place in `names`, or to NULL, in one pass. It is
+ * quickest when the names are in the object's order.
+ */
+void json_pick(const struct json *object, const struct span *names, size_t count,
+               const struct json **values);
+
+/* A string's source without its quotes, which is its text unless it is `escaped`. */
+static inline struct span json_between_quotes(const struct json *string)
+{
+    return (struct span){ string->data + 1, string->size - 2 };
+}
+
 /* Strings are compared as decoded, and by length. */
-bool json_text_equals(const struct json *string, struct span text);
 int json_text_compare(const struct json *a, const struct json *b);
+bool json_escaped_equals(const struct json *string, struct span text);
+
+static inline bool json_text_equals(const struct json *string, struct span text)
+{
+    if (!json_is(string, JSON_STRING))
+        return false;
+    return string->escaped ? json_escaped_equals(string, text)
+                           : span_equals(text, json_between_quotes(string));
+}
 
 static inline bool json_text_is(const struct json *string, const char *text)
 {
