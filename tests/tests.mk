@@ -88,7 +88,8 @@ $(BUILD)/lint/tidy/%.ok: $(BUILD)/obj/%.o .clang-tidy
 
 lint-scripts: $(NPM)/installed
 	$(call say,LINT,shell JavaScript and Python)
-	$(Q)flake8 --max-line-length 100 --extend-ignore E203 $(wildcard tests/fixtures/*.py tests/interop-model/*.py)
+	$(Q)flake8 --max-line-length 100 --extend-ignore E203 \
+		$(wildcard tests/fixtures/*.py tests/interop-model/*.py) tests/bench
 	$(Q)shellcheck $(SCRIPTS)
 	$(Q)NODE_PATH=$(NPM)/node_modules $(NPM)/node_modules/.bin/eslint --max-warnings 0 \
 		--config tests/eslint.config.cjs tests contrib $(wildcard replay/*/*.js)
@@ -109,3 +110,4 @@ conformance-all: $(CONFORMANCE)
 
 include tests/interop.mk
 include tests/interop-model.mk
+include tests/bench.mk

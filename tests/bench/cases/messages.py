@@ -1,0 +1,65 @@
+"""What a message and a launch cost, around the minimal server."""
+import itertools
+from pathlib import Path
+from typing import Iterator
+
+import texts
+from arms import Setup, opened_script
+from figures import Comparison, Figure, Goal, Row, fastest, interleave, percentile
+from rig import Rig, output_of
+
+
+def small_setup(rig: Rig, calls: int) -> Setup:
+    script = opened_script()
+    for phrase in texts.phrases(rig.packages)[:calls]:
+        script.echo(phrase)
+    return Setup(rig, "small", script)
+
+
+def small(rig: Rig) -> Iterator[Row]:
+    setup = small_setup(rig, rig.size(10_000, 4_000))
+    arms = {"": setup.bellglass(), **setup.relays("narrow")}
+    rounds = interleave(rig.size(11, 5), arms)
+    trips = {name: [times.round_trips() for times in rounds[name]] for name in arms}
+
+    def figures(percent: int) -> tuple[Figure, Figure]:
+        ours, *relays = (
+            Figure([percentile(values, percent) for values in trips[name]], name=name)
+            for name in arms
+        )
+        return ours, fastest(relays)
+
+    yield Comparison("Small call, median round trip", *figures(50), Goal(1.25), Goal(1.05))
+    yield Comparison("The same, 99th percentile", *figures(99), Goal(2), Goal(1.3))
+
+
+def trace_size(work: str, trace: Path, *goals: Goal) -> Row:
+    again = output_of(["sh", "-c", 'zstd -dc "$0" | zstd -3 | wc -c', trace])
+    peer = Figure([int(again)], "B", "`zstd -3`")
+    return Comparison(work, Figure([trace.stat().st_size], "B"), peer, *goals)
+
+
+def large(rig: Rig) -> Iterator[Row]:
+    count = rig.size(200, 50)
+    script = opened_script()
+    for passage in itertools.islice(texts.passages(rig.packages, 1 << 20), count):
+        script.echo(passage)
+    setup = Setup(rig, "large", script)
+    arms = {"": setup.bellglass(), **setup.relays("narrow", "wide")}
+    ours, *relays = (
+        Figure([times.after_opening() / count for times in rounds], name=name)
+        for name, rounds in interleave(rig.size(5, 3), arms).items()
+    )
+    work = f"1 MiB of real text echoed, mean of {count} until the trace is closed"
+    yield Comparison(work, ours, fastest(relays), Goal(4), Goal(2.5))
+    yield trace_size("Size of that trace", setup.last_trace())
+
+
+def launch(rig: Rig) -> Iterator[Row]:
+    setup = Setup(rig, "launch", opened_script())
+    arms = {"": setup.bellglass(), "bubblewrap": setup.bubblewrap()}
+    ours, peer = (
+        Figure([times.to_first_reply() for times in rounds], name=name)
+        for name, rounds in interleave(rig.size(61, 31), arms).items()
+    )
+    yield Comparison("Launch to first reply, minimal C server", ours, peer, Goal(2), Goal(1))
