@@ -4,7 +4,6 @@
 #include "common/utf8.h"
 #include "proxy/session/state.h"
 
-#include <poll.h>
 #include <signal.h>
 #include <sys/signalfd.h>
 
@@ -12,8 +11,11 @@
 #define MESSAGE_BACKLOG (16 * MIB)
 #define BYTE_BACKLOG MIB
 
-/* The trace's thread can fail while nothing else happens. */
-#define TRACE_CHECK_PERIOD (2 * NS_PER_SECOND)
+/* While nothing else happens, the trace's thread can fail and wide pipes fall out of use. */
+#define IDLE_PERIOD (2 * NS_PER_SECOND)
+
+/* What a pipe holds by default. */
+#define PIPE_BYTES (64 * KIB)
 
 enum watched {
     WATCH_EVENTS,
@@ -28,6 +30,8 @@ enum watched {
     WATCH_ERRORS,
     WATCH_COUNT,
 };
+
+_Static_assert(WATCH_COUNT <= WAITER_WATCHES_MAX, "the waiter has a place for each");
 
 static bool trace_is_sound(struct session *session)
 {
@@ -65,11 +69,13 @@ struct exchange_sink session_sink(struct session *session)
     return (struct exchange_sink){ session, sink_record, sink_send, sink_hid_tools };
 }
 
-static void fill(struct inlet *inlet)
+/* Tells whether a whole pipeful had come. */
+static bool fill(struct inlet *inlet)
 {
-    lines_fill(&inlet->lines, inlet->fd);
+    ssize_t count = lines_fill(&inlet->lines, inlet->fd);
     if (inlet->lines.ended)
         close_fd(&inlet->fd);
+    return count >= (ssize_t)PIPE_BYTES;
 }
 
 /* The bytes that have come, less a character that is still on its way. */
@@ -110,7 +116,7 @@ static void relay_bytes(struct session *session, enum side from)
 static void relay(struct session *session, enum side from)
 {
     struct inlet *inlet = &session->from[from];
-    fill(inlet);
+    session->crowded |= fill(inlet);
     if (!session->options->speaks_mcp) {
         relay_bytes(session, from);
         return;
@@ -224,6 +230,14 @@ static void flush(struct session *session)
     outlet_flush(&session->to[SIDE_CLIENT]);
 }
 
+static void fit_pipes(struct session *session, int64_t now)
+{
+    const int fds[PIPES_COUNT] = { session->from[SIDE_CLIENT].fd, session->from[SIDE_SERVER].fd,
+                                   session->to[SIDE_CLIENT].fd, session->to[SIDE_SERVER].fd };
+    pipes_fit(&session->pipes, fds, session->crowded, now);
+    session->crowded = false;
+}
+
 /* Does what is due without any input, and returns when more will be. */
 static int64_t settle(struct session *session)
 {
@@ -232,13 +246,14 @@ static int64_t settle(struct session *session)
     if (now >= clock_earlier(session->exchange.next_deadline, session->session_ends))
         session_catch_up(session);
     session_keep_time(session, now);
+    fit_pipes(session, now);
     flush(session);
     trace_is_sound(session);
     if (session->options->speaks_mcp)
         follow_mcp_ends(session, now);
     else
         follow_plain_ends(session);
-    int64_t next = clock_earlier(session_keep_time(session, now), now + TRACE_CHECK_PERIOD);
+    int64_t next = clock_earlier(session_keep_time(session, now), now + IDLE_PERIOD);
     return clock_earlier(next, watch_intake(session, now));
 }
 
@@ -253,8 +268,7 @@ void session_loop(struct session *session)
     for (int64_t next = settle(session); !is_over(session); next = settle(session)) {
         struct pollfd watches[WATCH_COUNT];
         choose_watches(session, watches);
-        if (poll(watches, WATCH_COUNT, clock_poll_timeout(clock_monotonic(), next)) <= 0)
-            continue;
+        waiter_wait(&session->waiter, watches, WATCH_COUNT, next);
         if (watches[WATCH_EVENTS].revents || watches[WATCH_NET_EVENTS].revents
             || watches[WATCH_DECOYS].revents)
             session_take_events(session);

@@ -89,6 +89,7 @@ static bool open_streams(struct session *session, struct error *err)
     session->to[SIDE_CLIENT] = outlet_share(STDOUT_FILENO);
     session->errors = outlet_share(STDERR_FILENO);
     session->errors.shows_text |= session->options->speaks_mcp; /* People read clients' logs. */
+    waiter_open(&session->waiter);
 
     sigset_t stops;
     sigemptyset(&stops);
@@ -132,6 +133,7 @@ static bool drop_syscalls(const struct session *session, struct error *err)
         SCMP_SYS(sendto), SCMP_SYS(fdatasync), SCMP_SYS(unlink), SCMP_SYS(unlinkat), SCMP_SYS(wait4),
         SCMP_SYS(readlink), SCMP_SYS(readlinkat), SCMP_SYS(stat), SCMP_SYS(lstat), SCMP_SYS(statx),
         SCMP_SYS(lseek), /* To the ledger's last line. */
+        SCMP_SYS(epoll_ctl), SCMP_SYS(epoll_wait), SCMP_SYS(epoll_pwait), SCMP_SYS(timerfd_settime),
         /* A thread that has only just been made. */
         SCMP_SYS(rseq), SCMP_SYS(set_robust_list),
     };
@@ -224,6 +226,7 @@ static void session_free(struct session *session)
     if (session->recorder.trace)
         trace_abandon(session->recorder.trace);
     signer_free(&session->signer);
+    waiter_close(&session->waiter);
     for (size_t i = 0; i < PEERS; i++) {
         lines_free(&session->from[i].lines);
         buffer_free(&session->to[i].queue);

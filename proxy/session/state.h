@@ -3,8 +3,10 @@
 
 #include "proxy/session/diagnosis.h"
 #include "proxy/session/outlet.h"
+#include "proxy/session/pipes.h"
 #include "proxy/session/sandbox.h"
 #include "proxy/session/session.h"
+#include "proxy/session/waiter.h"
 
 enum ending {
     ENDING_NONE,
@@ -32,9 +34,12 @@ struct session {
     struct exchange exchange;
     struct diagnosis diagnosis;
 
+    struct waiter waiter;
     int signals; /* A signalfd. */
     struct inlet from[PEERS];
     struct outlet to[PEERS];
+    struct pipes pipes;
+    bool crowded; /* A peer has just filled its pipe. */
     struct inlet server_errors;
     struct outlet errors;
     bool errors_mid_line;
