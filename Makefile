@@ -50,7 +50,7 @@ all: $(PROGRAMS)
 
 $(BUILD)/bellglass: $(call objects,proxy) $(COMMON)
 	$(call say,LINK,$@)
-	$(Q)$(call link,libseccomp libcap libzstd libsodium libpcre2-8)
+	$(Q)$(call link,libcap libzstd libsodium libpcre2-8)
 
 $(BUILD)/bellglass-supervisor: $(call objects,supervisor) $(COMMON)
 	$(call say,LINK,$@)

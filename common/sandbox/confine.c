@@ -1,5 +1,7 @@
 #include "common/sandbox/confine.h"
 
+#include "common/sandbox/sieve.h"
+
 #include <sys/prctl.h>
 
 bool confine_holds(cap_value_t capability)
@@ -27,24 +29,6 @@ bool confine_privilege(struct error *err)
         || error_errno(err, "cannot set no_new_privs");
 }
 
-void confine_release(scmp_filter_ctx *filter)
-{
-    if (*filter)
-        seccomp_release(*filter);
-}
-
-bool confine_add(scmp_filter_ctx filter, uint32_t action, const int *calls, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        int status = calls[i] < 0 ? 0 : seccomp_rule_add(filter, action, calls[i], 0);
-        if (status < 0) {
-            errno = -status;
-            return false;
-        }
-    }
-    return true;
-}
-
 bool confine_syscalls(const int *calls, size_t count, struct error *err)
 {
     static const int basics[] = {
@@ -59,13 +43,10 @@ bool confine_syscalls(const int *calls, size_t count, struct error *err)
         SCMP_SYS(exit),         SCMP_SYS(exit_group),
     };
 
-    AUTO(confine_release) scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(EPERM));
-    if (!filter || !confine_add(filter, SCMP_ACT_ALLOW, basics, COUNT(basics))
-        || !confine_add(filter, SCMP_ACT_ALLOW, calls, count))
-        return error_errno(err, "cannot build bellglass's own seccomp filter");
-    seccomp_attr_set(filter, SCMP_FLTATR_API_SYSRAWRC, 1);
-    errno = -seccomp_attr_set(filter, SCMP_FLTATR_CTL_TSYNC, 1);
-    if (errno == 0)
-        errno = -seccomp_load(filter);
-    return errno == 0 || error_errno(err, "cannot load bellglass's own seccomp filter");
+    AUTO(sieve_free)
+    struct sieve sieve = { .otherwise = SIEVE_FAIL(EPERM), .foreign = SECCOMP_RET_KILL_PROCESS };
+    sieve_add_calls(&sieve, SECCOMP_RET_ALLOW, basics, COUNT(basics));
+    sieve_add_calls(&sieve, SECCOMP_RET_ALLOW, calls, count);
+    return sieve_install(&sieve, SECCOMP_FILTER_FLAG_TSYNC | SECCOMP_FILTER_FLAG_TSYNC_ESRCH) == 0
+        || error_errno(err, "cannot load bellglass's own seccomp filter");
 }

@@ -17,9 +17,3 @@ bool confine_privilege(struct error *err);
  * descriptors that are already open. Any other fails with EPERM.
  */
 bool confine_syscalls(const int *calls, size_t count, struct error *err);
-
-/* A filter context that AUTO(confine_release) can free. */
-void confine_release(scmp_filter_ctx *filter);
-
-/* Adds a rule for each call, passing over those that this architecture lacks. */
-bool confine_add(scmp_filter_ctx filter, uint32_t action, const int *calls, size_t count);

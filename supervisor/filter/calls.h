@@ -7,8 +7,7 @@
 
 #include "common/sandbox/event.h"
 #include "common/sandbox/launch.h"
-
-#include <linux/seccomp.h>
+#include "common/sandbox/sieve.h"
 
 /* Arguments are numbered from 1, so that 0 means none. */
 struct path_argument {
@@ -39,15 +38,11 @@ struct judged_call {
     unsigned char which; /* Naming a group or a user, and so init too. */
 };
 
-/* Allowed when (argument & mask) == value for each condition, and otherwise refused. */
+/* Allowed when both conditions hold, and otherwise refused. */
 struct conditional_call {
     int number;
     bool needs_socket_fence;
-    struct {
-        unsigned char argument;
-        uint64_t mask;
-        uint64_t value;
-    } conditions[2];
+    struct sieve_test conditions[2];
 };
 
 struct call_numbers {

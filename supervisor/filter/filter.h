@@ -9,5 +9,7 @@ struct filter_options {
                         */
 };
 
+struct sieve filter_rules(struct filter_options options);
+
 /* Returns the descriptor on which the supervisor hears of calls, or -1. */
 int filter_install(struct filter_options options, struct error *err);

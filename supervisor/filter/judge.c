@@ -7,11 +7,10 @@
 #include <sys/stat.h>
 
 #define INIT_PID 1
-#define X32_BIT 0x40000000
 
 static bool is_native(const struct seccomp_data *call)
 {
-    return call->arch == seccomp_arch_native() && call->nr >= 0 && call->nr < X32_BIT;
+    return call->arch == SIEVE_ARCH && call->nr >= 0 && call->nr < SIEVE_X32_BIT;
 }
 
 /* Started by root, such a file would be the host's setuid root, whatever the mount's flags. */
@@ -60,5 +59,5 @@ void call_name(const struct seccomp_data *call, struct buffer *out)
     else if (is_native(call))
         buffer_format(out, "syscall %d", call->nr);
     else
-        buffer_format(out, "32-bit syscall %d", call->nr & ~X32_BIT);
+        buffer_format(out, "32-bit syscall %d", call->nr & ~SIEVE_X32_BIT);
 }

@@ -1,6 +1,7 @@
 #include "supervisor/gateway/restrict.h"
 
 #include "common/sandbox/confine.h"
+#include "common/sandbox/sieve.h"
 
 #include <fcntl.h>
 #include <sched.h>
@@ -28,40 +29,25 @@ static const int dialling[] = {
 };
 /* clang-format on */
 
-#define HAS(argument, bit)                                                                         \
-    {                                                                                              \
-        argument, SCMP_CMP_MASKED_EQ, bit, bit                                                     \
-    }
-#define LACKS(argument, bit)                                                                       \
-    {                                                                                              \
-        argument, SCMP_CMP_MASKED_EQ, bit, 0                                                       \
-    }
-
 /* Uses of those calls that stay forbidden: new processes, writing to files, and terminals. */
-static const struct {
-    int call;
-    struct scmp_arg_cmp when;
-} exceptions[] = {
-    { SCMP_SYS(clone), LACKS(0, CLONE_THREAD) },
-    { SCMP_SYS(openat), HAS(2, O_WRONLY) },
-    { SCMP_SYS(openat), HAS(2, O_RDWR) },
-    { SCMP_SYS(openat), HAS(2, O_CREAT) },
-    { SCMP_SYS(openat), HAS(2, O_TRUNC) },
-    { SCMP_SYS(ioctl), { 1, SCMP_CMP_NE, FIONREAD, 0 } },
+static const struct sieve_rule exceptions[] = {
+    { SCMP_SYS(clone), SIEVE_FAIL(EPERM), { { 1, CLONE_THREAD, 0 } } },
+    /* No filter can see its flags. This answer makes the C library fall back to clone. */
+    { SCMP_SYS(clone3), SIEVE_FAIL(ENOSYS), { { 0 } } },
+    { SCMP_SYS(openat), SECCOMP_RET_ALLOW, { { 3, O_ACCMODE | O_CREAT | O_TRUNC, O_RDONLY } } },
+    { SCMP_SYS(openat), SIEVE_FAIL(EPERM), { { 0 } } },
+    { SCMP_SYS(ioctl), SECCOMP_RET_ALLOW, { { 2, UINT64_MAX, FIONREAD } } },
+    { SCMP_SYS(ioctl), SIEVE_FAIL(EPERM), { { 0 } } },
 };
 
 static bool forbid_exceptions(struct error *err)
 {
-    AUTO(confine_release) scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
-
-    /* No filter can see the flags of clone3. This answer makes the C library fall back to clone. */
-    int status =
-        filter ? seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), SCMP_SYS(clone3), 0) : -ENOMEM;
-    for (size_t i = 0; status == 0 && i < COUNT(exceptions); i++)
-        status = seccomp_rule_add_array(filter, SCMP_ACT_ERRNO(EPERM), exceptions[i].call, 1,
-                                        &exceptions[i].when);
-    errno = -(status == 0 ? seccomp_load(filter) : status);
-    return errno == 0 || error_errno(err, "cannot load the gateway's seccomp filter");
+    AUTO(sieve_free)
+    struct sieve sieve = { .otherwise = SECCOMP_RET_ALLOW, .foreign = SECCOMP_RET_KILL_PROCESS };
+    for (size_t i = 0; i < COUNT(exceptions); i++)
+        sieve_add(&sieve, exceptions[i]);
+    return sieve_install(&sieve, 0) == 0
+        || error_errno(err, "cannot load the gateway's seccomp filter");
 }
 
 bool restrict_gateway(bool dials, struct error *err)

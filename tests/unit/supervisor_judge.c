@@ -8,7 +8,6 @@
 #include <sys/stat.h>
 
 #define HIGH_HALF (UINT64_C(1) << 32)
-#define X32_BIT 0x40000000
 
 #define CALL(name, ...)                                                                            \
     (&(struct seccomp_data){ SCMP_SYS(name), seccomp_arch_native(), 0, { __VA_ARGS__ } })
@@ -100,7 +99,7 @@ TEST(a_number_from_another_abi_is_never_taken_for_a_native_one)
     struct seccomp_data calls[] = {
         { SCMP_SYS(openat), AUDIT_ARCH_I386, 0, { 0 } },
         { SCMP_SYS(openat), AUDIT_ARCH_ARM, 0, { 0 } },
-        { SCMP_SYS(openat) | X32_BIT, seccomp_arch_native(), 0, { 0 } },
+        { SCMP_SYS(openat) | SIEVE_X32_BIT, seccomp_arch_native(), 0, { 0 } },
     };
     for (size_t i = 0; i < COUNT(calls); i++) {
         AUTO(buffer_free) struct buffer name = { 0 };
