@@ -54,7 +54,7 @@ $(BUILD)/bellglass: $(call objects,proxy) $(COMMON)
 
 $(BUILD)/bellglass-supervisor: $(call objects,supervisor) $(COMMON)
 	$(call say,LINK,$@)
-	$(Q)$(call link,libseccomp libcap $(LIBBPF))
+	$(Q)$(call link,libseccomp libcap)
 
 $(BUILD)/bellglass-replay: $(call objects,replay) $(COMMON)
 	$(call say,LINK,$@)

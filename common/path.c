@@ -1,8 +1,8 @@
 #include "common/path.h"
 
+#include "common/account.h"
 #include "common/memory.h"
 
-#include <pwd.h>
 #include <sys/stat.h>
 
 bool path_within(struct span path, const char *folder)
@@ -82,8 +82,8 @@ const char *path_home(void)
     const char *home = getenv("HOME");
     if (home && home[0] == '/')
         return home;
-    const struct passwd *account = getpwuid(geteuid());
-    return account ? account->pw_dir : "/nonexistent";
+    const struct account *account = account_own();
+    return account ? account->home : "/nonexistent";
 }
 
 char *path_xdg(const char *variable, const char *fallback)

@@ -79,7 +79,6 @@ struct launch {
     struct list environment;
     struct list hosts;             /* As host_rule_parse reads them. */
     struct list gateway_variables; /* The user's own HTTPS_PROXY and its like, as NAME=VALUE. */
-    int bridge_channel; /* The proxy's descriptor for LAUNCH_FD_BRIDGE, above that number. */
 };
 
 static inline bool mount_has_source(enum mount_kind kind)

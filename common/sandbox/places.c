@@ -1,18 +1,17 @@
 #include "common/sandbox/places.h"
 
+#include "common/account.h"
 #include "common/path.h"
-
-#include <pwd.h>
 
 bool place_is_too_broad(const char *home, const char *path)
 {
     static const char *const shared[] = { "/.local",  "/.local/share", "/.local/lib", "/.local/bin",
                                           "/.config", "/.cache",       "/.ssh",       "/bin" };
 
-    const struct passwd *account = getpwuid(geteuid());
+    const struct account *account = account_own();
     AUTO_FREE char *parent = path_parent(path);
     if (path_within(span_of(home), path) || strcmp(parent, "/home") == 0
-        || (account && path_within(span_of(account->pw_dir), path)))
+        || (account && path_within(span_of(account->home), path)))
         return true;
     struct span in_home = span_skip(span_of(path), strlen(home));
     for (size_t i = 0; path_within(span_of(path), home) && i < COUNT(shared); i++)

@@ -185,7 +185,10 @@ static bool run_stage(struct trial *trial, const char *folder, const enum limit 
     if (!plan_make(&plan, err))
         return false;
     AUTO(sandbox_close) struct sandbox sandbox;
-    return sandbox_open(&sandbox, &plan.launch, err) && follow(trial, &sandbox, err);
+    if (!sandbox_start(&sandbox, 0, err))
+        return false;
+    sandbox_describe(&sandbox, &plan.launch);
+    return sandbox_await(&sandbox, err) && follow(trial, &sandbox, err);
 }
 
 /* The modes let anyone in, so that only the sandbox can be what stops the trial. */

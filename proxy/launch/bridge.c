@@ -20,6 +20,5 @@ bool plan_bridge(struct plan *plan, struct error *err)
         return error_errno(err, "cannot find bellglass itself, which is the bridge");
     launch_add_mount(&plan->launch, MOUNT_READ, BRIDGE_PROGRAM, program);
     plan->launch.settings.bridge = true;
-    plan->launch.bridge_channel = policy->bridge_channel;
     return true;
 }

@@ -1,4 +1,5 @@
 /* What every sandbox has: the system's programs, and as little else as runtimes need. */
+#include "common/account.h"
 #include "common/address.h"
 #include "common/memory.h"
 #include "common/path.h"
@@ -6,7 +7,6 @@
 #include "proxy/launch/trail.h"
 
 #include <glob.h>
-#include <pwd.h>
 
 /* Each is shown if the host has it, and anyone may read it. A link stays a link. */
 static const char *const system_paths[] = {
@@ -100,8 +100,8 @@ static void add_system_pattern(struct plan *plan, const char *pattern)
 /* The server learns of no account but its own. */
 static void add_accounts(struct plan *plan)
 {
-    const struct passwd *account = getpwuid(geteuid());
-    const char *name = account ? account->pw_name : "user";
+    const struct account *account = account_own();
+    const char *name = account ? account->name : "user";
     AUTO_FREE char *users = string_format("%s:x:%u:%u::" PLAN_HOME ":/bin/sh\n"
                                           "nobody:x:65534:65534::/:/bin/false\n",
                                           name, geteuid(), getegid());

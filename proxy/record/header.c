@@ -1,13 +1,12 @@
 #include "proxy/record/header.h"
 
-#include "common/digest.h"
+#include "common/account.h"
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/sandbox/bridge.h"
 #include "common/sandbox/event.h"
 #include "proxy/launch/steps.h"
 
-#include <pwd.h>
 #include <sys/utsname.h>
 
 void header_list_protections(int64_t protections, struct list *names)
@@ -41,9 +40,9 @@ void header_list_protections(int64_t protections, struct list *names)
 
 static void put_origin(struct json_writer *json, const struct plan *plan)
 {
-    const struct passwd *account = getpwuid(geteuid());
+    const struct account *account = account_own();
     AUTO_FREE char *number = string_format("%u", geteuid());
-    json_put_string(json, "user", account ? account->pw_name : number);
+    json_put_string(json, "user", account ? account->name : number);
     json_put_integer(json, "uid", geteuid());
     struct utsname system = { 0 };
     uname(&system);
@@ -61,6 +60,13 @@ static void put_origin(struct json_writer *json, const struct plan *plan)
     json_close_object(json);
 }
 
+bool header_digest_target(const struct plan *plan, struct digest *digest)
+{
+    struct error ignored;
+    AUTO_FREE char *view = plan->target ? plan_view(plan, plan->target) : NULL;
+    return view && digest_file(view, digest, &ignored);
+}
+
 static void put_server(struct json_writer *json, const struct header *header)
 {
     const struct policy *policy = header->policy;
@@ -70,14 +76,10 @@ static void put_server(struct json_writer *json, const struct header *header)
         json_put_string(json, NULL, policy->target_args.items[i]);
     json_close_array(json);
 
-    struct digest digest;
-    struct error ignored;
-    const char *target = header->plan->target;
     json_open_object(json, "target");
-    json_put_string(json, "path", target);
-    AUTO_FREE char *view = target ? plan_view(header->plan, target) : NULL;
-    if (view && digest_file(view, &digest, &ignored))
-        json_put_string(json, "digest", digest_format(&digest).named);
+    json_put_string(json, "path", header->plan->target);
+    if (header->target_digest)
+        json_put_string(json, "digest", digest_format(header->target_digest).named);
     json_close_object(json);
     package_write(header->package, json, "package");
 }

@@ -44,14 +44,14 @@ static bool open_pipe(bool we_write, int *ours, int *theirs)
 }
 
 /* In a session of its own, so that it has no terminal and a Ctrl-C reaches only the proxy. */
-static int spawn(pid_t *pid, char *program, const int *fds, const struct launch *launch)
+static int spawn(pid_t *pid, char *program, const int *fds, int bridge_channel)
 {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     for (int fd = 0; fd < LAUNCH_FD_COUNT; fd++)
         posix_spawn_file_actions_adddup2(&actions, fds[fd], fd);
-    if (launch->settings.bridge)
-        posix_spawn_file_actions_adddup2(&actions, launch->bridge_channel, LAUNCH_FD_BRIDGE);
+    if (bridge_channel)
+        posix_spawn_file_actions_adddup2(&actions, bridge_channel, LAUNCH_FD_BRIDGE);
 
     sigset_t all, none;
     sigfillset(&all);
@@ -70,8 +70,14 @@ static int spawn(pid_t *pid, char *program, const int *fds, const struct launch 
     return status;
 }
 
-static bool start(struct sandbox *sandbox, const struct launch *launch, struct error *err)
+bool sandbox_start(struct sandbox *sandbox, int bridge_channel, struct error *err)
 {
+    *sandbox = (struct sandbox){
+        .control = -1, .streams = { -1, -1, -1 }, .events.fd = -1, .net_events.fd = -1
+    };
+    /* A client may leave SIGCHLD ignored, and then no child could be waited for. */
+    signal(SIGCHLD, SIG_DFL);
+    signal(SIGPIPE, SIG_IGN);
     AUTO_FREE char *program = path_program("bellglass-supervisor", err);
     if (!program)
         return false;
@@ -87,13 +93,20 @@ static bool start(struct sandbox *sandbox, const struct launch *launch, struct e
             && open_pipe(fd == STDIN_FILENO || fd == LAUNCH_FD_CONTROL, ours[fd], &theirs[fd])
             && (fd == LAUNCH_FD_CONTROL || fcntl(*ours[fd], F_SETFL, O_NONBLOCK) == 0);
     }
-    started = started && (errno = spawn(&sandbox->supervisor, program, theirs, launch)) == 0;
+    started =
+        started && (errno = spawn(&sandbox->supervisor, program, theirs, bridge_channel)) == 0;
     for (int fd = 0; fd < LAUNCH_FD_COUNT; fd++)
         close_fd(&theirs[fd]);
     return started || error_errno(err, "cannot start %s", program);
 }
 
-static bool await_ready(struct sandbox *sandbox, struct error *err)
+void sandbox_describe(const struct sandbox *sandbox, const struct launch *launch)
+{
+    struct error ignored; /* If it fails, the supervisor says why. */
+    launch_send(sandbox->control, launch, &ignored);
+}
+
+bool sandbox_await(struct sandbox *sandbox, struct error *err)
 {
     struct event event;
     while (!event_pipe_next(&sandbox->events, &event)) {
@@ -109,20 +122,6 @@ static bool await_ready(struct sandbox *sandbox, struct error *err)
     sandbox->workspace_copied = event.head.ready.copied;
     return event.head.type == EVENT_READY
         || error_set(err, ERROR_HOST, "the sandbox ended before the server could start");
-}
-
-bool sandbox_open(struct sandbox *sandbox, const struct launch *launch, struct error *err)
-{
-    *sandbox = (struct sandbox){
-        .control = -1, .streams = { -1, -1, -1 }, .events.fd = -1, .net_events.fd = -1
-    };
-    /* A client may leave SIGCHLD ignored, and then no child could be waited for. */
-    signal(SIGCHLD, SIG_DFL);
-    signal(SIGPIPE, SIG_IGN);
-    if (!start(sandbox, launch, err))
-        return false;
-    launch_send(sandbox->control, launch, err); /* If it fails, the supervisor says why. */
-    return await_ready(sandbox, err);
 }
 
 void sandbox_order(const struct sandbox *sandbox, int order)

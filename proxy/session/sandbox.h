@@ -25,8 +25,15 @@ struct sandbox {
     bool workspace_copied;
 };
 
-/* Returns once the sandbox stands and waits for LAUNCH_GO. Call sandbox_close in either case. */
-bool sandbox_open(struct sandbox *sandbox, const struct launch *launch, struct error *err);
+/*
+ * The three steps are apart so that the proxy can work while the supervisor does. `bridge_channel`
+ * is 0, or lies above LAUNCH_FD_BRIDGE. Call sandbox_close even if this one fails.
+ */
+bool sandbox_start(struct sandbox *sandbox, int bridge_channel, struct error *err);
+void sandbox_describe(const struct sandbox *sandbox, const struct launch *launch);
+
+/* Returns once the sandbox stands and waits for LAUNCH_GO. */
+bool sandbox_await(struct sandbox *sandbox, struct error *err);
 
 /* Sends LAUNCH_GO, or a signal for the server. SIGKILL is for everything inside. */
 void sandbox_order(const struct sandbox *sandbox, int order);

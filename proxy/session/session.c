@@ -106,12 +106,13 @@ static bool open_streams(struct session *session, struct error *err)
     return session->signals >= 0 || error_errno(err, "cannot watch for signals");
 }
 
-static void record_header(struct session *session)
+static void record_header(struct session *session, const struct digest *target)
 {
     const struct session_options *options = session->options;
     header_record(session->recorder.trace,
                   &(struct header){ options->speaks_mcp, options->policy, &session->plan,
-                                    options->package, options->labels, session->sandbox.protections,
+                                    options->package, options->labels, target,
+                                    session->sandbox.protections,
                                     session->sandbox.workspace_copied });
 }
 
@@ -163,27 +164,36 @@ static bool prepare_keeping(struct session *session, struct error *err)
     return true;
 }
 
+/* Whatever needs no sandbox is done while the supervisor builds it. */
 static bool open_sandbox(struct session *session, struct error *err)
 {
     struct plan *plan = &session->plan;
     struct recorder *recorder = &session->recorder;
     plan->launch.settings.keep_workspace = session->options->keep_folder != NULL;
     privacy_guard(&recorder->privacy, plan, recorder->trace);
+    sandbox_describe(&session->sandbox, &plan->launch);
+
     written_start(&recorder->written, plan);
-    return sandbox_open(&session->sandbox, &plan->launch, err)
-        && tripwires_set(&recorder->tripwires, plan, session->sandbox.server, err);
+    struct digest target;
+    bool digested = header_digest_target(plan, &target);
+    if (!sandbox_await(&session->sandbox, err)
+        || !tripwires_set(&recorder->tripwires, plan, session->sandbox.server, err)
+        || !open_streams(session, err))
+        return false;
+    record_header(session, digested ? &target : NULL);
+    return true;
 }
 
 static bool start(struct session *session, struct error *err)
 {
-    if (!check_trace_place(session, err) || !create_trace(session, err))
+    if (!sandbox_start(&session->sandbox, session->plan.policy->bridge_channel, err)
+        || !check_trace_place(session, err) || !create_trace(session, err))
         return false;
     keep_traces_private(session);
     keep_keys_private(session);
     if (!prepare_keeping(session, err) || !plan_make(&session->plan, err)
-        || !open_sandbox(session, err) || !open_streams(session, err))
+        || !open_sandbox(session, err))
         return false;
-    record_header(session);
     clock_await_file_times(session->recorder.written.start);
     if (!drop_privilege(session, err) || !trace_start(session->recorder.trace, err)
         || !drop_syscalls(session, err))
