@@ -1,8 +1,24 @@
 #include "common/clock.h"
 
 #include <limits.h>
-#include <stdio.h>
 #include <time.h>
+
+#define SECONDS_PER_DAY 86400
+#define DAYS_BEFORE_1970 719468 /* From March of the year 0. */
+
+/* Each run of zeros is a part, and one other character follows it. */
+#define STAMP_SHAPE "0000-00-00T00:00:00.000Z"
+
+enum part {
+    YEAR,
+    MONTH,
+    DAY,
+    HOUR,
+    MINUTE,
+    SECOND,
+    MILLISECOND,
+    PARTS
+};
 
 static int64_t clock_read(clockid_t id)
 {
@@ -30,34 +46,60 @@ int clock_poll_timeout(int64_t now, int64_t deadline)
     return (int)clock_earlier((deadline - now - 1) / NS_PER_MS + 1, INT_MAX);
 }
 
+/* Days from 1970 to the first of a month. Years count from March here, so a leap day comes last. */
+static int64_t days_before(int64_t year, int64_t month)
+{
+    year -= month <= 2;
+    int64_t days = year * 365 + year / 4 - year / 100 + year / 400;
+    return days + (153 * ((month + 9) % 12) + 2) / 5 - DAYS_BEFORE_1970;
+}
+
+/* Both directions are arithmetic: the C library's take a lock, and ten times as long. */
 struct timestamp clock_format(int64_t wall)
 {
-    struct timestamp stamp = { "" };
-    struct tm parts;
-    wall = wall < 0 ? 0 : wall;
-    time_t seconds = wall / NS_PER_SECOND;
-    size_t size = strftime(stamp.text, sizeof(stamp.text), "%FT%T", gmtime_r(&seconds, &parts));
-    snprintf(stamp.text + size, sizeof(stamp.text) - size, ".%03dZ",
-             (int)(wall % NS_PER_SECOND / NS_PER_MS));
+    int64_t ms = wall < 0 ? 0 : wall / NS_PER_MS, seconds = ms / 1000;
+    int64_t days = seconds / SECONDS_PER_DAY, year = 1970 + days / 366, month = 12;
+    while (days_before(year + 1, 1) <= days)
+        year++;
+    while (days_before(year, month) > days)
+        month--;
+    int64_t parts[PARTS] = { year,
+                             month,
+                             1 + days - days_before(year, month),
+                             seconds / 3600 % 24,
+                             seconds / 60 % 60,
+                             seconds % 60,
+                             ms % 1000 };
+
+    struct timestamp stamp = { STAMP_SHAPE };
+    for (size_t at = strlen(STAMP_SHAPE), part = PARTS; at-- > 0;) {
+        if (STAMP_SHAPE[at] != '0') {
+            part--;
+            continue;
+        }
+        stamp.text[at] = (char)('0' + parts[part] % 10);
+        parts[part] /= 10;
+    }
     return stamp;
 }
 
+/* Whatever is no time in that shape gives another text when it is formatted again. */
 bool clock_parse(struct span text, int64_t *wall)
 {
-    char copy[sizeof("2026-10-07T09:10:47.070Z")] = "";
-    if (text.size != sizeof(copy) - 1)
+    if (text.size != strlen(STAMP_SHAPE))
         return false;
-    memcpy(copy, text.data, text.size);
-
-    struct tm parts = { 0 };
-    int64_t milliseconds;
-    const char *rest = strptime(copy, "%Y-%m-%dT%H:%M:%S.", &parts);
-    if (!rest || !span_to_count(span_head(span_of(rest), 3), &milliseconds))
-        return false;
-    int64_t seconds = timegm(&parts);
+    int64_t parts[PARTS] = { 0 };
+    for (size_t at = 0, part = 0; at < text.size; at++) {
+        if (STAMP_SHAPE[at] != '0')
+            part++;
+        else
+            parts[part] = parts[part] * 10 + (unsigned char)(text.data[at] - '0') % 10;
+    }
+    int64_t days = days_before(parts[YEAR], parts[MONTH]) + parts[DAY] - 1;
+    int64_t seconds = ((days * 24 + parts[HOUR]) * 60 + parts[MINUTE]) * 60 + parts[SECOND];
     if (seconds < 0 || seconds >= INT64_MAX / NS_PER_SECOND)
         return false;
-    *wall = seconds * NS_PER_SECOND + milliseconds * NS_PER_MS;
+    *wall = seconds * NS_PER_SECOND + parts[MILLISECOND] * NS_PER_MS;
     return span_is(text, clock_format(*wall).text);
 }
 

@@ -8,6 +8,7 @@
 #include "tests/unit/support/test.h"
 
 #include <fnmatch.h>
+#include <time.h>
 
 static void assert_appends(void (*append)(struct buffer *, struct span), const char *text,
                            const char *expected)
@@ -193,6 +194,29 @@ TEST(time_is_read_only_as_it_is_written)
     ck_assert(!clock_parse(span_of("2023-02-29T09:10:47.070Z"), &wall));
     ck_assert(!clock_parse(span_of("9999-01-01T00:00:00.000Z"), &wall));
     ck_assert(!clock_parse(span_of("2024-02-29T09:10:47Z"), &wall));
+}
+
+TEST(every_day_is_written_as_the_c_library_writes_it)
+{
+    for (time_t seconds = 0; seconds < INT64_MAX / NS_PER_SECOND; seconds += 86399) {
+        struct timestamp expected;
+        struct tm parts;
+        int64_t wall = seconds * NS_PER_SECOND + 907 * NS_PER_MS, read = 0;
+        strftime(expected.text, sizeof(expected.text), "%FT%T.907Z", gmtime_r(&seconds, &parts));
+        if (strcmp(clock_format(wall).text, expected.text) != 0
+            || !clock_parse(span_of(expected.text), &read) || read != wall)
+            ck_abort_msg("%s is written or read wrongly", expected.text);
+    }
+}
+
+TEST(time_with_one_wrong_character_is_refused)
+{
+    for (size_t at = 0; at < strlen("2024-02-29T09:10:47.070Z"); at++) {
+        struct timestamp stamp = { "2024-02-29T09:10:47.070Z" };
+        int64_t wall;
+        stamp.text[at] += 10;
+        ck_assert_msg(!clock_parse(span_of(stamp.text), &wall), "%s is read", stamp.text);
+    }
 }
 
 TEST(poll_never_wakes_before_its_deadline)
