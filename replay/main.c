@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "replay/command/commands.h"
 
+#include <malloc.h>
 #include <stdio.h>
 
 /* A row without a command is one that `bellglass` runs itself. */
@@ -91,8 +92,22 @@ static int refuse(const char *name, const char *nearest, char **arguments)
     return main_fail(&err, arguments);
 }
 
+/*
+ * Many commands read thousands of traces, and print as many lines. Left alone, malloc would hand
+ * each trace's buffers back to the kernel, and stdout would make a write of every 4 KiB.
+ */
+static void prepare_for_bulk(void)
+{
+    static char output[64 * KIB];
+    mallopt(M_MMAP_THRESHOLD, 2 * MIB);
+    mallopt(M_TRIM_THRESHOLD, 4 * MIB);
+    if (!isatty(STDOUT_FILENO))
+        setvbuf(stdout, output, _IOFBF, sizeof(output));
+}
+
 int main(int argc, char **argv)
 {
+    prepare_for_bulk();
     if (argc < 2) {
         print_overview(stderr);
         return EXIT_USAGE;

@@ -12,7 +12,7 @@
 
 static bool wants_colour(void)
 {
-    static enum {
+    static _Atomic enum {
         UNKNOWN,
         YES,
         NO
@@ -37,6 +37,12 @@ void output_append_toned(struct buffer *out, enum tone tone, const char *words)
         buffer_append_string(out, words);
 }
 
+void output_append_spaces(struct buffer *out, size_t count)
+{
+    memset(buffer_reserve(out, count), ' ', count);
+    out->size += count;
+}
+
 void output_append_value(struct buffer *out, const struct json *value, size_t limit)
 {
     AUTO(buffer_free) struct buffer scratch = { 0 };
@@ -48,7 +54,7 @@ void output_append_column(struct buffer *out, const struct json *value, size_t w
 {
     size_t start = out->size;
     output_append_value(out, value, COLUMN_BRIEF);
-    buffer_format(out, "%*s  ", (int)(width - size_min(width, out->size - start)), "");
+    output_append_spaces(out, width - size_min(width, out->size - start) + 2);
 }
 
 void output_append_command(struct buffer *out, const struct json *words, size_t limit)

@@ -16,6 +16,8 @@ enum tone {
 /* Appends our own words, in colour where stdout is a terminal that wants it. */
 void output_append_toned(struct buffer *out, enum tone tone, const char *words);
 
+void output_append_spaces(struct buffer *out, size_t count);
+
 /* Appends a JSON string's text or another value's source, safely and cut after `limit` bytes. */
 void output_append_value(struct buffer *out, const struct json *value, size_t limit);
 

@@ -4,7 +4,6 @@
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/trace/reader.h"
-#include "replay/archive/crew.h"
 
 #include <sys/stat.h>
 
@@ -227,7 +226,7 @@ static void look_again(const struct round *round, const struct shelf *shelf,
 struct checkup *checkup_all(const struct shelves *shelves, const struct public_key *key)
 {
     struct round round = { shelves, key, memory_new(shelves->slot_count, sizeof(struct checkup)) };
-    crew_run(shelves->slot_count, check_slot, &round);
+    shelves_visit(shelves, check_slot, &round);
     for (size_t i = 0; i < shelves->count; i++) {
         const struct shelf *shelf = shelves->items[i];
         bool stale = inventory_is_sound(&shelf->inventory) && inventory_is_stale(&shelf->inventory);

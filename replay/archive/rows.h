@@ -1,7 +1,8 @@
 /* The calls that a search has found, kept outside memory and printed in the order of time. */
 #pragma once
 
-#include "replay/archive/crew.h"
+#include "common/clock.h"
+#include "common/workers.h"
 #include "replay/archive/touch.h"
 #include "replay/store/origin.h"
 
@@ -29,12 +30,16 @@ struct row_store {
     struct row *rows;
     size_t count;
     size_t widths[ROW_COLUMNS];
+    struct buffer scratch; /* A row while they are found, and a part of `text` afterwards. */
+    uint64_t part_start;
+    int64_t second; /* Of the latest row, with its local time. */
+    struct timestamp local_time;
 };
 
 /* Set `format`, and zero the rest. */
 struct rows {
     enum row_format format;
-    struct row_store stores[CREW_MAX];
+    struct row_store stores[WORKERS_MAX];
 };
 
 void rows_add(struct rows *rows, size_t worker, const struct found_call *found);

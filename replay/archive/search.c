@@ -189,7 +189,7 @@ void search_run(struct search *search)
     search->visits = memory_new(search->shelves.slot_count, sizeof(*search->visits));
     if (search->shelves.count > 1)
         find_repeats(search);
-    crew_run(search->shelves.slot_count, visit_slot, search);
+    shelves_visit(&search->shelves, visit_slot, search);
 }
 
 void search_free(struct search *search)

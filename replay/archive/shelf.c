@@ -3,10 +3,14 @@
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/trace/format.h"
+#include "common/workers.h"
 #include "replay/store/catalog.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
+
+/* Fewer are read one at a time, so that a few huge traces need the memory of one. */
+#define SLOTS_PER_WORKER ((size_t)8)
 
 static struct shelf *add_shelf(struct shelves *shelves)
 {
@@ -105,6 +109,13 @@ bool shelves_require_some(const struct shelves *shelves, const char *verb, const
     }
     error_store(err, ERROR_INVALID, "there is nothing to %s in %s", verb, place);
     return error_advise(err, "Name a trace, or a folder with *" TRACE_SUFFIX " files.");
+}
+
+void shelves_visit(const struct shelves *shelves,
+                   void (*visit)(void *context, size_t index, size_t worker), void *context)
+{
+    size_t most = shelves->slot_count / SLOTS_PER_WORKER;
+    workers_run(&(struct jobs){ shelves->slot_count, context, visit, .workers_max = most ?: 1 });
 }
 
 void shelves_free(struct shelves *shelves)

@@ -35,6 +35,10 @@ bool shelves_gather(struct shelves *shelves, const struct list *names, const cha
 bool shelves_require_some(const struct shelves *shelves, const char *verb, const char *place,
                           struct error *err);
 
+/* Calls `visit` for each slot, on several workers where there are many. */
+void shelves_visit(const struct shelves *shelves,
+                   void (*visit)(void *context, size_t index, size_t worker), void *context);
+
 void shelves_free(struct shelves *shelves);
 
 /* Whether its ledger lists it, and it is not there. */

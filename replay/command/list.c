@@ -1,6 +1,6 @@
 #include "common/path.h"
 #include "common/text.h"
-#include "common/trace/reader.h"
+#include "common/trace/format.h"
 #include "replay/command/commands.h"
 #include "replay/output.h"
 #include "replay/run/run.h"
@@ -11,44 +11,34 @@
 
 #define COMMAND_BRIEF ((size_t)120)
 
-/* `header` is NULL where it cannot be read, and `problem` then says why. */
-struct listed {
-    const char *path;
-    const struct json *header;
-    bool has_journal;
-    struct error problem;
-};
-
-static void print_text(const struct listed *trace)
+static void describe_in_text(struct buffer *out, const struct catalog_glance *trace)
 {
-    AUTO(buffer_free) struct buffer out = { 0 };
     if (trace->header) {
-        output_append_column(&out, json_member(trace->header, "id"), TRACE_ID_SIZE);
-        output_append_column(&out, json_member(trace->header, "time"), 0);
-        output_append_column(&out, json_member(trace->header, "mode"), strlen("exec"));
+        output_append_column(out, json_member(trace->header, "id"), TRACE_ID_SIZE);
+        output_append_column(out, json_member(trace->header, "time"), 0);
+        output_append_column(out, json_member(trace->header, "mode"), strlen("exec"));
         if (trace->has_journal)
-            output_append_toned(&out, TONE_DOUBT, "(unclosed)  ");
-        output_append_command(&out, json_member(trace->header, "command"), COMMAND_BRIEF);
+            output_append_toned(out, TONE_DOUBT, "(unclosed)  ");
+        output_append_command(out, json_member(trace->header, "command"), COMMAND_BRIEF);
         const struct json *imported = json_member(trace->header, "imported");
         if (imported) {
-            output_append_value(&out, json_member(imported, "file"), COMMAND_BRIEF);
-            buffer_append_string(&out, ", entry ");
-            output_append_value(&out, json_member(imported, "entry"), COMMAND_BRIEF);
+            output_append_value(out, json_member(imported, "file"), COMMAND_BRIEF);
+            buffer_append_string(out, ", entry ");
+            output_append_value(out, json_member(imported, "entry"), COMMAND_BRIEF);
         }
     } else {
-        output_append_toned(&out, TONE_BAD, "unreadable: ");
-        text_append_safe(&out, span_of(trace->problem.message));
+        output_append_toned(out, TONE_BAD, "unreadable: ");
+        text_append_safe(out, span_of(trace->problem.message));
     }
-    buffer_append_byte(&out, '\n');
-    output_text(&out);
+    buffer_append_byte(out, '\n');
 }
 
-static void print_json(const struct listed *trace)
+static void describe_in_json(struct buffer *out, const struct catalog_glance *trace)
 {
     static const char *const members[] = { "id", "time", "mode", "user", "command", "labels" };
 
-    AUTO(buffer_free) struct buffer out = { 0 };
-    struct json_writer writer = { .out = &out };
+    AUTO(buffer_free) struct buffer line = { 0 };
+    struct json_writer writer = { .out = &line };
     json_open_object(&writer, NULL);
     json_put_string(&writer, "type", "trace");
     json_put_string(&writer, "trace", trace->path);
@@ -59,21 +49,8 @@ static void print_json(const struct listed *trace)
     else
         json_put_string(&writer, "problem", trace->problem.message);
     json_close_object(&writer);
-    output_json(&writer);
-}
-
-static void list_one(const char *path, bool as_json)
-{
-    AUTO(trace_reader_close) struct trace_reader reader = { 0 };
-    struct listed trace = { .path = path };
-    struct trace_record header;
-    if (trace_reader_open(&reader, path, &trace.problem)
-        && trace_read(&reader, &header, &trace.problem))
-        trace.header = header.fields;
-    else if (reader.state != TRACE_INVALID)
-        error_store(&trace.problem, ERROR_INVALID, "%s stops before its header ends", path);
-    trace.has_journal = reader.journal.exists;
-    (as_json ? print_json : print_text)(&trace);
+    json_end_line(&writer);
+    output_escape_json(out, buffer_span(&line));
 }
 
 static bool list(struct invocation *invocation, struct error *err)
@@ -85,20 +62,23 @@ static bool list(struct invocation *invocation, struct error *err)
         error_store(err, ERROR_INVALID, "%s is not a folder", folder);
         return error_advise(err, "Name a folder of traces, or none for the usual one.");
     }
-    AUTO(catalog_free) struct catalog catalog = { 0 };
+    bool as_json = invocation_has(invocation, "json");
+    AUTO(catalog_free)
+    struct catalog catalog = { .describe = as_json ? describe_in_json : describe_in_text };
     if (!catalog_read(&catalog, folder, err))
         return false;
 
-    bool as_json = invocation_has(invocation, "json");
     bool is_run = run_is_folder(folder);
     AUTO(list_free) struct list runs = { 0 };
     AUTO(list_free) struct list scores = { 0 };
+    AUTO(buffer_free) struct buffer line = { 0 };
     results_find(folder, &runs, &scores);
     for (size_t i = 0; i < catalog.count; i++) {
         AUTO_FREE char *run =
             is_run || runs.count == 0 ? NULL : results_run_of(catalog.entries[i].path);
         if (!run)
-            list_one(catalog.entries[i].path, as_json);
+            catalog_append_description(&catalog, i, &line);
+        output_text(&line);
     }
     for (size_t i = 0; i < runs.count; i++)
         results_print_run(runs.items[i], as_json);

@@ -3,19 +3,13 @@
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/path.h"
+#include "common/workers.h"
 #include "replay/eval/registry.h"
 #include "replay/judge/stamp.h"
 
 #include <ctype.h>
-#include <sched.h>
 
 #define NAME_BYTES ((size_t)40)
-
-static size_t count_cores(void)
-{
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1;
-}
 
 static bool has_hosts(struct setup *setup)
 {
@@ -69,7 +63,7 @@ bool lab_open(struct lab *lab, struct setup *setup, struct lab_options options, 
 {
     *lab = (struct lab){ .setup = setup, .options = options };
     if (options.jobs == 0)
-        lab->options.jobs = count_cores();
+        lab->options.jobs = workers_count();
     struct draft *draft = &lab->draft;
     if (!setup_check_runnable(setup, err) || !project_read(&lab->project, setup, err)
         || !pool_open(&lab->pool, err)

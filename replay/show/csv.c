@@ -28,6 +28,18 @@ static void start_cell(struct csv_writer *csv)
     csv->after_cell = true;
 }
 
+/* How much of the text, up to `most`, has nothing to quote and no character that a cut could split.
+ */
+static size_t plain_size(struct span text, size_t most)
+{
+    size_t size = 0;
+    most = size_min(most, text.size);
+    while (size < most && (unsigned char)text.data[size] < 0x80 && text.data[size] != '"'
+           && text.data[size] != ';')
+        size++;
+    return size;
+}
+
 void csv_put_text(struct csv_writer *csv, struct span text)
 {
     AUTO(buffer_free) struct buffer safe = { 0 };
@@ -40,10 +52,13 @@ void csv_put_text(struct csv_writer *csv, struct span text)
     /* Where the list separator is a semicolon, a spreadsheet starts a cell after each. */
     size_t start = csv->out->size;
     for (bool at_start = true; rest.size > 0 && csv->out->size - start < CELL_BYTES;) {
+        if (at_start && starts_formula(rest))
+            buffer_append_byte(csv->out, '\'');
         uint32_t point;
-        size_t size = utf8_decode(rest, &point);
-        buffer_append_string(csv->out, at_start && starts_formula(rest) ? "'" : "");
-        buffer_append_string(csv->out, rest.data[0] == '"' ? "\"" : "");
+        size_t size =
+            plain_size(rest, CELL_BYTES - (csv->out->size - start)) ?: utf8_decode(rest, &point);
+        if (rest.data[0] == '"')
+            buffer_append_byte(csv->out, '"');
         at_start = rest.data[0] == ';';
         buffer_append(csv->out, span_head(rest, size ? size : 1));
         rest = span_skip(rest, size ? size : 1);

@@ -22,10 +22,10 @@ enum tone outcome_tone(enum outcome outcome)
     return outcome == OUTCOME_CANCELLED || outcome == OUTCOME_UNANSWERED ? TONE_DOUBT : TONE_BAD;
 }
 
-static void append_word(struct buffer *out, enum tone tone, const char *word)
+static void append_word(struct buffer *out, enum tone tone, const char *word, size_t width)
 {
     output_append_toned(out, tone, word);
-    buffer_format(out, "%*s", WORD_WIDTH + 1 - (int)strlen(word), "");
+    output_append_spaces(out, width - size_min(width, strlen(word)));
 }
 
 static void append_time(struct page *page, int64_t wall)
@@ -48,14 +48,13 @@ static void append_time(struct page *page, int64_t wall)
 void entry_begin(struct page *page, int64_t wall, enum tone tone, const char *word)
 {
     append_time(page, wall);
-    append_word(&page->text, tone, word);
+    append_word(&page->text, tone, word, WORD_WIDTH + 1);
 }
 
 static void begin_detail(struct buffer *out, enum tone tone, const char *word)
 {
     buffer_append_string(out, DETAIL_INDENT "  ");
-    output_append_toned(out, tone, word);
-    buffer_format(out, "%*s", WORD_WIDTH - 1 - (int)strlen(word), "");
+    append_word(out, tone, word, WORD_WIDTH - 1);
 }
 
 /* Appends `before` and a member's value, if the object has that member. */

@@ -62,29 +62,50 @@ bool catalog_scan(const char *folder, bool with_ledgers, struct list *paths, str
     return errno == 0 || unreadable_folder(folder, errno, err);
 }
 
-/* A damaged trace keeps its place, so that `latest` never quietly means an older one. */
-static struct catalog_entry read_entry(const char *path)
+static int64_t time_of_change(const char *path)
 {
-    struct catalog_entry entry = { .path = string_copy(path), .id = string_copy(path_name(path)) };
     struct stat status;
-    if (stat(path, &status) == 0 && status.st_mtim.tv_sec >= 0)
-        entry.changed =
-            clock_earlier(status.st_mtim.tv_sec, INT64_MAX / NS_PER_SECOND - 1) * NS_PER_SECOND
-            + status.st_mtim.tv_nsec;
-    entry.wall = entry.changed;
+    if (stat(path, &status) < 0 || status.st_mtim.tv_sec < 0)
+        return 0;
+    return clock_earlier(status.st_mtim.tv_sec, INT64_MAX / NS_PER_SECOND - 1) * NS_PER_SECOND
+        + status.st_mtim.tv_nsec;
+}
 
+static struct catalog_glance glance_at(struct trace_reader *reader, const char *path)
+{
+    struct catalog_glance glance = { .path = path };
+    struct trace_record header;
+    if (trace_reader_open(reader, path, &glance.problem)
+        && trace_read(reader, &header, &glance.problem))
+        glance.header = header.fields;
+    else if (reader->state != TRACE_INVALID)
+        error_store(&glance.problem, ERROR_INVALID, "%s stops before its header ends", path);
+    glance.has_journal = reader->journal.exists;
+    return glance;
+}
+
+/* A damaged trace keeps its place, so that `latest` never quietly means an older one. */
+static void read_entry(void *context, size_t index, size_t worker)
+{
+    struct catalog *catalog = context;
+    struct catalog_entry *entry = &catalog->entries[index];
     AUTO(trace_reader_close) struct trace_reader reader = { 0 };
     AUTO(buffer_free) struct buffer scratch = { 0 };
-    struct trace_record header;
-    struct error ignored;
-    if (!trace_reader_open(&reader, path, &ignored) || !trace_read(&reader, &header, &ignored))
-        return entry;
-    int64_t wall;
-    if (clock_parse(json_text(json_member(header.fields, "time"), &scratch), &wall))
-        entry.wall = wall;
-    struct span id = json_text(json_member(header.fields, "id"), &scratch);
-    string_replace(&entry.id, span_copy(span_head(id, ID_KEPT)));
-    return entry;
+    entry->changed = time_of_change(entry->path);
+    struct catalog_glance glance = glance_at(&reader, entry->path);
+    if (!clock_parse(json_text(json_member(glance.header, "time"), &scratch), &entry->wall))
+        entry->wall = entry->changed;
+    entry->id = glance.header
+        ? span_copy(span_head(json_text(json_member(glance.header, "id"), &scratch), ID_KEPT))
+        : string_copy(path_name(entry->path));
+    if (!catalog->describe)
+        return;
+    scratch.size = 0;
+    catalog->describe(&scratch, &glance);
+    entry->worker = worker;
+    entry->start = spool_size(&catalog->descriptions[worker]);
+    entry->size = scratch.size;
+    spool_append(&catalog->descriptions[worker], buffer_span(&scratch));
 }
 
 static int compare_entries(const void *left, const void *right)
@@ -104,13 +125,22 @@ bool catalog_read(struct catalog *catalog, const char *folder, struct error *err
         return false;
     catalog->entries = memory_new(paths.count, sizeof(*catalog->entries));
     for (catalog->count = 0; catalog->count < paths.count; catalog->count++)
-        catalog->entries[catalog->count] = read_entry(paths.items[catalog->count]);
+        catalog->entries[catalog->count].path = take_string(&paths.items[catalog->count]);
+    workers_run(&(struct jobs){ catalog->count, catalog, .work = read_entry });
     qsort(catalog->entries, catalog->count, sizeof(*catalog->entries), compare_entries);
     return true;
 }
 
+void catalog_append_description(const struct catalog *catalog, size_t index, struct buffer *out)
+{
+    const struct catalog_entry *entry = &catalog->entries[index];
+    spool_read(&catalog->descriptions[entry->worker], entry->start, entry->size, out);
+}
+
 void catalog_free(struct catalog *catalog)
 {
+    for (size_t i = 0; i < WORKERS_MAX; i++)
+        spool_clear(&catalog->descriptions[i]);
     for (size_t i = 0; i < catalog->count; i++) {
         free(catalog->entries[i].path);
         free(catalog->entries[i].id);

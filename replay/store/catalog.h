@@ -2,7 +2,18 @@
 #pragma once
 
 #include "common/error.h"
+#include "common/json/value.h"
 #include "common/list.h"
+#include "common/workers.h"
+#include "replay/calls/spool.h"
+
+/* `header` is NULL where it cannot be read, and `problem` then says why. */
+struct catalog_glance {
+    const char *path;
+    const struct json *header;
+    bool has_journal;
+    struct error problem;
+};
 
 /* What a trace's header says of it. */
 struct catalog_entry {
@@ -10,9 +21,15 @@ struct catalog_entry {
     char *id;     /* The file's name where the header cannot be read. */
     int64_t wall; /* The time of the last change where the header cannot be read. */
     int64_t changed;
+    size_t worker; /* With the next two, where its description is. */
+    uint64_t start;
+    size_t size;
 };
 
+/* Zero it, but for `describe` if that is wanted. It runs on any thread, once for each trace. */
 struct catalog {
+    void (*describe)(struct buffer *out, const struct catalog_glance *trace);
+    struct spool descriptions[WORKERS_MAX];
     struct catalog_entry *entries; /* The oldest first. */
     size_t count;
 };
@@ -28,6 +45,7 @@ bool catalog_names_folder(const char *name);
 
 /* Reads the header of each trace below a folder. One that does not exist holds none. */
 bool catalog_read(struct catalog *catalog, const char *folder, struct error *err);
+void catalog_append_description(const struct catalog *catalog, size_t index, struct buffer *out);
 void catalog_free(struct catalog *catalog);
 
 /* Adds the trace that a path, `latest` or part of an id names. `folder` is as for catalog_folder.
