@@ -12,11 +12,13 @@ from pathlib import Path
 from typing import Callable, Iterator
 
 import tables
-from cases import evaluating, filesystem, messages, opens, scoring
+from cases import archive, evaluating, filesystem, growth, messages, opens, scoring, tracers
 from figures import Row
 from rig import Rig, Skipped, Wrong
 
-CASES: dict[str, Callable[[Rig], Iterator[Row]]] = {
+Cases = dict[str, Callable[[Rig], Iterator[Row]]]
+
+USUAL: Cases = {
     "small": messages.small,
     "large": messages.large,
     "launch": messages.launch,
@@ -25,7 +27,16 @@ CASES: dict[str, Callable[[Rig], Iterator[Row]]] = {
     "score": scoring.score,
     "eval": evaluating.evaluation,
     "mutate": evaluating.mutate,
+    "calls": growth.calls,
+    "folder": growth.folder,
+    "tools": growth.tools,
+    "flight": growth.flight,
+    "keys": growth.keys,
+    "workspace": growth.workspace,
+    "sandboxes": growth.sandboxes,
 }
+# These give the figures of docs/tracing.md and docs/archive.md, and run only when they are named.
+CASES = USUAL | {"tracers": tracers.tracers, "archive": archive.archive}
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -72,7 +83,7 @@ def main() -> int:
     rows: list[Row] = []
     notes = []
     status = 0
-    for name in arguments.cases or CASES:
+    for name in arguments.cases or USUAL:
         began = time.monotonic()
         try:
             with case_folder(arguments.keep, name) as folder:

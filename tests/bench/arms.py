@@ -42,10 +42,10 @@ class Setup:
         self.traces = rig.subfolder(f"{name}.traces")
         self.policy = rig.folder / f"{name}.policy.json"
         self.allow(ALLOWED)
-        self.server = list(server or [self.workspace / "server", self.workspace / "results"])
+        self.server = list(server or [self.workspace / "server", self.workspace / "replies"])
         if not server:
             shutil.copy(rig.tool("server"), self.workspace)
-            (self.workspace / "results").write_bytes(b"\n".join([*script.results, b""]))
+            (self.workspace / "replies").write_bytes(b"".join(script.on_file))
             self.counts[traces.MASKED] = 2
         os.environ[SECRET_NAME] = SECRET
 
@@ -82,6 +82,10 @@ class Setup:
 
     def last_trace(self) -> Path:
         return max(self.traces.glob("*.jsonl.zst"))
+
+    def forget_traces(self) -> None:
+        shutil.rmtree(self.traces)
+        self.traces.mkdir()
 
     def check_trace(self, counts: Mapping[bytes, int] = {}) -> None:
         traces.check(self.rig, self.last_trace(), {**self.counts, **counts})

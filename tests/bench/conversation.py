@@ -1,6 +1,7 @@
 """Scripts of requests, played by client.c, with every reply compared."""
 import itertools
 import json
+import random
 from array import array
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,12 +26,12 @@ SPARE_ROOM = 1 << 16
 
 
 class Script:
-    """Requests in turns. For server.c, also the results that it is to give, and so its replies."""
+    """Requests in turns. For server.c, also the replies, and those that it keeps on file."""
 
     def __init__(self) -> None:
         self.requests: list[bytes] = []
         self.turns = array("Q")
-        self.results: list[bytes] = []
+        self.on_file: list[bytes] = []
         self.replies: list[bytes] = []
         self.calls = 0
         self.opening_turns = 0
@@ -54,8 +55,13 @@ class Script:
         self.replies.append(b'{"jsonrpc":"2.0","id":%d,"result":%s}\n' % (self._last_id, result))
 
     def give_result(self, result: bytes) -> None:
-        self.results.append(result)
         self.await_result(result)
+        self.on_file.append(self.replies[-1])
+
+    def shuffle_replies(self, count: int) -> None:
+        """Has the last ones come in another order than their requests."""
+        shuffled = random.Random(1).sample(self.replies[-count:], count)
+        self.replies[-count:] = self.on_file[-count:] = shuffled
 
     def end_turn(self, replies: int = 1) -> None:
         self.turns.extend([self._unsent, replies])
@@ -122,7 +128,6 @@ class Conversation:
         files[0].write_bytes(b"".join(script.requests))
         files[1].write_bytes(script.turns.tobytes())
         self.workspace = workspace
-        self.calls = script.calls
         self.replies = b"".join(script.replies)
         self._client = [rig.tool("client"), *files]
         self._opening_turns = script.opening_turns

@@ -1,11 +1,12 @@
 """What every case works with: the programs under test, and a folder of its own."""
+import contextlib
 import json
 import os
 import subprocess
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Sequence, TypeVar
+from typing import IO, Any, Iterator, Sequence, TypeVar
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 SECRET_NAME = "BENCH_TOKEN"
@@ -43,6 +44,29 @@ def timed(command: Command, status: int = 0, cwd: Path | None = None) -> tuple[f
     return time.perf_counter() - began, output
 
 
+@contextlib.contextmanager
+def running(command: Command) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+    """Gives a command's stdin and stdout. Afterwards it must end well."""
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        assert process.stdin and process.stdout
+        yield process.stdin, process.stdout
+    expect(process.returncode, 0, f"the status of {command[0]}")
+
+
+@contextlib.contextmanager
+def one_core() -> Iterator[None]:
+    """Keeps what is started meanwhile on one core. It can also decorate a function.
+
+    In a VM, waking an idle core can take far longer than the work that it is woken for.
+    """
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
 def write_json(path: Path, value: Any) -> Path:
     path.write_text(json.dumps(value, indent=1))
     return path
@@ -69,7 +93,8 @@ class Rig:
         os.makedirs(self.folder / name, exist_ok=True)
         return self.folder / name
 
-    def has_bpf(self) -> bool:
+    def tracers(self) -> list[str]:
+        """Those that can run here."""
         report = subprocess.run([self.bellglass, "doctor", "--json"], capture_output=True).stdout
-        checks = json.loads(report)["checks"]
-        return any(check["name"] == "bpf-tracer" and check["ok"] for check in checks)
+        held = [check["name"] for check in json.loads(report)["checks"] if check["ok"]]
+        return ["seccomp", "bpf"] if "bpf-tracer" in held else ["seccomp"]

@@ -3,7 +3,7 @@
  * [N]
  *
  * The tool `echo` returns its message, and `open` opens a file many times. Any other request gets
- * the next line of RESULTS for its result. With N, replies to such calls wait until there are N of
+ * the next line of REPLIES. With N, replies to such calls wait until there are N of
  * them.
  */
 #include "tests/bench/helpers.h"
@@ -14,7 +14,7 @@
 
 #define ROOM (64 << 20)
 
-static struct bytes results;
+static struct bytes replies;
 static struct bytes output;
 
 /* Takes `prefix` off the text, if it is there. */
@@ -32,7 +32,7 @@ static struct bytes take_until(struct bytes *text, char end)
 {
     char *found = memchr(text->data, end, text->size);
     if (!found)
-        errx(1, "a request or its result is cut short");
+        errx(1, "a request or a reply is cut short");
     struct bytes part = { text->data, (size_t)(found - text->data) };
     *text = (struct bytes){ found + 1, text->size - part.size - 1 };
     return part;
@@ -51,13 +51,6 @@ static void put_string(const char *text)
     put((struct bytes){ (char *)text, strlen(text) });
 }
 
-static void put_text_result(struct bytes string)
-{
-    put_string("{\"content\":[{\"type\":\"text\",\"text\":");
-    put(string);
-    put_string("}]}");
-}
-
 /* The arguments go on as in /etc/hosts","times":1000 */
 static void open_file(struct bytes arguments)
 {
@@ -70,34 +63,43 @@ static void open_file(struct bytes arguments)
             err(1, "cannot open %s", path.data);
         close(fd);
     }
-    put_string("{\"content\":[]}");
+}
+
+static void begin_reply(struct bytes id)
+{
+    put_string("{\"jsonrpc\":\"2.0\",\"id\":");
+    put(id);
+    put_string(",\"result\":{\"content\":[");
 }
 
 /* True if the reply may wait. */
 static bool answer(struct bytes request)
 {
-    put_string("{\"jsonrpc\":\"2.0\",\"id\":");
-    put(take_until(&request, ','));
-    put_string(",\"result\":");
-    bool may_wait = false;
+    struct bytes id = take_until(&request, ',');
     bool is_call = take(&request, "\"method\":\"tools/call\",\"params\":{\"name\":");
     if (take(&request, "\"echo\",\"arguments\":{\"message\":")) {
-        put_text_result((struct bytes){ request.data, request.size - strlen("}}}") });
-    } else if (take(&request, "\"open\",\"arguments\":{\"path\":\"")) {
-        open_file(request);
-    } else {
-        put(take_until(&results, '\n'));
-        may_wait = is_call;
+        begin_reply(id);
+        put_string("{\"type\":\"text\",\"text\":");
+        put((struct bytes){ request.data, request.size - strlen("}}}") });
+        put_string("}]}}\n");
+        return false;
     }
-    put_string("}\n");
-    return may_wait;
+    if (take(&request, "\"open\",\"arguments\":{\"path\":\"")) {
+        open_file(request);
+        begin_reply(id);
+        put_string("]}}\n");
+        return false;
+    }
+    put(take_until(&replies, '\n'));
+    put_string("\n");
+    return is_call;
 }
 
 int main(int argc, char **argv)
 {
     if (argc < 2)
-        errx(2, "usage: server RESULTS [N]");
-    results = map_file(argv[1], 0);
+        errx(2, "usage: server REPLIES [N]");
+    replies = map_file(argv[1], 0);
     output.data = map_room(ROOM, 0).data;
     long together = argc > 2 ? strtol(argv[2], NULL, 10) : 1, waiting = 0;
 

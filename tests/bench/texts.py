@@ -32,6 +32,7 @@ def passages(packages: Path, size: int) -> Iterator[str]:
         start = (start + size) % len(corpus)
 
 
+@functools.cache
 def phrases(packages: Path) -> list[str]:
     """Lines of 20 to 80 characters, each once."""
     lines = (line.strip() for text in documents(packages) for line in text.split("\n"))

@@ -1,9 +1,8 @@
 """Checks that a trace is whole, and holds what happened."""
-import subprocess
 from pathlib import Path
 from typing import Iterator, Mapping
 
-from rig import SECRET, SECRET_NAME, Rig, expect, output_of
+from rig import SECRET, SECRET_NAME, Rig, expect, output_of, running
 
 CALL = b'"method":"tools/call"'
 REPLY = b'"from":"server","to":"client"'
@@ -13,11 +12,9 @@ MASKED = f"The token is [masked:{SECRET_NAME}].".encode()
 
 def pieces(trace: Path) -> Iterator[bytes]:
     """The trace's text, as `zstd` reads it, in pieces of whole lines."""
-    with subprocess.Popen(["zstd", "-dc", trace], stdout=subprocess.PIPE) as zstd:
-        assert zstd.stdout
-        while piece := zstd.stdout.read(1 << 20):
-            yield piece + zstd.stdout.readline()
-    expect(zstd.returncode, 0, f"zstd's status for {trace}")
+    with running(["zstd", "-dc", trace]) as (_, text):
+        while piece := text.read(1 << 20):
+            yield piece + text.readline()
 
 
 def check(rig: Rig, trace: Path, counts: Mapping[bytes, int]) -> None:

@@ -6,7 +6,7 @@ from typing import Iterator
 import texts
 from arms import Setup, opened_script
 from figures import Comparison, Figure, Goal, Row, fastest, interleave, percentile
-from rig import Rig, output_of
+from rig import Rig, one_core, output_of
 
 
 def small_setup(rig: Rig, calls: int) -> Setup:
@@ -16,10 +16,9 @@ def small_setup(rig: Rig, calls: int) -> Setup:
     return Setup(rig, "small", script)
 
 
-def small(rig: Rig) -> Iterator[Row]:
-    setup = small_setup(rig, rig.size(10_000, 4_000))
+def round_trip_rows(setup: Setup, work: str) -> Iterator[Row]:
     arms = {"": setup.bellglass(), **setup.relays("narrow")}
-    rounds = interleave(rig.size(11, 5), arms)
+    rounds = interleave(setup.rig.size(9, 5), arms)
     trips = {name: [times.round_trips() for times in rounds[name]] for name in arms}
 
     def figures(percent: int) -> tuple[Figure, Figure]:
@@ -29,8 +28,16 @@ def small(rig: Rig) -> Iterator[Row]:
         )
         return ours, fastest(relays)
 
-    yield Comparison("Small call, median round trip", *figures(50), Goal(1.25), Goal(1.05))
+    yield Comparison(work, *figures(50), Goal(1.25), Goal(1.05))
     yield Comparison("The same, 99th percentile", *figures(99), Goal(2), Goal(1.3))
+
+
+def small(rig: Rig) -> Iterator[Row]:
+    """Waking another core costs all arms alike, and hides their own work. One core shows that."""
+    setup = small_setup(rig, rig.size(5_000, 2_000))
+    yield from round_trip_rows(setup, "Small call, median round trip")
+    with one_core():
+        yield from round_trip_rows(setup, "Small call, median, every process on one core")
 
 
 def trace_size(work: str, trace: Path, *goals: Goal) -> Row:

@@ -1,12 +1,11 @@
 """What tracing adds to an open."""
-import os
 import statistics
 from typing import Iterator
 
 from arms import Arm, Setup, opened_script
 from conversation import Times
-from figures import Comparison, Figure, Goal, Row, fastest, interleave
-from rig import Rig, Skipped, expect
+from figures import Comparison, Detail, Figure, Goal, Row, fastest, interleave
+from rig import Rig, Skipped, expect, one_core
 from texts import encoded
 
 SYSTEM_FILE = "/usr/bin/env"
@@ -32,10 +31,10 @@ class Opener:
         records = {b'"target":%s' % encoded(self.path): 0 if tracer == "none" else self.opens}
         return self.setup.bellglass(f"--tracer={tracer}", counts=records)
 
-    def strace(self, *wrapper: str) -> Times:
+    def strace(self) -> Times:
         log = self.setup.rig.folder / "strace.log"
         options = ["-f", "-y", "--seccomp-bpf", "--trace=%file,%network", f"--output={log}"]
-        times = self.setup.behind(*wrapper, "strace", *options)()
+        times = self.setup.behind("strace", *options)()
         expect(log.read_text().count(f'"{self.path}"'), self.opens, "the opens that strace saw")
         return times
 
@@ -47,14 +46,9 @@ def open_seconds(times: Times) -> float:
 def opens(rig: Rig) -> Iterator[Row]:
     """Both are held against the unconfined server, so the sandbox counts against bellglass."""
     opener = Opener(rig, "opens", SYSTEM_FILE, rig.size(8, 3))
-    tracers = ["seccomp", "bpf"] if rig.has_bpf() else ["seccomp"]
+    tracers = rig.tracers()
     arms = {tracer: opener.bellglass(tracer) for tracer in tracers}
-    # Where waking another core is slow, as in a VM, strace is several times faster on one.
-    core = str(min(os.sched_getaffinity(0)))
-    peers: dict[str, Arm] = {
-        STRACE: opener.strace,
-        f"{STRACE} on one core": lambda: opener.strace("taskset", "--cpu-list", core),
-    }
+    peers = {STRACE: opener.strace, f"{STRACE} on one core": one_core()(opener.strace)}
     arms |= peers | {"unconfined": opener.setup.behind()}
     rounds = interleave(rig.size(7, 3), arms)
 
@@ -66,5 +60,7 @@ def opens(rig: Rig) -> Iterator[Row]:
     for tracer in tracers:
         work = f"Time added to an open of an absolute path, `{tracer}`"
         yield Comparison(work, added(tracer), peer, *GOALS[tracer])
+    for name in peers.keys() - {peer.name}:
+        yield Detail(f"Time added to that open by {name}, the slower way", added(name))
     if "bpf" not in tracers:
         raise Skipped("the `bpf` tracer cannot run here, and `bellglass doctor` says why")

@@ -1,6 +1,7 @@
 """A long session: the memory that recording it takes, and the time that scoring it takes."""
 import json
 import random
+import re
 import shutil
 import subprocess
 import tempfile
@@ -11,10 +12,11 @@ from typing import Any, Iterator
 import texts
 from arms import Setup, opened_script
 from figures import Comparison, Figure, Goal, Row, interleave
-from rig import Command, Rig, expect, timed, write_json
+from rig import Command, Rig, expect, one_core, timed, write_json
 
 MIB = 1 << 20
 SAMPLE_SECONDS = 0.1
+PROSE = re.compile(r"[A-Za-z ,.*]+")
 STATES = [b"open", b"closed", b"draft"]
 ORACLES = [
     {"id": "quick", "tool": "*", "at": "/elapsed-ms", "lt": 30_000},
@@ -32,8 +34,8 @@ FILTER = 'select(.msg.params.name == "search") | .seq'
 def tracker_setup(rig: Rig, name: str, calls: int) -> Setup:
     """Calls as to an issue tracker: a search, then two look-ups. No two are alike."""
     chance = random.Random(1)
-    lines = (line for line in texts.phrases(rig.packages) if line.replace(" ", "").isalpha())
-    titles = [texts.encoded(line) for line in lines]
+    lines = (line for line in texts.phrases(rig.packages) if PROSE.fullmatch(line))
+    titles = [texts.encoded(line.lstrip("* ")) for line in lines]
     script = opened_script()
     for number in range(calls - script.calls):
         item, title = chance.getrandbits(20), chance.choice(titles)
@@ -66,8 +68,9 @@ def bellglass_pss(client: int) -> int:
     return total
 
 
+@one_core()
 def record(setup: Setup) -> list[int]:
-    """Plays the script through bellglass, and returns samples of its memory."""
+    """Plays the script through bellglass, where that is fastest, and samples its memory."""
     samples = []
     command = setup.conversation.command(setup.bellglass_command())
     with tempfile.TemporaryFile() as output:
