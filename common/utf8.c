@@ -1,9 +1,12 @@
 #include "common/utf8.h"
 
+#include "common/sweep/sweep.h"
 #include "common/vector.h"
 
-/* A byte's validity depends on at most this many bytes before it. */
-#define LOOK_BACK ((size_t)3)
+#define SEQUENCE_MAX ((size_t)4)
+
+/* Up to this size, a look for any byte past ASCII costs less than starting a sweep. */
+#define SHORT_TEXT ((size_t)512)
 
 static size_t sequence_size(char lead)
 {
@@ -48,7 +51,7 @@ size_t utf8_encode(uint32_t point, char *out)
 
 void utf8_append(struct buffer *out, uint32_t point)
 {
-    char *room = buffer_reserve(out, 4);
+    char *room = buffer_reserve(out, SEQUENCE_MAX);
     out->size += utf8_encode(point, room);
 }
 
@@ -61,55 +64,28 @@ size_t utf8_valid_prefix(struct span text)
     return valid;
 }
 
-/* Marks each of the sixteen bytes at `block` that cannot follow the three bytes before it. */
-static inline vector_flags block_flaws(const char *block)
+static bool is_ascii(struct span text)
 {
-    vector_bytes byte = vector_load(block);
-    vector_bytes back3 = vector_load(block - 3);
-    if (!vector_any((vector_flags)((byte | back3) >= 0x80)))
-        return (vector_flags){ 0 };
-
-    vector_bytes back1 = vector_load(block - 1);
-    vector_bytes back2 = vector_load(block - 2);
-    return (vector_flags)(
-        /* A continuation byte stands exactly where a lead byte calls for one. */
-        (((back1 >= 0xC0) | (back2 >= 0xE0) | (back3 >= 0xF0)) ^ ((byte & 0xC0) == 0x80))
-        /* Bytes that lead nothing. */
-        | ((byte & 0xFE) == 0xC0)
-        | (byte > 0xF4)
-        /* Overlong forms. */
-        | ((back1 == 0xE0) & (byte < 0xA0))
-        | ((back1 == 0xF0) & (byte < 0x90))
-        /* Surrogates, and points past U+10FFFF. */
-        | ((back1 == 0xED) & (byte > 0x9F)) | ((back1 == 0xF4) & (byte > 0x8F)));
-}
-
-/* The same for a block that overhangs the text, as if NULs lay around it. */
-static vector_flags edge_flaws(struct span text, size_t offset)
-{
-    char padded[LOOK_BACK + VECTOR_SIZE] = "";
-    size_t before = size_min(offset, LOOK_BACK);
-    struct span part = span_head(span_skip(text, offset - before), before + VECTOR_SIZE);
-    memcpy(padded + LOOK_BACK - before, part.data, part.size);
-    return block_flaws(padded + LOOK_BACK);
+    if (text.size < VECTOR_SIZE) {
+        char seen = 0;
+        for (size_t i = 0; i < text.size; i++)
+            seen = (char)(seen | text.data[i]);
+        return (unsigned char)seen < 0x80;
+    }
+    vector_bytes seen = vector_load(text.data + text.size - VECTOR_SIZE);
+    for (size_t at = 0; at + VECTOR_SIZE < text.size; at += VECTOR_SIZE)
+        seen |= vector_load(text.data + at);
+    return !vector_any((vector_flags)seen < 0);
 }
 
 bool utf8_is_valid(struct span text)
 {
-    if (text.size == 0)
-        return true;
-    vector_flags flaws = edge_flaws(text, 0);
-    size_t offset = VECTOR_SIZE;
-    for (; offset + VECTOR_SIZE <= text.size; offset += VECTOR_SIZE)
-        flaws |= block_flaws(text.data + offset);
-    if (offset <= text.size)
-        flaws |= edge_flaws(text, offset);
-    return !vector_any(flaws);
+    return (text.size <= SHORT_TEXT && is_ascii(text)) || sweeps()->is_utf8(text);
 }
 
 size_t utf8_whole_size(struct span text)
 {
-    for (size_t back = 1; back <= size_min(LOOK_BACK, text.size); back++) {
+    for (size_t back = 1; back <= size_min(SEQUENCE_MAX - 1, text.size); back++) {
         char byte = text.data[text.size - back];
         if (!utf8_is_continuation(byte))
             return sequence_size(byte) > back ? text.size - back : text.size;

@@ -25,6 +25,11 @@ static inline vector_bytes vector_load(const char *data)
     return bytes;
 }
 
+static inline void vector_store(char *data, vector_bytes bytes)
+{
+    memcpy(data, &bytes, sizeof(bytes));
+}
+
 /* The index of the first lane that is set, or VECTOR_SIZE. */
 static inline size_t vector_first(vector_flags flags)
 {
@@ -39,5 +44,9 @@ static inline size_t vector_first(vector_flags flags)
 
 static inline bool vector_any(vector_flags flags)
 {
+#if defined(__SSE2__)
+    return _mm_movemask_epi8((__m128i)flags) != 0;
+#else
     return vector_first(flags) < VECTOR_SIZE;
+#endif
 }

@@ -1,24 +1,31 @@
 #include "common/json/reader.h"
 
+#include "common/json/duplicates.h"
 #include "common/json/scan.h"
 #include "common/memory.h"
+#include "common/sweep/sweep.h"
 #include "common/utf8.h"
 
 #define WRAPPER_DEPTH ((size_t)8)
+#define TAPE_AT_FIRST ((size_t)64)
 #define TAPE_KEPT ((size_t)256 * 1024)
 
-/* Up to this many keys, comparing each pair beats sorting. */
-#define FEW_KEYS ((size_t)12)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), false)
 
+/* So much of a string is searched in line. A sweep is quicker for more, and slower to start. */
+#define SHORT_STRING (4 * VECTOR_SIZE)
+
+/* Its address stays within json_parse, into which every step is inlined: it lives in registers. */
 struct parse {
     struct json_reader *reader;
     const char *start;
     const char *at;
     const char *end;
     const char *duplicate;
-    size_t count;
+    struct json *next; /* The free part of the tape. */
+    struct json *last;
+    struct json *open; /* The innermost open container. Its `size` is the way to its parent. */
     size_t depth;
-    uint32_t open[JSON_DEPTH_MAX + WRAPPER_DEPTH]; /* The tape index of each open container. */
 };
 
 static bool fail(struct parse *parse, enum json_flaw flaw)
@@ -34,57 +41,81 @@ static bool fail_unless_ended(struct parse *parse, enum json_flaw flaw)
 }
 
 /* The next byte that is not white space, or -1 at the end. */
-static inline int peek(struct parse *parse)
+static int peek(struct parse *parse)
 {
-    while (parse->at < parse->end && json_is_space(*parse->at))
-        parse->reader->carriage_return |= *parse->at++ == '\r';
-    return parse->at < parse->end ? (unsigned char)*parse->at : -1;
+    for (; !UNLIKELY(parse->at == parse->end); parse->at++) {
+        unsigned char byte = (unsigned char)*parse->at;
+        if (!UNLIKELY(byte <= ' ') || !json_is_space((char)byte))
+            return byte;
+        if (byte == '\r')
+            parse->reader->carriage_return = true;
+    }
+    return -1;
+}
+
+/* Whether this comes next. Most JSON has no white space, so that is tried first. */
+static bool next_is(struct parse *parse, char byte)
+{
+    return !UNLIKELY(parse->at == parse->end || *parse->at != byte) || peek(parse) == byte;
 }
 
 static bool grow_tape(struct parse *parse)
 {
     struct json_reader *reader = parse->reader;
-    if (reader->capacity >= (reader->wrapped ? 4 : 1) * JSON_VALUES_MAX)
+    size_t count = reader->capacity;
+    if (count >= (reader->wrapped ? 4 : 1) * JSON_VALUES_MAX)
         return fail(parse, JSON_TOO_MANY_VALUES);
-    reader->capacity = reader->capacity ? 2 * reader->capacity : 64;
+    ptrdiff_t open = parse->open - reader->tape;
+    reader->capacity = 2 * count;
     reader->tape = memory_resize(reader->tape, reader->capacity, sizeof(struct json));
+    parse->open = reader->tape + open;
+    parse->next = reader->tape + count;
+    parse->last = reader->tape + reader->capacity;
     return true;
 }
 
 /* Adds a token for the bytes up to `end`, and moves past them. */
-static inline bool emit(struct parse *parse, enum json_type type, const char *end, bool escaped)
+static bool emit(struct parse *parse, enum json_type type, const char *end, bool escaped)
 {
-    if (parse->count == parse->reader->capacity && !grow_tape(parse))
+    if (UNLIKELY(parse->next == parse->last) && !grow_tape(parse))
         return false;
-    parse->reader->tape[parse->count++] = (struct json){
+    const struct json token = {
         .data = parse->at,
         .size = (uint32_t)(end - parse->at),
         .extent = 1,
         .type = type & 7U,
         .escaped = escaped,
     };
+    *parse->next++ = token;
     parse->at = end;
     return true;
 }
 
+/* Reads the rest of a string that is plain up to `at`. */
+static bool read_long_string(struct parse *parse, const char *at)
+{
+    bool *lone_surrogate = &parse->reader->lone_surrogate;
+    struct span rest = { at, (size_t)(parse->end - at) };
+    const char *stop = sweeps()->close_string(rest, lone_surrogate);
+    if (stop)
+        return emit(parse, JSON_STRING, stop + 1,
+                    *at == '\\' || span_has(span_head(rest, (size_t)(stop - at)), '\\'));
+    parse->at = json_scan_string(at, parse->end, lone_surrogate);
+    bool in_escape = parse->at < parse->end && *parse->at == '\\';
+    return fail_unless_ended(parse, in_escape ? JSON_BAD_ESCAPE : JSON_CONTROL_IN_STRING);
+}
+
 static bool read_string(struct parse *parse)
 {
-    bool escaped = false;
-    const char *at = json_scan_plain(parse->at + 1, parse->end);
-    while (at < parse->end && *at == '\\') {
-        uint32_t point;
-        size_t size = json_scan_escape(at, parse->end, &point);
-        if (size == 0)
-            break;
-        escaped = true;
-        parse->reader->lone_surrogate |= point >= 0xD800 && point <= 0xDFFF;
-        at = json_scan_plain(at + size, parse->end);
+    const char *at = parse->at + 1;
+    if (!UNLIKELY((size_t)(parse->end - at) < VECTOR_SIZE)) {
+        vector_flags stops = json_stops(vector_load(at));
+        if (!UNLIKELY(!vector_any(stops) || at[vector_first(stops)] != '"'))
+            return emit(parse, JSON_STRING, at + vector_first(stops) + 1, false);
     }
-    if (at < parse->end && *at == '"')
-        return emit(parse, JSON_STRING, at + 1, escaped);
-    parse->at = at;
-    return fail_unless_ended(
-        parse, at < parse->end && *at == '\\' ? JSON_BAD_ESCAPE : JSON_CONTROL_IN_STRING);
+    at = json_scan_plain(at, at + size_min(SHORT_STRING, (size_t)(parse->end - at)));
+    return at < parse->end && *at == '"' ? emit(parse, JSON_STRING, at + 1, false)
+                                         : read_long_string(parse, at);
 }
 
 static bool read_word(struct parse *parse, const char *word, enum json_type type)
@@ -102,21 +133,42 @@ static bool read_number(struct parse *parse)
 
 static bool open_container(struct parse *parse, enum json_type type)
 {
-    if (parse->depth == JSON_DEPTH_MAX + (parse->reader->wrapped ? WRAPPER_DEPTH : 0))
-        return fail(parse, JSON_TOO_DEEP);
-    parse->open[parse->depth++] = (uint32_t)parse->count;
-    if (parse->depth > parse->reader->depth)
-        parse->reader->depth = parse->depth;
-    return emit(parse, type, parse->at + 1, false);
+    struct json_reader *reader = parse->reader;
+    if (parse->depth == reader->depth) {
+        if (parse->depth == JSON_DEPTH_MAX + (reader->wrapped ? WRAPPER_DEPTH : 0))
+            return fail(parse, JSON_TOO_DEEP);
+        reader->depth++;
+    }
+    parse->depth++;
+    if (!emit(parse, type, parse->at + 1, false))
+        return false;
+    struct json *container = parse->next - 1;
+    container->size = (uint32_t)(container - parse->open);
+    parse->open = container;
+    return true;
+}
+
+static void close_container(struct parse *parse)
+{
+    struct json *container = parse->open;
+    parse->open -= container->size;
+    parse->depth--;
+    container->size = (uint32_t)(++parse->at - container->data);
+    container->extent = (size_t)(parse->next - container) & 0xFFFFFFFU;
+    if (container->type == JSON_OBJECT && !json_keys_surely_differ(container) && !parse->duplicate
+        && !parse->reader->allow_duplicates)
+        parse->duplicate = json_find_duplicate(container);
 }
 
 /* Reads a scalar, or the bracket that opens a container. */
 static bool read_value(struct parse *parse)
 {
     int byte = peek(parse);
-    switch (byte) {
-    case '"':
+    if (byte == '"')
         return read_string(parse);
+    if (byte == '-' || (byte >= '0' && byte <= '9'))
+        return read_number(parse);
+    switch (byte) {
     case '{':
         return open_container(parse, JSON_OBJECT);
     case '[':
@@ -128,15 +180,13 @@ static bool read_value(struct parse *parse)
     case 'n':
         return read_word(parse, "null", JSON_NULL);
     default:
-        if (byte == '-' || (byte >= '0' && byte <= '9'))
-            return read_number(parse);
         return fail_unless_ended(parse, JSON_BAD_VALUE);
     }
 }
 
 static bool expect(struct parse *parse, char byte, enum json_flaw flaw)
 {
-    if (peek(parse) != byte)
+    if (!next_is(parse, byte))
         return fail_unless_ended(parse, flaw);
     parse->at++;
     return true;
@@ -144,61 +194,29 @@ static bool expect(struct parse *parse, char byte, enum json_flaw flaw)
 
 static bool read_key(struct parse *parse)
 {
-    if (peek(parse) != '"')
+    if (!next_is(parse, '"'))
         return fail_unless_ended(parse, JSON_NO_KEY);
     return read_string(parse) && expect(parse, ':', JSON_NO_COLON);
 }
 
-/* Sorting needs no hash, so no choice of keys can make it slow. */
-static const char *duplicate_among_many(const struct json *object)
+/* Closes the containers that end here, and reads up to the next value, if one is due. */
+static bool read_between(struct parse *parse)
 {
-    size_t count = json_count(object);
-    AUTO_FREE const struct json **keys = memory_new(count, sizeof(const struct json *));
-    json_sort_keys(object, keys);
-    for (size_t i = 1; i < count; i++)
-        if (json_text_compare(keys[i - 1], keys[i]) == 0)
-            return keys[i - 1] > keys[i] ? keys[i - 1]->data : keys[i]->data;
-    return NULL;
-}
-
-static const char *find_duplicate(const struct json *object)
-{
-    const struct json *seen[FEW_KEYS];
-    size_t count = 0;
-    JSON_EACH (key, object) {
-        if (count == FEW_KEYS)
-            return duplicate_among_many(object);
-        for (size_t i = 0; i < count; i++)
-            if ((key->size == seen[i]->size || key->escaped || seen[i]->escaped)
-                && json_text_compare(key, seen[i]) == 0)
-                return key->data;
-        seen[count++] = key;
+    while (parse->depth > 0) {
+        bool in_object = parse->open->type == JSON_OBJECT;
+        bool first = parse->next == parse->open + 1;
+        int byte = peek(parse);
+        if (byte == ',' && !first) {
+            parse->at++;
+        } else if (byte == (in_object ? '}' : ']')) {
+            close_container(parse);
+            continue;
+        } else if (!first) {
+            return fail_unless_ended(parse, JSON_NO_COMMA);
+        }
+        return !in_object || read_key(parse);
     }
-    return NULL;
-}
-
-static void close_container(struct parse *parse)
-{
-    size_t index = parse->open[--parse->depth];
-    struct json *container = &parse->reader->tape[index];
-    container->size = (uint32_t)(++parse->at - container->data);
-    container->extent = (parse->count - index) & 0xFFFFFFFU;
-    if (container->type == JSON_OBJECT && !parse->duplicate && !parse->reader->allow_duplicates)
-        parse->duplicate = find_duplicate(container);
-}
-
-/* Reads the innermost open container's next item, or its end. */
-static bool read_item(struct parse *parse)
-{
-    size_t index = parse->open[parse->depth - 1];
-    bool in_object = parse->reader->tape[index].type == JSON_OBJECT;
-    if (peek(parse) == (in_object ? '}' : ']')) {
-        close_container(parse);
-        return true;
-    }
-    bool first = parse->count == index + 1;
-    return (first || expect(parse, ',', JSON_NO_COMMA)) && (!in_object || read_key(parse))
-        && read_value(parse);
+    return true;
 }
 
 static bool read_text(struct parse *parse, struct span text)
@@ -209,11 +227,10 @@ static bool read_text(struct parse *parse, struct span text)
         parse->at += utf8_valid_prefix(text);
         return fail(parse, JSON_BAD_UTF8);
     }
-    if (!read_value(parse))
-        return false;
-    while (parse->depth > 0)
-        if (!read_item(parse))
+    do {
+        if (!read_value(parse) || !read_between(parse))
             return false;
+    } while (parse->depth > 0);
     if (peek(parse) >= 0)
         return fail(parse, JSON_TRAILING_DATA);
     if (!parse->duplicate)
@@ -222,21 +239,27 @@ static bool read_text(struct parse *parse, struct span text)
     return fail(parse, JSON_DUPLICATE_KEY);
 }
 
-const struct json *json_parse(struct json_reader *reader, struct span text)
+__attribute__((flatten)) const struct json *json_parse(struct json_reader *reader, struct span text)
 {
-    if (reader->capacity > TAPE_KEPT)
+    if (reader->capacity == 0 || reader->capacity > TAPE_KEPT) {
         json_reader_free(reader);
+        reader->capacity = TAPE_AT_FIRST;
+        reader->tape = memory_resize(NULL, reader->capacity, sizeof(struct json));
+    }
     reader->flaw = JSON_SOUND;
     reader->depth = 0;
     reader->lone_surrogate = reader->carriage_return = false;
 
-    /* Filled field by field, because clearing `open` would cost more than a small parse. */
-    struct parse parse;
-    parse.reader = reader;
-    parse.start = parse.at = text.size ? text.data : "";
-    parse.end = parse.start + text.size;
-    parse.duplicate = NULL;
-    parse.count = parse.depth = 0;
+    const char *start = text.size ? text.data : "";
+    struct parse parse = {
+        .reader = reader,
+        .start = start,
+        .at = start,
+        .end = start + text.size,
+        .next = reader->tape,
+        .last = reader->tape + reader->capacity,
+        .open = reader->tape,
+    };
     return read_text(&parse, text) ? reader->tape : NULL;
 }
 

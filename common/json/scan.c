@@ -2,22 +2,28 @@
 
 #include "common/utf8.h"
 
-#define UNIT_SIZE ((size_t)6) /* \uXXXX */
+/* What each escape of two bytes stands for. */
+static const unsigned char meanings[256] = {
+    ['"'] = '"',  ['\\'] = '\\', ['/'] = '/',  ['b'] = '\b',
+    ['f'] = '\f', ['n'] = '\n',  ['r'] = '\r', ['t'] = '\t',
+};
 
 int json_hex_digit(char digit)
 {
-    if (digit >= '0' && digit <= '9')
-        return digit - '0';
-    int lower = digit | 0x20;
-    return lower >= 'a' && lower <= 'f' ? lower - 'a' + 10 : -1;
+    /* One more than each digit's value. A table has no branch to guess. */
+    static const unsigned char successors[256] = {
+        ['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['A'] = 11,
+        12,        13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16,
+    };
+    return successors[(unsigned char)digit] - 1;
 }
 
 static bool scan_unit(const char *at, const char *end, uint32_t *unit)
 {
-    if ((size_t)(end - at) < UNIT_SIZE || at[0] != '\\' || at[1] != 'u')
+    if ((size_t)(end - at) < JSON_UNIT_SIZE || at[0] != '\\' || at[1] != 'u')
         return false;
     *unit = 0;
-    for (size_t i = 2; i < UNIT_SIZE; i++) {
+    for (size_t i = 2; i < JSON_UNIT_SIZE; i++) {
         int digit = json_hex_digit(at[i]);
         if (digit < 0)
             return false;
@@ -28,11 +34,6 @@ static bool scan_unit(const char *at, const char *end, uint32_t *unit)
 
 size_t json_scan_escape(const char *at, const char *end, uint32_t *point)
 {
-    static const unsigned char meanings[256] = {
-        ['"'] = '"',  ['\\'] = '\\', ['/'] = '/',  ['b'] = '\b',
-        ['f'] = '\f', ['n'] = '\n',  ['r'] = '\r', ['t'] = '\t',
-    };
-
     if (end - at < 2)
         return 0;
     *point = meanings[(unsigned char)at[1]];
@@ -42,35 +43,53 @@ size_t json_scan_escape(const char *at, const char *end, uint32_t *point)
         return 0;
 
     uint32_t low;
-    if ((*point & 0xFC00) != 0xD800 || !scan_unit(at + UNIT_SIZE, end, &low)
+    if ((*point & 0xFC00) != 0xD800 || !scan_unit(at + JSON_UNIT_SIZE, end, &low)
         || (low & 0xFC00) != 0xDC00)
-        return UNIT_SIZE;
+        return JSON_UNIT_SIZE;
     *point = utf16_join(*point, low);
-    return 2 * UNIT_SIZE;
+    return 2 * JSON_UNIT_SIZE;
 }
 
-/* The end of one or more digits, or NULL. */
-static const char *scan_digits(const char *at, const char *end)
+const char *json_scan_string(const char *at, const char *end, bool *lone_surrogate)
 {
-    const char *start = at;
-    while (at < end && *at >= '0' && *at <= '9')
-        at++;
-    return at > start ? at : NULL;
-}
-
-const char *json_scan_number(const char *at, const char *end)
-{
-    if (at < end && *at == '-')
-        at++;
-    const char *whole = at;
-    at = scan_digits(at, end);
-    if (!at || (*whole == '0' && at - whole > 1))
-        return NULL;
-    if (at < end && *at == '.')
-        at = scan_digits(at + 1, end);
-    if (at && at < end && (*at == 'e' || *at == 'E')) {
-        bool has_sign = end - at > 1 && (at[1] == '+' || at[1] == '-');
-        at = scan_digits(at + 1 + has_sign, end);
+    for (;;) {
+        at = json_scan_plain_scalar(at, end);
+        uint32_t point;
+        size_t size = at < end && *at == '\\' ? json_scan_escape(at, end, &point) : 0;
+        if (size == 0)
+            return at;
+        *lone_surrogate |= point >= 0xD800 && point <= 0xDFFF;
+        at += size;
     }
-    return at;
+}
+
+__attribute__((flatten)) size_t json_unescape(struct span source, char *out)
+{
+    const char *at = source.data, *end = at + source.size;
+    char *to = out;
+    while (at < end) {
+        /* Text never grows as it is decoded, so there is room for a whole vector. */
+        if ((size_t)(end - at) >= VECTOR_SIZE) {
+            vector_bytes bytes = vector_load(at);
+            vector_store(to, bytes);
+            vector_flags backslashes = (vector_flags)(bytes == '\\');
+            if (!vector_any(backslashes)) {
+                at += VECTOR_SIZE;
+                to += VECTOR_SIZE;
+                continue;
+            }
+            at += vector_first(backslashes);
+            to += vector_first(backslashes);
+        }
+        uint32_t point;
+        size_t size = *at == '\\' ? json_scan_escape(at, end, &point) : 0;
+        if (size == 0)
+            *to++ = *at++;
+        else if (point < 0x80)
+            *to++ = (char)point;
+        else
+            to += utf8_encode(point, to);
+        at += size;
+    }
+    return (size_t)(to - out);
 }

@@ -161,9 +161,9 @@ void json_decode(const struct json *string, struct buffer *out)
 {
     if (!json_is(string, JSON_STRING))
         return;
-    char room[4];
-    for (struct span rest = json_between_quotes(string); rest.size > 0;)
-        buffer_append(out, next_run(&rest, room));
+    struct span source = json_between_quotes(string);
+    char *room = buffer_reserve(out, source.size);
+    out->size += json_unescape(source, room);
 }
 
 struct span json_text(const struct json *string, struct buffer *scratch)

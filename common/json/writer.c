@@ -6,27 +6,61 @@
 #include <sodium.h>
 #include <stdio.h>
 
-static void append_escape(struct buffer *out, unsigned char byte)
+/* Text is escaped in pieces, so that the room set aside for the worst case stays small. */
+#define PIECE_SIZE (4 * KIB)
+
+/* Below this size, one look at each byte beats a check of UTF-8 and a search for escapes. */
+#define WORD_MAX ((size_t)32)
+
+static char *write_escape(char *to, unsigned char byte)
 {
     static const char letters[128] = {
         ['"'] = '"', ['\\'] = '\\', ['\n'] = 'n', ['\r'] = 'r', ['\t'] = 't',
     };
+    *to++ = '\\';
     if (letters[byte]) {
-        buffer_append_byte(out, '\\');
-        buffer_append_byte(out, letters[byte]);
-    } else {
-        buffer_format(out, "\\u%04x", byte);
+        *to++ = letters[byte];
+        return to;
     }
+    const char unit[] = { 'u', '0', '0', (char)('0' + byte / 16), "0123456789abcdef"[byte % 16] };
+    return mempcpy(to, unit, sizeof(unit));
+}
+
+static char *write_escaped(char *to, struct span text)
+{
+    const char *at = text.data, *end = at + text.size;
+    while ((size_t)(end - at) >= VECTOR_SIZE) {
+        vector_bytes bytes = vector_load(at);
+        vector_store(to, bytes);
+        if (!vector_any(json_stops(bytes))) {
+            at += VECTOR_SIZE;
+            to += VECTOR_SIZE;
+            continue;
+        }
+        size_t plain = vector_first(json_stops(bytes));
+        to = write_escape(to + plain, (unsigned char)at[plain]);
+        at += plain + 1;
+    }
+    for (; at < end; at++) {
+        if (json_is_stop(*at))
+            to = write_escape(to, (unsigned char)*at);
+        else
+            *to++ = *at;
+    }
+    return to;
+}
+
+/* Takes what was written, in room that buffer_reserve gave, into the buffer. */
+static void keep_up_to(struct buffer *out, const char *end)
+{
+    out->size = (size_t)(end - out->data);
 }
 
 static void append_valid(struct buffer *out, struct span text)
 {
-    while (text.size > 0) {
-        size_t plain = (size_t)(json_scan_plain(text.data, text.data + text.size) - text.data);
-        buffer_append(out, span_head(text, plain));
-        if (plain < text.size)
-            append_escape(out, (unsigned char)text.data[plain]);
-        text = span_skip(text, plain + 1);
+    for (; text.size > 0; text = span_skip(text, PIECE_SIZE)) {
+        struct span piece = span_head(text, PIECE_SIZE);
+        keep_up_to(out, write_escaped(buffer_reserve(out, JSON_UNIT_SIZE * piece.size), piece));
     }
 }
 
@@ -53,6 +87,29 @@ static void append_quoted(struct buffer *out, struct span text)
     buffer_append_byte(out, '"');
 }
 
+/* Most keys and values are short words that need no escape. False, and nothing, for any other. */
+static inline bool append_word(struct buffer *out, const char *word)
+{
+    static const bool ends_word[256] = {
+        [0 ... ' ' - 1] = true, ['"'] = true, ['\\'] = true, [0x80 ... 0xFF] = true
+    };
+    char *to = buffer_reserve(out, WORD_MAX + 2);
+    size_t size = 0;
+    for (; size < WORD_MAX && !ends_word[(unsigned char)word[size]]; size++)
+        to[1 + size] = word[size];
+    if (word[size] != '\0')
+        return false;
+    to[0] = to[1 + size] = '"';
+    out->size += size + 2;
+    return true;
+}
+
+static inline void append_string(struct buffer *out, const char *string)
+{
+    if (!append_word(out, string))
+        append_quoted(out, span_of(string));
+}
+
 void json_put_key(struct json_writer *writer, struct span key)
 {
     json_put_text(writer, NULL, key);
@@ -62,12 +119,13 @@ void json_put_key(struct json_writer *writer, struct span key)
 
 static void begin_value(struct json_writer *writer, const char *key)
 {
+    struct buffer *out = writer->out;
     if (writer->after_value)
-        buffer_append_byte(writer->out, ',');
+        buffer_append_byte(out, ',');
     writer->after_value = true;
     if (key) {
-        append_quoted(writer->out, span_of(key));
-        buffer_append_byte(writer->out, ':');
+        append_string(out, key);
+        buffer_append_byte(out, ':');
     }
 }
 
@@ -122,15 +180,21 @@ void json_put_boolean(struct json_writer *writer, const char *key, bool value)
 
 void json_put_integer(struct json_writer *writer, const char *key, int64_t value)
 {
-    char digits[20];
-    size_t start = sizeof(digits);
+    /* Digits come last first. They are then moved as one piece whose size is a constant. */
+    enum {
+        ROOM = 24
+    };
+    char digits[2 * ROOM];
+    char *start = digits + ROOM;
     uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
     do {
-        digits[--start] = (char)('0' + rest % 10);
+        *--start = (char)('0' + rest % 10);
     } while ((rest /= 10) > 0);
     if (value < 0)
-        digits[--start] = '-';
-    json_put_source(writer, key, (struct span){ digits + start, sizeof(digits) - start });
+        *--start = '-';
+    begin_value(writer, key);
+    memcpy(buffer_reserve(writer->out, ROOM), start, ROOM);
+    writer->out->size += (size_t)(digits + ROOM - start);
 }
 
 void json_put_decimal(struct json_writer *writer, const char *key, double value, int digits)
@@ -147,10 +211,11 @@ void json_put_text(struct json_writer *writer, const char *key, struct span text
 
 void json_put_string(struct json_writer *writer, const char *key, const char *string)
 {
+    begin_value(writer, key);
     if (string)
-        json_put_text(writer, key, span_of(string));
+        append_string(writer->out, string);
     else
-        json_put_null(writer, key);
+        buffer_append_string(writer->out, "null");
 }
 
 void json_put_list(struct json_writer *writer, const char *key, const struct list *list)

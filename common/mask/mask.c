@@ -3,6 +3,7 @@
 #include "common/json/pointer.h"
 #include "common/json/writer.h"
 #include "common/memory.h"
+#include "common/sweep/sweep.h"
 
 #include <sodium.h>
 
@@ -259,8 +260,17 @@ static void put_earlier(struct result *result, const struct json *place)
     json_close_object(&result->json);
 }
 
+/* What lies in a field in base64 shows only once that is decoded. */
+static bool is_surely_clean(const struct masker *masker, struct span record)
+{
+    return masker->may_find && !masker->claim && !masker->may_find(masker->context, record)
+        && !sweeps()->contains(record, span_of(BASE64_SUFFIX "\""));
+}
+
 bool mask_record(struct masker *masker, struct buffer *record)
 {
+    if (is_surely_clean(masker, buffer_span(record)))
+        return true;
     masker->reader.wrapped = true;
     const struct json *root = json_parse(&masker->reader, buffer_span(record));
     if (!json_is(root, JSON_OBJECT))

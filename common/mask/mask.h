@@ -13,13 +13,18 @@ struct mask_hit {
     const char *name;
 };
 
-/* Set the first three, and zero the rest. */
+/* Set the first four, and zero the rest. */
 struct masker {
     void *context;
     /* Finds the first hit that starts at `from` or later in a decoded text. */
     bool (*find)(void *context, struct span text, size_t from, struct mask_hit *hit);
     /* May be NULL. A name has the whole value at this pointer into this field masked. */
     const char *(*claim)(void *context, struct span field, struct span pointer);
+    /*
+     * May be NULL. False promises that `find` has no hit in any string or number of this source,
+     * so that the record need not be parsed. Only for records whose fields json_writer named.
+     */
+    bool (*may_find)(void *context, struct span source);
 
     struct json_reader reader;
     struct buffer text;
@@ -27,7 +32,7 @@ struct masker {
 
 /*
  * Rewrites a record, which has no line end. What it already lists as masked stays listed. False,
- * with the record unchanged, if it is not a JSON object.
+ * with the record unchanged, if it has to be parsed and is not a JSON object.
  */
 bool mask_record(struct masker *masker, struct buffer *record);
 

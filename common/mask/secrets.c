@@ -2,238 +2,23 @@
 
 #include "common/json/scan.h"
 #include "common/json/writer.h"
+#include "common/mask/needle.h"
 #include "common/memory.h"
-#include "common/utf8.h"
+#include "common/sweep/sweep.h"
 
-#include <ctype.h>
+/* How much source is decoded around a place that passed the strainer. */
+#define EXCERPT_BEFORE ((size_t)64)
+#define EXCERPT_AFTER ((size_t)160)
 
-/* Three levels of JSON in JSON, or of URL in URL. */
-#define BACKSLASHES_MAX ((size_t)8)
-#define PERCENT_LEVELS 3
-#define READINGS_MAX 8
+/* NOLINTNEXTLINE(misc-redundant-expression): they are equal today, and may drift. */
+_Static_assert(SECRET_SIZE_MIN >= STRAINER_HEAD_MIN && NEEDLE_CUT_MIN >= STRAINER_HEAD,
+               "every hit starts with a head");
 
-/* Text that stops after this much of a secret, and at least half, has been cut from it. */
-#define CUT_SIZE_MIN ((size_t)16)
-
-/* Between two digits may come a host name's dot, or a line feed after a carriage return. */
-#define BREAKS_MAX 2
-#define WRAPPED_LINE_MIN ((size_t)16)
-
-static const struct radix {
-    const char *digits;
-    size_t bits;  /* In a digit. */
-    size_t group; /* The fewest bytes that make whole digits. */
-} radixes[] = {
+static const struct radix radixes[] = {
     { "abcdefghijklmnopqrstuvwxyzabcdefghijklmnopqrstuvwxyz0123456789+/", 6, 3 },
     { "abcdefghijklmnopqrstuvwxyz234567", 5, 5 },
     { "0123456789abcdef", 4, 1 },
 };
-
-struct needle {
-    struct needle *next;
-    char *name;
-    char *bytes;
-    size_t size;
-    const struct radix *radix; /* NULL for the text itself. Digits are in lower case. */
-};
-
-/* One way to read the text at some place: `size` bytes of it stand for `bytes`. */
-struct reading {
-    size_t size;
-    char bytes[4];
-    size_t count;
-};
-
-/* Every way to read the text at some place. The plain one is the last. */
-struct readings {
-    struct reading items[READINGS_MAX];
-    size_t count;
-    bool ran_out; /* More text could add one. */
-};
-
-/*
- * Only a backslash or a percent sign of the secret can fit several readings. An encoder spells each
- * the same way throughout, so a match chooses at most twice, however long the secret or the text.
- */
-struct progress {
-    size_t at;
-    size_t index;
-    size_t breaks;
-    size_t spelled[2]; /* The sizes that those two have in this text, or 0. */
-};
-
-struct attempt {
-    const struct needle *needle;
-    struct span text;
-    size_t end;     /* Of the match. */
-    size_t reached; /* The most of the needle that had matched when the text ran out. */
-    bool ran_out;
-};
-
-static void add_reading(struct readings *readings, size_t size, char byte)
-{
-    readings->items[readings->count++] = (struct reading){ size, { byte }, 1 };
-}
-
-static void read_percent(struct span text, struct readings *readings)
-{
-    for (size_t at = 1; readings->count < PERCENT_LEVELS; at += 2) {
-        if (text.size < at + 2) {
-            readings->ran_out = !span_has(text, '\n');
-            break;
-        }
-        int high = json_hex_digit(text.data[at]), low = json_hex_digit(text.data[at + 1]);
-        if (high < 0 || low < 0)
-            break;
-        add_reading(readings, at + 2, (char)(high << 4 | low));
-        if ((high << 4 | low) != '%')
-            break;
-    }
-}
-
-static size_t count_backslashes(struct span text)
-{
-    size_t count = 0;
-    while (count < size_min(text.size, BACKSLASHES_MAX) && text.data[count] == '\\')
-        count++;
-    return count;
-}
-
-static void read_backslashes(struct span text, struct readings *readings)
-{
-    static const size_t unit_size = sizeof("\\u0000") - 1;
-
-    size_t run = count_backslashes(text);
-    readings->ran_out = text.size < 2 * (run + unit_size) && !span_has(text, '\n');
-
-    /* The last backslash starts the escape. Each half of a surrogate pair has a run of its own. */
-    char escape[12];
-    struct span first = span_head(span_skip(text, run - 1), unit_size);
-    struct span second = span_head(span_skip(text, 2 * (run - 1) + unit_size), unit_size);
-    memcpy(escape, first.data, first.size);
-    memcpy(escape + first.size, second.data, second.size);
-    uint32_t point;
-    size_t size = json_scan_escape(escape, escape + first.size + second.size, &point);
-    if (size > 0) {
-        struct reading *reading = &readings->items[readings->count++];
-        reading->size = size + (run - 1) * (size > unit_size ? 2 : 1);
-        reading->count = utf8_encode(point, reading->bytes);
-    }
-    for (size_t doubled = BACKSLASHES_MAX; doubled >= 2; doubled /= 2)
-        if (doubled <= run)
-            add_reading(readings, doubled, '\\');
-}
-
-static void read_at(struct span text, size_t at, struct readings *readings)
-{
-    readings->count = 0;
-    readings->ran_out = at == text.size;
-    if (at == text.size)
-        return;
-    if (text.data[at] == '%')
-        read_percent(span_skip(text, at), readings);
-    else if (text.data[at] == '\\')
-        read_backslashes(span_skip(text, at), readings);
-    add_reading(readings, 1, text.data[at]);
-}
-
-/* One byte for all that may stand for each other: in a host name, a form, or base64 for URLs. */
-static unsigned char fold(char byte)
-{
-    if (byte >= 'A' && byte <= 'Z')
-        return (unsigned char)(byte - 'A' + 'a');
-    return (unsigned char)(byte == ' ' || byte == '-' ? '+' : byte == '_' ? '/' : byte);
-}
-
-static bool fits(const struct needle *needle, size_t index, const struct reading *reading)
-{
-    char byte = reading->bytes[0], wanted = needle->bytes[index];
-    if (reading->count > 1)
-        return needle->size - index >= reading->count
-            && memcmp(needle->bytes + index, reading->bytes, reading->count) == 0;
-    if (needle->radix)
-        return byte != ' ' && fold(byte) == (unsigned char)wanted;
-    return byte == wanted || (byte == '+' && wanted == ' ')
-        || (isalpha((unsigned char)byte) && fold(byte) == fold(wanted));
-}
-
-static bool advance(const struct needle *needle, const struct reading *reading,
-                    struct progress *progress)
-{
-    char byte = reading->bytes[0];
-    progress->at += reading->size;
-    if (!fits(needle, progress->index, reading))
-        return (byte == '.' || (needle->radix && (byte == '\n' || byte == '\r')))
-            && progress->index > 0 && progress->breaks++ < BREAKS_MAX;
-    progress->index += reading->count;
-    progress->breaks = 0;
-    if (byte != '\\' && byte != '%')
-        return true;
-    size_t *spelled = &progress->spelled[byte == '%'];
-    *spelled = *spelled ? *spelled : reading->size;
-    return *spelled == reading->size;
-}
-
-static bool match(struct attempt *attempt, struct progress now)
-{
-    while (now.index < attempt->needle->size) {
-        struct readings readings;
-        read_at(attempt->text, now.at, &readings);
-        attempt->ran_out |= readings.ran_out;
-        if (readings.ran_out && now.index > attempt->reached)
-            attempt->reached = now.index;
-
-        struct progress onward = now;
-        for (size_t i = 0; i < readings.count; i++) {
-            struct progress next = now;
-            if (!advance(attempt->needle, &readings.items[i], &next))
-                continue;
-            if (memcmp(next.spelled, now.spelled, sizeof(now.spelled)) == 0)
-                onward = next;
-            else if (match(attempt, next))
-                return true;
-        }
-        if (onward.at == now.at)
-            return false;
-        now = onward;
-    }
-    attempt->end = now.at;
-    return true;
-}
-
-static bool is_base64_digit(char byte)
-{
-    return isalnum((unsigned char)byte) || (byte && strchr("+/-_", byte));
-}
-
-/* A line of prose is not held back because its last letter could start a secret in base64. */
-static bool ends_in_prose(struct span text)
-{
-    if (!span_ends_with(text, "\n"))
-        return false;
-    size_t end = text.size - (span_ends_with(text, "\r\n") ? 2 : 1);
-    for (size_t at = end - size_min(end, WRAPPED_LINE_MIN); at < end; at++)
-        if (!is_base64_digit(text.data[at]))
-            return true;
-    return false;
-}
-
-/* Keeps the longer of this needle's match and `hit`. */
-static void match_needle(const struct needle *needle, struct span text, struct mask_hit *hit,
-                         bool *undecided)
-{
-    struct attempt attempt = { .needle = needle, .text = text };
-    bool found = match(&attempt, (struct progress){ .at = hit->start });
-    *undecided |= !found && attempt.ran_out && !(needle->radix && ends_in_prose(text));
-    if (!found && (attempt.reached < CUT_SIZE_MIN || attempt.reached < needle->size / 2))
-        return;
-    size_t end = found ? attempt.end : text.size;
-    /* The next digit holds the secret's last bits. */
-    end += needle->radix && needle->radix->group > 1 && end < text.size
-        && is_base64_digit(text.data[end]);
-    if (end - hit->start > hit->size)
-        *hit = (struct mask_hit){ hit->start, end - hit->start, needle->name };
-}
 
 static bool is_plain(char byte)
 {
@@ -243,33 +28,81 @@ static bool is_plain(char byte)
 static bool may_start(const struct secrets *secrets, struct span text, size_t at)
 {
     return !is_plain(text.data[at]) || at + 1 == text.size
-        || secrets->pairs[fold(text.data[at])][fold(text.data[at + 1])];
+        || secrets->pairs[needle_fold(text.data[at])][needle_fold(text.data[at + 1])];
 }
 
-/* Gives the longest match that starts here. `undecided` is set if more text could change that. */
-static bool match_any(const struct secrets *secrets, struct span text, size_t at,
-                      struct mask_hit *hit, bool *undecided)
+bool secrets_find(void *context, struct span text, size_t from, struct mask_hit *hit)
 {
-    *hit = (struct mask_hit){ at, 0, NULL };
-    struct readings readings;
-    read_at(text, at, &readings);
-    *undecided |= readings.ran_out;
-    for (size_t i = 0; i < readings.count; i++) {
-        char first = readings.items[i].bytes[0];
-        if (i > 0 && first == readings.items[i - 1].bytes[0])
-            continue;
-        for (const struct needle *each = secrets->needles[fold(first)]; each; each = each->next)
-            match_needle(each, text, hit, undecided);
-    }
-    return hit->size > 0;
-}
-
-bool secrets_find(void *secrets, struct span text, size_t from, struct mask_hit *hit)
-{
+    const struct secrets *secrets = context;
     bool undecided = false;
-    for (size_t at = from; at < text.size; at++)
-        if (may_start(secrets, text, at) && match_any(secrets, text, at, hit, &undecided))
+    for (size_t at = from; secrets->count > 0 && at < text.size; at += STRAINER_STEP) {
+        uint64_t starts = sweeps()->sift(&secrets->strainer, text, &at);
+        if (!starts)
+            break;
+        for (; starts; starts &= starts - 1) {
+            size_t start = at + (size_t)__builtin_ctzll(starts);
+            if (may_start(secrets, text, start)
+                && needles_match(secrets->needles, text, start, NEEDLE_WHOLE, hit, &undecided))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* A place at `at` or just before it that is inside no escape of JSON source, or SIZE_MAX. */
+static size_t outside_escapes(struct span source, size_t at)
+{
+    size_t back = size_min(at, JSON_UNIT_SIZE - 1);
+    const char *backslash = memrchr(source.data + at - back, '\\', back);
+    if (!backslash)
+        return at;
+    /* The first of a run starts an escape. */
+    size_t start = (size_t)(backslash - source.data);
+    while (start > 0 && source.data[start - 1] == '\\' && at - start <= EXCERPT_BEFORE)
+        start--;
+    return at - start <= EXCERPT_BEFORE ? start : SIZE_MAX;
+}
+
+/* Decodes the source around the places from `first` to `last`, to see if a match starts at one. */
+static bool may_start_in_source(const struct secrets *secrets, struct span source, size_t first,
+                                size_t last)
+{
+    size_t start = outside_escapes(source, first);
+    if (start == SIZE_MAX)
+        return true;
+    source = span_skip(source, start);
+    char room[EXCERPT_BEFORE + STRAINER_STEP + EXCERPT_AFTER];
+    /* An escape that `last` cuts in two counts for more than it would whole. */
+    size_t places = json_unescape(span_head(source, last - start + 1), room);
+    struct span excerpt = span_head(source, last - start + EXCERPT_AFTER);
+    struct span text = { room, json_unescape(excerpt, room) };
+    bool is_cut = excerpt.size < source.size;
+    if (is_cut)
+        text.size -= 2 * JSON_UNIT_SIZE; /* The last character may be half of one. */
+    if (is_cut && places >= text.size)
+        return true;
+
+    bool undecided = false;
+    struct mask_hit hit;
+    for (size_t at = 0; at < size_min(places, text.size); at++)
+        if (may_start(secrets, text, at)
+            && needles_match(secrets->needles, text, at, STRAINER_HEAD, &hit, &undecided))
             return true;
+    return is_cut && undecided;
+}
+
+/* Every hit starts with a whole head, even one that the end of a string cuts short. */
+bool secrets_may_find(void *context, struct span source)
+{
+    const struct secrets *secrets = context;
+    for (size_t at = 0; secrets->count > 0 && at < source.size; at += STRAINER_STEP) {
+        uint64_t starts = sweeps()->sift(&secrets->strainer, source, &at);
+        if (!starts)
+            break;
+        if (may_start_in_source(secrets, source, at + (size_t)__builtin_ctzll(starts),
+                                at + 63 - (size_t)__builtin_clzll(starts)))
+            return true;
+    }
     return false;
 }
 
@@ -280,7 +113,7 @@ size_t secrets_settled(const struct secrets *secrets, struct span text)
         struct mask_hit hit;
         if (!may_start(secrets, text, at))
             continue;
-        bool found = match_any(secrets, text, at, &hit, &undecided);
+        bool found = needles_match(secrets->needles, text, at, NEEDLE_WHOLE, &hit, &undecided);
         if (undecided)
             return at;
         at += found ? hit.size - 1 : 0;
@@ -291,14 +124,15 @@ size_t secrets_settled(const struct secrets *secrets, struct span text)
 static void add_needle(struct secrets *secrets, const char *name, struct span bytes,
                        const struct radix *radix)
 {
-    unsigned char first = fold(bytes.data[0]);
+    unsigned char first = needle_fold(bytes.data[0]);
     struct needle *needle = memory_new(1, sizeof(*needle));
     *needle = (struct needle){ secrets->needles[first], string_copy(name), span_copy(bytes),
                                bytes.size, radix };
     secrets->needles[first] = needle;
     secrets->count++;
+    strainer_add(&secrets->strainer, bytes);
     bool *seconds = secrets->pairs[first];
-    seconds[fold(bytes.data[1])] = true;
+    seconds[needle_fold(bytes.data[1])] = true;
     seconds['.'] = seconds['%'] = seconds['\\'] = seconds['\n'] = seconds['\r'] = true;
 }
 

@@ -130,7 +130,7 @@ void privacy_guard(struct privacy *privacy, struct plan *plan, struct trace_writ
         add_token(privacy, plan, "argv", i > 0 ? arguments->items[i - 1] : "", word);
     }
 
-    privacy->masker = (struct masker){ .context = &privacy->secrets, .find = secrets_find };
+    privacy->masker = secrets_masker(&privacy->secrets);
     if (privacy->secrets.count > 0)
         trace_set_filter(trace, filter, &privacy->masker);
 }

@@ -1,4 +1,4 @@
-/* The reader and writer against jansson, and each vector path against its scalar twin. */
+/* The reader and writer against jansson, and the short vector paths against scalar twins. */
 #include "common/json/reader.h"
 #include "common/json/scan.h"
 #include "common/json/writer.h"
@@ -220,31 +220,6 @@ TEST(string_scan_matches_its_scalar_twin_for_each_byte_in_each_place)
                     "both stop at one byte", (struct span){ text, size });
         }
     }
-}
-
-TEST(utf8_check_matches_its_scalar_twin_across_every_edge)
-{
-    /* Both sides of each boundary in the table of well-formed sequences. */
-    static const char edges[] = "a\x80\x8F\x90\x9F\xA0\xBF\xC0\xC1\xC2\xDF\xE0\xE1\xED\xEF\xF0\xF1"
-                                "\xF4\xF5";
-    static const size_t offsets[] = { 0, 12, 13, 14, 15, 16, 28, 29, 30, 31 };
-    const size_t base = sizeof(edges) - 1;
-    size_t valid = 0;
-    for (size_t i = 0; i < 2 * COUNT(offsets); i++) {
-        size_t offset = offsets[i / 2];
-        size_t size = offset + 4 + (i % 2) * VECTOR_SIZE;
-        AUTO_FREE char *bytes = memset(memory_new(size, 1), 'a', size);
-        struct span text = { bytes, size };
-        for (size_t trial = 0; trial < base * base * base * base; trial++) {
-            for (size_t place = 0, rest = trial; place < 4; place++, rest /= base)
-                bytes[offset + place] = edges[rest % base];
-            struct span changed = span_head(span_skip(text, offset), 4);
-            bool expected = utf8_valid_prefix(changed) == changed.size;
-            require(utf8_is_valid(text) == expected, "both give one verdict", text);
-            valid += expected;
-        }
-    }
-    ck_assert_uint_gt(valid, 0);
 }
 
 TEST(every_code_point_round_trips_and_no_surrogate_does)

@@ -12,7 +12,7 @@
 static const char *masked(const char *secret, const char *record)
 {
     AUTO(secrets_free) struct secrets secrets = { 0 };
-    AUTO(masker_free) struct masker masker = { .context = &secrets, .find = secrets_find };
+    AUTO(masker_free) struct masker masker = secrets_masker(&secrets);
     AUTO(buffer_free) struct buffer text = { 0 };
     secrets_add(&secrets, "T", span_of(secret));
     buffer_append_string(&text, sample_json(record));
@@ -37,6 +37,13 @@ TEST(each_masked_place_is_listed)
     assert_masks("12345678", "{'seq':12345678,'msg':{'pin':12345678}}",
                  "{'seq':12345678,'msg':{'pin':'[masked:T]'},"
                  "'masked':[{'name':'T','field':'msg','at':'/pin'}]}");
+}
+
+TEST(a_secret_in_hex_is_found_in_a_field_in_base64)
+{
+    assert_masks(
+        SECRET, "{'textBase64':'NzMzMzYzNzIzMzc0MmQ3NjYxNmM3NTY1'}",
+        "{'textBase64':'W21hc2tlZDpUXQ==','masked':[{'name':'T','field':'text','at':''}]}");
 }
 
 TEST(a_secret_that_is_a_word_of_the_format_leaves_the_format_alone)
