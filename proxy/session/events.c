@@ -1,9 +1,15 @@
 /* What the supervisor and the gateway report. */
+#include "common/clock.h"
 #include "common/memory.h"
 #include "proxy/session/state.h"
 
 #include <poll.h>
 #include <signal.h>
+
+#define NAP NS_PER_MS
+
+/* Half of what a pipe holds. With more than this in one read, a nap would hold the server up. */
+#define NAP_BYTES_MAX (32 * KIB)
 
 static void take_syscall(struct session *session, const struct event *event)
 {
@@ -57,6 +63,22 @@ static void take_event(struct session *session, const struct event *event)
     }
 }
 
+/*
+ * A traced call waits while the supervisor reports it, and waking the proxy is the dearest part of
+ * that. So while calls keep coming, the loop fetches them whenever it wakes, and after a nap at the
+ * latest. The bpf tracer sends batches anyway.
+ */
+static void plan_nap(struct session *session)
+{
+    size_t brought = session->sandbox.events.taken;
+    if (session->plan.launch.settings.trace_by_bpf || brought > NAP_BYTES_MAX)
+        session->nap_ends = CLOCK_NEVER;
+    else if (brought > 0)
+        session->nap_ends = clock_monotonic() + NAP;
+    else if (session->nap_ends != CLOCK_NEVER && clock_monotonic() >= session->nap_ends)
+        session->nap_ends = CLOCK_NEVER;
+}
+
 void session_take_events(struct session *session)
 {
     struct sandbox *sandbox = &session->sandbox;
@@ -64,6 +86,7 @@ void session_take_events(struct session *session)
     event_pipe_fill(&sandbox->events);
     while (event_pipe_next(&sandbox->events, &event))
         take_event(session, &event);
+    plan_nap(session);
     tripwires_record(&session->recorder.tripwires, session->recorder.trace);
 
     /* The gateway parses the server's bytes, so it is believed about the network alone. */

@@ -190,6 +190,12 @@ static int64_t watch_intake(struct session *session, int64_t now)
     return now < stalls_at ? stalls_at : CLOCK_NEVER;
 }
 
+/* A server that has closed its output is about to exit, and no nap delays the news of that. */
+static int64_t nap_end(const struct session *session)
+{
+    return session->from[SIDE_SERVER].fd < 0 ? CLOCK_NEVER : session->nap_ends;
+}
+
 static struct pollfd to_read(int fd, bool wanted)
 {
     return (struct pollfd){ wanted ? fd : -1, POLLIN, 0 };
@@ -211,7 +217,7 @@ static void choose_watches(const struct session *session, struct pollfd *watches
                             : outlet_backlog(&session->to[SIDE_SERVER]) < BYTE_BACKLOG;
     bool errors_read = mcp || outlet_backlog(&session->errors) < BYTE_BACKLOG;
 
-    watches[WATCH_EVENTS] = to_read(session->sandbox.events.fd, true);
+    watches[WATCH_EVENTS] = to_read(session->sandbox.events.fd, nap_end(session) == CLOCK_NEVER);
     watches[WATCH_NET_EVENTS] = to_read(session->sandbox.net_events.fd, true);
     watches[WATCH_DECOYS] = to_read(tripwires_descriptor(&session->recorder.tripwires), true);
     watches[WATCH_SIGNALS] = to_read(session->signals, true);
@@ -254,7 +260,7 @@ static int64_t settle(struct session *session)
     else
         follow_plain_ends(session);
     int64_t next = clock_earlier(session_keep_time(session, now), now + IDLE_PERIOD);
-    return clock_earlier(next, watch_intake(session, now));
+    return clock_earlier(clock_earlier(next, nap_end(session)), watch_intake(session, now));
 }
 
 static bool is_over(const struct session *session)
@@ -270,7 +276,7 @@ void session_loop(struct session *session)
         choose_watches(session, watches);
         waiter_wait(&session->waiter, watches, WATCH_COUNT, next);
         if (watches[WATCH_EVENTS].revents || watches[WATCH_NET_EVENTS].revents
-            || watches[WATCH_DECOYS].revents)
+            || watches[WATCH_DECOYS].revents || nap_end(session) != CLOCK_NEVER)
             session_take_events(session);
         if (watches[WATCH_SERVER_ERRORS].revents)
             relay_errors(session);

@@ -261,6 +261,7 @@ bool session_run(const struct session_options *options, int *status, struct erro
         .session_ends = CLOCK_NEVER,
         .terminate_at = CLOCK_NEVER,
         .kill_at = CLOCK_NEVER,
+        .nap_ends = CLOCK_NEVER,
     };
     signal(SIGXFSZ, SIG_IGN); /* A size limit is one more way for the trace to fail. */
     exchange_init(&session.exchange, options->policy, session_sink(&session));

@@ -53,6 +53,7 @@ struct session {
     int64_t kill_at;
     bool signalled;
 
+    int64_t nap_ends; /* Until then, no event of the supervisor wakes the loop. Or CLOCK_NEVER. */
     bool syncing; /* LAUNCH_SYNC has not been answered yet. */
     bool exited;
     struct event_head exit;
