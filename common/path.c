@@ -5,11 +5,13 @@
 
 #include <sys/stat.h>
 
+/* Each traced path is held against every mount, and most differ within a byte or two. */
 bool path_within(struct span path, const char *folder)
 {
-    size_t size = strlen(folder);
-    if (!span_starts_with(path, folder))
-        return false;
+    size_t size = 0;
+    for (; folder[size]; size++)
+        if (size == path.size || path.data[size] != folder[size])
+            return false;
     return size == 1 || path.size == size || path.data[size] == '/';
 }
 

@@ -45,11 +45,13 @@ static void append_absolute(const struct buffer *folder, struct span path, struc
 }
 
 /* Text that could not be read is empty, which must not pass for the folder itself. */
-static void decode_path(const struct capture *capture, const struct captured_path *path,
-                        struct buffer *out)
+static struct span decode_path(const struct capture *capture, const struct captured_path *path,
+                               struct buffer *room)
 {
-    if (path->text.size > 0 || !capture->facts.memory_unread)
-        append_absolute(&path->folder, buffer_span(&path->text), out);
+    if (path->folder.size == 0 || (path->text.size == 0 && capture->facts.memory_unread))
+        return buffer_span(&path->text);
+    append_absolute(&path->folder, buffer_span(&path->text), room);
+    return buffer_span(room);
 }
 
 static struct span unix_name(const struct socket_address *address)
@@ -158,9 +160,8 @@ static void decode_paths(const struct capture *capture, struct buffer *events)
         return;
     AUTO(buffer_free) struct buffer target = { 0 };
     AUTO(buffer_free) struct buffer source = { 0 };
-    decode_path(capture, &capture->target, &target);
-    decode_path(capture, &capture->source, &source);
-    append_event(capture, buffer_span(&target), buffer_span(&source), events);
+    append_event(capture, decode_path(capture, &capture->target, &target),
+                 decode_path(capture, &capture->source, &source), events);
 }
 
 void decode_call(const struct capture *capture, struct buffer *events)

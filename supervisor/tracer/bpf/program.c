@@ -359,17 +359,19 @@ static __always_inline bool report_entry(struct wire_orders *given, struct call 
     return !draft->dropped;
 }
 
-/* NULL unless the caller is the server or one of its descendants, which cannot leave. */
-static __always_inline struct wire_orders *orders_for_caller(void)
+static __always_inline struct wire_orders *given_orders(void)
 {
-    struct wire_orders *given = bpf_map_lookup_elem(&orders, &(__u32){ 0 });
+    return bpf_map_lookup_elem(&orders, &(__u32){ 0 });
+}
+
+/* Whether it is the server or one of its descendants, which cannot leave. */
+static __always_inline bool caller_is_watched(const struct wire_orders *given)
+{
     struct bpf_pidns_info inside;
-    if (!given
-        || bpf_get_ns_current_pid_tgid(given->namespace_device, given->namespace_inode, &inside,
+    return bpf_get_ns_current_pid_tgid(given->namespace_device, given->namespace_inode, &inside,
                                        sizeof(inside))
-            != 0)
-        return NULL;
-    return inside.tgid == INIT_PID ? NULL : given;
+        == 0
+        && inside.tgid != INIT_PID;
 }
 
 /* As the supervisor numbers it: its namespace is the parent of the sandbox's. */
@@ -417,9 +419,9 @@ int on_exit(struct bpf_raw_tracepoint_args *context);
 
 SEC("raw_tp/sys_enter") int on_entry(struct bpf_raw_tracepoint_args *context)
 {
-    struct wire_orders *given = orders_for_caller();
+    struct wire_orders *given = given_orders();
     const struct wire_row *row = given ? row_of(given, (__u32)context->args[1]) : NULL;
-    if (!row)
+    if (!row || !caller_is_watched(given))
         return 0;
     struct task_struct *task = bpf_get_current_task_btf();
     struct call *call = bpf_task_storage_get(&calls, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
@@ -435,10 +437,10 @@ SEC("raw_tp/sys_enter") int on_entry(struct bpf_raw_tracepoint_args *context)
 
 SEC("raw_tp/sys_exit") int on_exit(struct bpf_raw_tracepoint_args *context)
 {
-    struct wire_orders *given = orders_for_caller();
-    struct call *call =
-        given ? bpf_task_storage_get(&calls, bpf_get_current_task_btf(), NULL, 0) : NULL;
-    if (!call || !call->awaited)
+    /* Only a watched thread has this storage, which no child inherits. */
+    struct call *call = bpf_task_storage_get(&calls, bpf_get_current_task_btf(), NULL, 0);
+    struct wire_orders *given = given_orders();
+    if (!call || !call->awaited || !given)
         return 0;
     call->awaited = false;
 
