@@ -54,7 +54,7 @@ struct session {
     bool signalled;
 
     int64_t nap_ends; /* Until then, no event of the supervisor wakes the loop. Or CLOCK_NEVER. */
-    bool syncing; /* LAUNCH_SYNC has not been answered yet. */
+    bool syncing;     /* LAUNCH_SYNC has not been answered yet. */
     bool exited;
     struct event_head exit;
     char *limit;
