@@ -3,7 +3,20 @@
 #include "common/io.h"
 #include "common/memory.h"
 
-#define COMPRESSION_LEVEL 3
+#define USUAL_LEVEL 3
+
+/* The quick level keeps the usual one's reach, so that a reply that quotes its request is free. */
+#define QUICK_LEVEL 1
+#define QUICK_WINDOW_LOG 21
+#define QUICK_HASH_LOG 16
+
+/* A parameter of 0 follows the level. */
+static void choose_effort(ZSTD_CCtx *context, bool quick)
+{
+    ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, quick ? QUICK_LEVEL : USUAL_LEVEL);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_windowLog, quick ? QUICK_WINDOW_LOG : 0);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_hashLog, quick ? QUICK_HASH_LOG : 0);
+}
 
 size_t frame_write(struct frame_writer *writer, struct span records)
 {
@@ -11,8 +24,8 @@ size_t frame_write(struct frame_writer *writer, struct span records)
         memory_fail();
     size_t bound = ZSTD_compressBound(records.size);
     char *frame = buffer_reserve(&writer->frame, bound + TRACE_LINK_SIZE);
-    size_t size = ZSTD_compressCCtx(writer->context, frame, bound, records.data, records.size,
-                                    COMPRESSION_LEVEL);
+    choose_effort(writer->context, writer->quick);
+    size_t size = ZSTD_compress2(writer->context, frame, bound, records.data, records.size);
     if (ZSTD_isError(size))
         memory_fail();
 

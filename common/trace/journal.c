@@ -9,10 +9,15 @@
 
 /* A multiple of every page size. */
 #define RING_OFFSET (64 * KIB)
-#define RING_CAPACITY (4 * MIB)
+#define NARROW_RING MIB
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the journal is little-endian");
 _Static_assert(sizeof(struct journal_head) == 96, "the journal's head is part of the format");
+
+/* The head, and then the ring twice at each width: what wraps around is still contiguous. */
+#define NARROW_VIEW RING_OFFSET
+#define WIDE_VIEW (NARROW_VIEW + 2 * NARROW_RING)
+#define MAPPED (WIDE_VIEW + 2 * JOURNAL_RECORD_MAX)
 
 static bool map_at(char *address, size_t size, int fd, size_t offset)
 {
@@ -20,37 +25,47 @@ static bool map_at(char *address, size_t size, int fd, size_t offset)
         != MAP_FAILED;
 }
 
+static bool map_ring(char *address, size_t capacity, int fd)
+{
+    return map_at(address, capacity, fd, RING_OFFSET)
+        && map_at(address + capacity, capacity, fd, RING_OFFSET);
+}
+
 bool journal_create(struct journal *journal, int fd, const char *id)
 {
     struct journal_head head = {
         .magic = JOURNAL_MAGIC,
         .ring_offset = RING_OFFSET,
-        .capacity = RING_CAPACITY,
+        .capacity = NARROW_RING,
     };
     snprintf(head.id, sizeof(head.id), "%s", id);
     if (!io_write_all(fd, &head, sizeof(head)))
         return false;
 
     /* With its blocks reserved, a full disk is an error now and not a SIGBUS later. */
-    errno = posix_fallocate(fd, 0, RING_OFFSET + RING_CAPACITY);
+    errno = posix_fallocate(fd, 0, RING_OFFSET + JOURNAL_RECORD_MAX);
     if (errno != 0)
         return false;
 
-    /* The ring is mapped twice in a row, so that what wraps around is still contiguous. */
-    size_t mapped = RING_OFFSET + 2 * RING_CAPACITY;
-    char *base = mmap(NULL, mapped, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *base = mmap(NULL, MAPPED, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (base == MAP_FAILED)
         return false;
-    *journal = (struct journal){ (void *)base, base + RING_OFFSET, RING_CAPACITY, mapped };
-    return map_at(base, RING_OFFSET + RING_CAPACITY, fd, 0)
-        && map_at(journal->ring + RING_CAPACITY, RING_CAPACITY, fd, RING_OFFSET);
+    *journal = (struct journal){ (void *)base, base + NARROW_VIEW, NARROW_RING };
+    return map_at(base, RING_OFFSET, fd, 0) && map_ring(base + NARROW_VIEW, NARROW_RING, fd)
+        && map_ring(base + WIDE_VIEW, JOURNAL_RECORD_MAX, fd);
 }
 
 void journal_unmap(struct journal *journal)
 {
     if (journal->head)
-        munmap(journal->head, journal->mapped);
+        munmap(journal->head, MAPPED);
     journal->head = NULL;
+}
+
+void journal_widen(struct journal *journal)
+{
+    journal->ring = (char *)journal->head + WIDE_VIEW;
+    journal->head->capacity = journal->capacity = JOURNAL_RECORD_MAX;
 }
 
 struct span journal_peek(const struct journal *journal)

@@ -11,6 +11,9 @@
 
 #define JOURNAL_MAGIC "bellglass journal 1\n"
 
+/* What the ring holds once it is widened. */
+#define JOURNAL_RECORD_MAX (4 * MIB)
+
 /* The start of the file. `start` and `end` count all bytes ever appended, and only grow. */
 struct journal_head {
     char magic[24];
@@ -26,12 +29,14 @@ struct journal {
     struct journal_head *head;
     char *ring;
     size_t capacity;
-    size_t mapped;
 };
 
 /* Lays a journal out in an empty file and maps it. Leaves the cause of a failure in errno. */
 bool journal_create(struct journal *journal, int fd, const char *id);
 void journal_unmap(struct journal *journal);
+
+/* The ring starts narrow, which keeps little memory in use. It must be empty to be widened. */
+void journal_widen(struct journal *journal);
 
 /* The records not yet released. */
 struct span journal_peek(const struct journal *journal);

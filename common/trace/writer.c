@@ -3,32 +3,22 @@
 #include "common/clock.h"
 #include "common/memory.h"
 #include "common/path.h"
-#include "common/trace/frame_writer.h"
-#include "common/trace/journal.h"
+#include "common/trace/framer.h"
 #include "common/trace/recovery.h"
 #include "common/trace/store.h"
 
 #include <inttypes.h>
-#include <pthread.h>
-#include <signal.h>
 
-/* A frame is cut when this much waits, or when the oldest record has waited this long. */
-#define FRAME_TARGET (512 * KIB)
-#define FRAME_DELAY NS_PER_SECOND
-
-/* Wall time is noted this often, and whenever it has jumped this far against the monotonic clock.
- */
+/* Wall time is noted this often, and when it has jumped this far against the monotonic clock. */
 #define CLOCK_PERIOD (600 * NS_PER_SECOND)
 #define CLOCK_JUMP (100 * NS_PER_MS)
 
 struct trace_writer {
     struct trace_files files;
     struct trace_options options;
-    struct journal journal;
-    struct frame_writer frames;
+    struct framer framer;
     struct ledger ledger;
 
-    /* The recording thread's own. */
     struct buffer record;
     struct json_writer json;
     int64_t seq;
@@ -37,111 +27,10 @@ struct trace_writer {
     int64_t noted_wall;
     int64_t earliest; /* Of the wall times that a reader will give the records. */
     int64_t latest;
-    bool started;
+    bool keeps_with_next;
     bool (*filter)(void *context, struct buffer *record);
     void *filter_context;
-
-    /* Shared with the framing thread. */
-    pthread_t thread;
-    pthread_mutex_t lock;
-    pthread_cond_t work;
-    pthread_cond_t room;
-    bool hurry; /* Frame what waits now. */
-    bool closing;
-    _Atomic int failure; /* An errno. */
-    _Atomic uint64_t file_bytes;
 };
-
-static size_t backlog(const struct trace_writer *trace)
-{
-    return journal_peek(&trace->journal).size;
-}
-
-static void write_frame(struct trace_writer *trace, struct span records)
-{
-    size_t size = frame_write(&trace->frames, records);
-    if (size == 0)
-        trace->failure = errno;
-    trace->file_bytes += size;
-}
-
-static void sync_file(struct trace_writer *trace)
-{
-    if (fdatasync(trace->frames.fd) < 0 && errno != EINVAL)
-        trace->failure = errno;
-}
-
-/* Waits, under the lock, until a frame is wanted or `due` has come. */
-static void await_work(struct trace_writer *trace, int64_t *due)
-{
-    while (!trace->hurry && !trace->closing && backlog(trace) < FRAME_TARGET) {
-        if (*due == CLOCK_NEVER && backlog(trace) > 0)
-            *due = clock_monotonic() + FRAME_DELAY;
-        struct timespec until = { *due / NS_PER_SECOND, *due % NS_PER_SECOND };
-        if (*due == CLOCK_NEVER)
-            pthread_cond_wait(&trace->work, &trace->lock);
-        else if (pthread_cond_clockwait(&trace->work, &trace->lock, CLOCK_MONOTONIC, &until) != 0)
-            break;
-    }
-    trace->hurry = false;
-    if (*due == CLOCK_NEVER)
-        *due = clock_monotonic() + FRAME_DELAY;
-}
-
-static void *frame_records(void *argument)
-{
-    struct trace_writer *trace = argument;
-    int64_t due = CLOCK_NEVER;  /* When all that is recorded must be on the disk. */
-    bool ledger_synced = false; /* That is done here, so that no start waits for the disk. */
-    pthread_mutex_lock(&trace->lock);
-    while (!trace->failure && !(trace->closing && backlog(trace) == 0)) {
-        await_work(trace, &due);
-        struct span records = journal_peek(&trace->journal);
-        pthread_mutex_unlock(&trace->lock);
-
-        if (records.size > 0)
-            write_frame(trace, records);
-        if (!trace->failure)
-            journal_release(&trace->journal, records.size);
-        if (clock_monotonic() >= due) {
-            sync_file(trace);
-            ledger_synced = ledger_synced || ledger_sync(&trace->ledger, &(struct error){ 0 });
-            due = CLOCK_NEVER;
-        }
-        pthread_mutex_lock(&trace->lock);
-        pthread_cond_signal(&trace->room);
-    }
-    pthread_mutex_unlock(&trace->lock);
-    return NULL;
-}
-
-/* Waits, under the lock, until at most `size` bytes are left in the journal. */
-static void await_backlog(struct trace_writer *trace, size_t size)
-{
-    while (!trace->failure && backlog(trace) > size) {
-        trace->hurry = true;
-        pthread_cond_signal(&trace->work);
-        pthread_cond_wait(&trace->room, &trace->lock);
-    }
-}
-
-static void store(struct trace_writer *trace, struct span record)
-{
-    size_t capacity = trace->journal.capacity;
-    pthread_mutex_lock(&trace->lock);
-    await_backlog(trace, capacity - size_min(record.size, capacity));
-    size_t before = backlog(trace);
-    if (!trace->failure && record.size > capacity) {
-        /* It cannot pass through the journal, so it is written before anyone acts on it. */
-        write_frame(trace, record);
-        trace->hurry = true;
-    } else if (!trace->failure) {
-        journal_append(&trace->journal, record);
-    }
-    if (before == 0 || (before < FRAME_TARGET && before + record.size >= FRAME_TARGET))
-        pthread_cond_signal(&trace->work);
-    pthread_mutex_unlock(&trace->lock);
-}
 
 static struct json_writer *begin_at(struct trace_writer *trace, const char *type, int64_t now)
 {
@@ -180,16 +69,22 @@ static size_t frame_limit(const struct trace_writer *trace)
     return wanted < TRACE_FRAME_BYTES ? TRACE_FRAME_BYTES : size_min(wanted, TRACE_FRAME_BYTES_MAX);
 }
 
+void trace_keep_with_next(struct trace_writer *trace)
+{
+    trace->keeps_with_next = true;
+}
+
 int64_t trace_commit(struct trace_writer *trace)
 {
     json_close_object(&trace->json);
     if (trace->filter && !trace->filter(trace->filter_context, &trace->record))
-        trace->failure = EBADMSG;
+        trace->framer.failure = EBADMSG;
     json_end_line(&trace->json);
     if (trace->record.size > (trace->seq == 0 ? TRACE_FRAME_BYTES : frame_limit(trace)))
-        trace->failure = EMSGSIZE;
-    store(trace, buffer_span(&trace->record));
-    return trace->failure ? -1 : trace->seq++;
+        trace->framer.failure = EMSGSIZE;
+    framer_store(&trace->framer, buffer_span(&trace->record), trace->keeps_with_next);
+    trace->keeps_with_next = false;
+    return trace->framer.failure ? -1 : trace->seq++;
 }
 
 struct json_writer *trace_begin_header(struct trace_writer *trace)
@@ -213,28 +108,17 @@ struct json_writer *trace_begin_end(struct trace_writer *trace)
 bool trace_start(struct trace_writer *trace, struct error *err)
 {
     /* The header gets a frame of its own, so that a listing reads only that. */
-    struct span header = journal_peek(&trace->journal);
-    if (header.size > 0)
-        write_frame(trace, header);
-    if (!trace_check(trace, err))
-        return false;
-    journal_release(&trace->journal, header.size);
-
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int status = pthread_create(&trace->thread, NULL, frame_records, trace);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    trace->started = status == 0;
-    errno = status;
-    return trace->started || error_errno(err, "cannot start the thread that writes the trace");
+    framer_cut(&trace->framer);
+    return trace_check(trace, err)
+        && (framer_start(&trace->framer)
+            || error_errno(err, "cannot start the thread that writes the trace"));
 }
 
 static bool check_written(const struct trace_writer *trace, struct error *err)
 {
-    if (!trace->failure)
+    if (!trace->framer.failure)
         return true;
-    errno = trace->failure;
+    errno = trace->framer.failure;
     error_store_errno(err, "cannot write the trace %s", trace->files.path);
     return error_advise(err, "Free some space, or choose another place with --trace-dir DIR.");
 }
@@ -243,7 +127,7 @@ bool trace_check(struct trace_writer *trace, struct error *err)
 {
     if (!check_written(trace, err))
         return false;
-    if (trace->file_bytes < trace->options.file_bytes_max)
+    if (trace->framer.file_bytes < trace->options.file_bytes_max)
         return true;
     error_store(err, ERROR_HOST, "the trace reached its limit, traceMiB=%" PRIu64,
                 trace->options.file_bytes_max / MIB);
@@ -256,7 +140,7 @@ static bool tell_ledger(const struct trace_writer *trace, enum ledger_type type,
         .type = type,
         .trace = path_name(trace->files.path),
         .id = trace->files.id,
-        .seal = { trace->frames.chain, (int64_t)trace->file_bytes, trace->earliest, trace->latest,
+        .seal = { trace->framer.frames.chain, (int64_t)trace->framer.file_bytes, trace->earliest, trace->latest,
                   trace->options.file_hash != NULL },
     };
     return ledger_append(&trace->ledger, &entry, err);
@@ -273,15 +157,15 @@ static bool make_files(struct trace_writer *trace, struct error *err)
     if (!ledger_open(&trace->ledger, folder, !trace->options.file, err)
         || !ledger_mark(&trace->ledger, path_name(trace->files.path), err))
         return false;
-    if (!journal_create(&trace->journal, journal_fd, trace->files.id))
-        trace->failure = errno;
+    if (!journal_create(&trace->framer.journal, journal_fd, trace->files.id))
+        trace->framer.failure = errno;
     return check_written(trace, err)
-        && (trace->frames.fd = trace_files_create(&trace->files, err)) >= 0;
+        && (trace->framer.frames.fd = trace_files_create(&trace->files, err)) >= 0;
 }
 
 static void tidy_up(const struct trace_writer *trace, bool keeps_trace)
 {
-    if (!keeps_trace && trace->frames.fd >= 0)
+    if (!keeps_trace && trace->framer.frames.fd >= 0)
         unlink(trace->files.path);
     unlink(trace->files.journal_path);
     ledger_unmark(&trace->ledger, path_name(trace->files.path));
@@ -304,8 +188,7 @@ static void leave_ledger(const struct trace_writer *trace, enum ledger_type type
 static void writer_free(struct trace_writer *trace)
 {
     ledger_free(&trace->ledger);
-    journal_unmap(&trace->journal);
-    frame_writer_free(&trace->frames);
+    framer_free(&trace->framer);
     buffer_free(&trace->record);
     free(trace->files.path);
     free(trace->files.journal_path);
@@ -317,13 +200,10 @@ struct trace_writer *trace_create(const struct trace_options *options, struct er
     struct trace_writer *trace = memory_new(1, sizeof(*trace));
     *trace = (struct trace_writer){
         .options = *options,
-        .frames = { .fd = -1, .file_hash = options->file_hash },
+        .framer = framer_new(&trace->ledger, options->file_hash),
         .origin = clock_monotonic(),
         .noted_wall = clock_wall(),
         .earliest = CLOCK_NEVER,
-        .lock = PTHREAD_MUTEX_INITIALIZER,
-        .work = PTHREAD_COND_INITIALIZER,
-        .room = PTHREAD_COND_INITIALIZER,
     };
     trace->noted_monotonic = trace->origin;
     if (!trace_files_claim(&trace->files, options->file, options->folder, trace->noted_wall, err)) {
@@ -362,23 +242,11 @@ int64_t trace_time(const struct trace_writer *trace, int64_t monotonic)
     return monotonic - trace->origin;
 }
 
-static void finish_thread(struct trace_writer *trace)
-{
-    if (!trace->started)
-        return;
-    pthread_mutex_lock(&trace->lock);
-    trace->closing = true;
-    pthread_cond_signal(&trace->work);
-    pthread_mutex_unlock(&trace->lock);
-    pthread_join(trace->thread, NULL);
-    trace->started = false;
-}
-
 bool trace_close(struct trace_writer *trace, struct error *err)
 {
     trace_commit(trace);
-    finish_thread(trace);
-    sync_file(trace);
+    framer_stop(&trace->framer);
+    framer_sync(&trace->framer);
     bool whole = check_written(trace, err);
     if (whole)
         leave_ledger(trace, LEDGER_CLOSE);
@@ -388,7 +256,7 @@ bool trace_close(struct trace_writer *trace, struct error *err)
 
 void trace_abandon(struct trace_writer *trace)
 {
-    finish_thread(trace);
+    framer_stop(&trace->framer);
     if (trace->seq == 0)
         leave_ledger(trace, LEDGER_DISCARD);
     writer_free(trace);

@@ -1,7 +1,4 @@
-/*
- * Writes a trace. A record goes into the journal at once; a thread moves the journal's records
- * into compressed, chained frames, so that neither compression nor the disk delays a message.
- */
+/* Writes a trace: numbers and times its records, and keeps its folder's ledger in step. */
 #pragma once
 
 #include "common/json/writer.h"
@@ -45,6 +42,9 @@ bool trace_start(struct trace_writer *trace, struct error *err);
 
 /* Starts a record. The caller adds its fields and then calls trace_commit. */
 struct json_writer *trace_begin(struct trace_writer *trace, const char *type);
+
+/* Asks that this record share a frame with the next one, which is likely to repeat its text. */
+void trace_keep_with_next(struct trace_writer *trace);
 
 /* Returns the record's seq, once it would outlive a kill; or -1 if the trace cannot be written. */
 int64_t trace_commit(struct trace_writer *trace);

@@ -46,6 +46,8 @@ int64_t record_passage(struct recorder *recorder, const struct passage *passage)
     put(json, embeds ? "msg" : "msgBase64", passage->bytes);
     if (passage->action == ACTION_REWRITTEN)
         put(json, embeds ? "sent" : "sentBase64", passage->sent);
+    if (passage->from == SIDE_CLIENT)
+        trace_keep_with_next(recorder->trace);
     return trace_commit(recorder->trace);
 }
 
