@@ -48,16 +48,28 @@ static bool folds_to(struct span key, const char *name)
     return *name == '\0';
 }
 
+/* Most keys are told from the name by their first byte. */
+static bool may_fold_to(char first, const char *name)
+{
+    return first == '\0' || first == '\\' || (first | *name) & 0x80
+        || (first | 0x20) == (*name | 0x20);
+}
+
 bool message_is_lookalike(struct span key, const char *name)
 {
-    return folds_to(key, name) && !span_is(key, name);
+    return !span_is(key, name) && folds_to(key, name);
+}
+
+static bool is_lookalike_key(const struct json *key, const char *name)
+{
+    AUTO(buffer_free) struct buffer scratch = { 0 };
+    return message_is_lookalike(json_text(key, &scratch), name);
 }
 
 bool message_has_lookalike(const struct json *object, const char *name)
 {
-    AUTO(buffer_free) struct buffer scratch = { 0 };
     JSON_EACH (key, json_is(object, JSON_OBJECT) ? object : NULL)
-        if (message_is_lookalike(json_text(key, &scratch), name))
+        if (may_fold_to(*json_between_quotes(key).data, name) && is_lookalike_key(key, name))
             return true;
     return false;
 }
@@ -65,23 +77,21 @@ bool message_has_lookalike(const struct json *object, const char *name)
 /* Fills in the members that JSON-RPC names. False if another key could be taken for one. */
 static bool read_members(struct message *message, const struct json **version)
 {
-    const struct {
-        const char *name;
-        const struct json **value;
-    } members[] = {
-        { "jsonrpc", version },         { "id", &message->id },
-        { "method", &message->method }, { "params", &message->params },
-        { "result", &message->result }, { "error", &message->error },
-    };
+    static const struct span names[] = { SPAN("jsonrpc"), SPAN("id"),     SPAN("method"),
+                                         SPAN("params"),  SPAN("result"), SPAN("error") };
+    const struct json **members[] = { version,          &message->id,     &message->method,
+                                      &message->params, &message->result, &message->error };
 
+    const struct json *values[COUNT(names)];
+    json_pick(message->root, names, COUNT(names), values);
     size_t found = 0;
-    for (size_t i = 0; i < COUNT(members); i++) {
-        *members[i].value = json_member(message->root, members[i].name);
-        found += *members[i].value != NULL;
+    for (size_t i = 0; i < COUNT(names); i++) {
+        *members[i] = values[i];
+        found += values[i] != NULL;
     }
     bool has_others = found < json_count(message->root);
-    for (size_t i = 0; has_others && i < COUNT(members); i++)
-        if (message_has_lookalike(message->root, members[i].name))
+    for (size_t i = 0; has_others && i < COUNT(names); i++)
+        if (message_has_lookalike(message->root, names[i].data))
             return false;
     return true;
 }

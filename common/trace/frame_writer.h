@@ -7,7 +7,7 @@
 struct frame_writer {
     int fd;
     struct running_hash *file_hash; /* If set, it is given every byte that is written. */
-    bool quick; /* Gives up a few per cent of size for a third more speed. */
+    bool quick;                     /* Gives up a few per cent of size for a third more speed. */
     struct digest chain;
     ZSTD_CCtx *context;
     struct buffer frame;

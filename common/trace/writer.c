@@ -140,8 +140,8 @@ static bool tell_ledger(const struct trace_writer *trace, enum ledger_type type,
         .type = type,
         .trace = path_name(trace->files.path),
         .id = trace->files.id,
-        .seal = { trace->framer.frames.chain, (int64_t)trace->framer.file_bytes, trace->earliest, trace->latest,
-                  trace->options.file_hash != NULL },
+        .seal = { trace->framer.frames.chain, (int64_t)trace->framer.file_bytes, trace->earliest,
+                  trace->latest, trace->options.file_hash != NULL },
     };
     return ledger_append(&trace->ledger, &entry, err);
 }

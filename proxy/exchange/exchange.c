@@ -309,7 +309,7 @@ void exchange_route(struct exchange *exchange, enum side from, const struct line
     }
     struct message message = message_read(&exchange->reader, line->bytes);
     passage.embeddable = message.root && !exchange->reader.lone_surrogate
-        && exchange->reader.depth <= TRACE_EMBEDDED_DEPTH_MAX && !span_has(line->bytes, '\r');
+        && exchange->reader.depth <= TRACE_EMBEDDED_DEPTH_MAX && !exchange->reader.carriage_return;
     if (message.kind == MESSAGE_MALFORMED)
         take_flawed(exchange, &passage, line, of_flaw[message.flaw]);
     else if (message.kind == MESSAGE_REPLY)

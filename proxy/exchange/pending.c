@@ -7,37 +7,46 @@
 #include <search.h>
 #include <sodium.h>
 
+/* Numbers come before strings. */
 static int compare_keys(const void *a, const void *b)
 {
-    return span_compare(buffer_span(&((const struct request_key *)a)->bytes),
-                        buffer_span(&((const struct request_key *)b)->bytes));
+    const struct request_key *first = a, *second = b;
+    if (first->text.data && second->text.data)
+        return span_compare(first->text, second->text);
+    if (first->text.data || second->text.data)
+        return first->text.data ? 1 : -1;
+    return (first->number > second->number) - (first->number < second->number);
 }
 
-static void encode(const struct json *id, struct buffer *key)
+/* The key points into the id or into `scratch`. */
+static struct request_key key_of(const struct json *id, struct buffer *scratch)
 {
-    int64_t number;
-    bool is_number = json_to_integer(id, &number);
-    buffer_append_byte(key, is_number ? 'n' : 's');
-    if (is_number)
-        buffer_append(key, (struct span){ (const char *)&number, sizeof(number) });
-    else
-        json_decode(id, key);
+    struct request_key key = { 0 };
+    if (!json_to_integer(id, &key.number))
+        key.text = json_text(id, scratch);
+    return key;
+}
+
+static struct request *find_key(void *const *tree, const struct request_key *key)
+{
+    struct request_key **found = tfind(key, tree, compare_keys);
+    return found ? (*found)->request : NULL;
 }
 
 static struct request *find(void *const *tree, const struct json *id)
 {
     if (!*tree || !message_id_is_valid(id))
         return NULL;
-    struct request_key wanted = { 0 };
-    encode(id, &wanted.bytes);
-    struct request_key **found = tfind(&wanted, tree, compare_keys);
-    buffer_free(&wanted.bytes);
-    return found ? (*found)->request : NULL;
+    AUTO(buffer_free) struct buffer scratch = { 0 };
+    struct request_key wanted = key_of(id, &scratch);
+    return find_key(tree, &wanted);
 }
 
 struct request *pending_find_own(const struct pending *pending, const struct json *id)
 {
-    return find(&pending->by_own, id);
+    struct request *request = find(&pending->by_wire, id);
+    return request && !request->abandoned && !request->fresh_id ? request
+                                                                : find(&pending->renamed, id);
 }
 
 struct request *pending_find_wire(const struct pending *pending, const struct json *id)
@@ -52,25 +61,40 @@ static void give_fresh_id(struct request *request)
     randombytes_buf(random, sizeof(random));
     sodium_bin2hex(hex, sizeof(hex), random, sizeof(random));
     request->fresh_id = string_format("\"bellglass-%s\"", hex);
-    buffer_format(&request->wire.bytes, "sbellglass-%s", hex);
+    request->wire.text = (struct span){ request->fresh_id + 1, strlen(request->fresh_id) - 2 };
+}
+
+/* One block holds the request, its id as written, and its id's text. */
+static struct request *new_request(const struct json *id)
+{
+    AUTO(buffer_free) struct buffer scratch = { 0 };
+    struct request_key key = key_of(id, &scratch);
+    struct request *request = memory_new(1, sizeof(*request) + id->size + 1 + key.text.size);
+    request->own_id = memcpy(request->bytes, id->data, id->size);
+    if (key.text.data)
+        key.text.data = memcpy(request->bytes + id->size + 1, key.text.data, key.text.size);
+    request->own = request->wire = key;
+    return request;
+}
+
+static struct request *new_own_request(void)
+{
+    struct request *request = memory_new(1, sizeof(*request));
+    give_fresh_id(request);
+    request->own = request->wire;
+    request->own_id = request->fresh_id;
+    return request;
 }
 
 struct request *pending_add(struct pending *pending, const struct json *id)
 {
-    struct request *request = memory_new(1, sizeof(*request));
+    struct request *request = id ? new_request(id) : new_own_request();
     request->own.request = request->wire.request = request;
-    if (id)
-        encode(id, &request->own.bytes);
-    if (!id || pending->forgetful || tfind(&request->own, &pending->by_wire, compare_keys))
+    if (id && (pending->forgetful || find_key(&pending->by_wire, &request->own)))
         give_fresh_id(request);
-    else
-        encode(id, &request->wire.bytes);
-    if (!id)
-        buffer_append(&request->own.bytes, buffer_span(&request->wire.bytes));
-    request->own_id = span_copy(id ? json_source(id) : request_wire_id(request));
 
-    if (!tsearch(&request->own, &pending->by_own, compare_keys)
-        || !tsearch(&request->wire, &pending->by_wire, compare_keys))
+    if (!tsearch(&request->wire, &pending->by_wire, compare_keys)
+        || (request->fresh_id && !tsearch(&request->own, &pending->renamed, compare_keys)))
         memory_fail();
     TAILQ_INSERT_TAIL(&pending->in_flight, request, link);
     pending->count++;
@@ -80,9 +104,6 @@ struct request *pending_add(struct pending *pending, const struct json *id)
 static void free_request(void *wire_key)
 {
     struct request *request = ((struct request_key *)wire_key)->request;
-    buffer_free(&request->own.bytes);
-    buffer_free(&request->wire.bytes);
-    free(request->own_id);
     free(request->fresh_id);
     free(request->subject);
     free(request);
@@ -90,7 +111,8 @@ static void free_request(void *wire_key)
 
 static void land(struct pending *pending, struct request *request)
 {
-    tdelete(&request->own, &pending->by_own, compare_keys);
+    if (request->fresh_id)
+        tdelete(&request->own, &pending->renamed, compare_keys);
     TAILQ_REMOVE(&pending->in_flight, request, link);
     pending->count--;
 }
@@ -130,6 +152,6 @@ static void keep_key(void *key)
 
 void pending_free(struct pending *pending)
 {
-    tdestroy(pending->by_own, keep_key);
+    tdestroy(pending->renamed, keep_key);
     tdestroy(pending->by_wire, free_request);
 }

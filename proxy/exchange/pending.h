@@ -12,14 +12,15 @@
 
 /* An id in a form that is equal exactly when type and value are. */
 struct request_key {
-    struct buffer bytes;
+    struct span text; /* Its `data` is NULL for a number. */
+    int64_t number;
     struct request *request;
 };
 
 struct request {
     struct request_key own;  /* As the asker knows it. */
     struct request_key wire; /* As the other side does. */
-    char *own_id;            /* Both as JSON text. */
+    const char *own_id;      /* Both as JSON text. */
     char *fresh_id;          /* NULL where the two sides know it by the same id. */
     bool abandoned;
     TAILQ_ENTRY(request) link;
@@ -32,13 +33,15 @@ struct request {
     int64_t started;
     int64_t bound;
     int64_t paused_before;
+
+    char bytes[];
 };
 
 struct pending {
     TAILQ_HEAD(, request) in_flight; /* Oldest first. */
     size_t count;
-    void *by_own;
     void *by_wire;
+    void *renamed; /* Those in flight that have a fresh id, by their own. */
     size_t abandoned;
     bool keeps_ids; /* Its ids are not the proxy's to replace. */
     bool forgetful; /* It has had to forget an abandoned id, so every request gets a fresh one. */

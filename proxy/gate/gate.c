@@ -11,10 +11,7 @@
 
 void gate_init(struct gate *gate, const struct policy *policy)
 {
-    *gate =
-        (struct gate){ .policy = policy,
-                       .tools = { policy, memory_new(policy->tool_count, sizeof(struct tool_state)),
-                                  0 } };
+    *gate = (struct gate){ .policy = policy, .tools = tools_new(policy) };
 }
 
 static void keep_id(void *id)
@@ -24,7 +21,7 @@ static void keep_id(void *id)
 
 void gate_free(struct gate *gate)
 {
-    free(gate->tools.states);
+    tools_release(&gate->tools);
     for (size_t i = 0; i < PEERS; i++) {
         tdestroy(gate->tasks[i].index, keep_id);
         free(gate->tasks[i].ids);

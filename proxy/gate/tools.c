@@ -1,10 +1,24 @@
 #include "proxy/gate/tools.h"
 
 #include "common/json/canonical.h"
+#include "common/memory.h"
 
 #define EACH_RULE(index, tools, name)                                                              \
-    for (size_t(index) = 0; (index) < (tools)->policy->tool_count; (index)++)                      \
-        if (span_matches(name, (tools)->policy->tools[index].pattern))
+    struct lookup_search search = lookup_start(&(tools)->lookup, name);                            \
+    for (size_t(index); ((index) = lookup_next(&search)) != LOOKUP_END;)
+
+struct tools tools_new(const struct policy *policy)
+{
+    return (struct tools){ .policy = policy,
+                           .lookup = lookup_make(policy),
+                           .states = memory_new(policy->tool_count, sizeof(struct tool_state)) };
+}
+
+void tools_release(struct tools *tools)
+{
+    lookup_free(&tools->lookup);
+    free(tools->states);
+}
 
 bool tools_has(const struct tools *tools, struct span name)
 {

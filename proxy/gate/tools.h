@@ -1,8 +1,8 @@
 /* The rulings on tools: names, argument schemas, call budgets and pins. */
 #pragma once
 
-#include "common/policy/policy.h"
 #include "common/schema/schema.h"
+#include "proxy/gate/lookup.h"
 #include "proxy/gate/reason.h"
 
 enum pin_state {
@@ -20,6 +20,7 @@ struct tool_state {
 
 struct tools {
     const struct policy *policy;
+    struct lookup lookup;
     struct tool_state *states;
     size_t pins_broken;
 };
@@ -30,6 +31,9 @@ struct tool_ruling {
     int64_t bound_ms;
     struct schema_failure failure;
 };
+
+struct tools tools_new(const struct policy *policy);
+void tools_release(struct tools *tools);
 
 bool tools_has(const struct tools *tools, struct span name);
 
