@@ -318,6 +318,37 @@ TEST(killed_writer_loses_no_record_and_reading_changes_nothing)
     ck_assert_mem_eq(&before, &after, sizeof(after));
 }
 
+TEST(killed_writer_loses_no_record_in_a_widened_journal)
+{
+    struct digest texts = record_and_die(3, 1500 * KIB);
+    struct reading reading = read_trace(test_path("t"));
+    ck_assert_int_eq(reading.records, 4);
+    ck_assert_mem_eq(&reading.texts, &texts, sizeof(texts));
+}
+
+TEST(record_that_is_kept_with_the_next_shares_its_frame)
+{
+    static char text[600 * KIB];
+
+    struct trace_writer *trace = sample_start("t", SAMPLE_TRACED);
+    for (size_t i = 0; i < 8; i++) {
+        randombytes_buf_deterministic(text, sizeof(text),
+                                      (unsigned char[randombytes_SEEDBYTES]){ (unsigned char)i });
+        for (size_t copy = 0; copy < 2; copy++) {
+            json_put_base64(trace_begin(trace, "stderr"), "textBase64",
+                            (struct span){ text, sizeof(text) });
+            if (copy == 0)
+                trace_keep_with_next(trace);
+            trace_commit(trace);
+            usleep(10000); /* The thread gets its chance to cut here. */
+        }
+    }
+    sample_close(trace);
+    struct stat status;
+    ck_assert_int_eq(stat(test_path("t"), &status), 0);
+    ck_assert_uint_lt((size_t)status.st_size, 12 * sizeof(text));
+}
+
 TEST(live_trace_is_read_in_full_at_any_moment)
 {
     const char *path = test_path("t");

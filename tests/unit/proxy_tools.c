@@ -197,3 +197,32 @@ TEST(the_canonical_form_is_ecmascripts)
         assert_span_is(buffer_span(&out), pairs[i][1]);
     }
 }
+
+static char *random_word(const char *letters)
+{
+    char *word = memory_new(4, 1);
+    for (size_t size = test_random(4); size > 0; size--)
+        word[size - 1] = letters[test_random(strlen(letters))];
+    return word;
+}
+
+TEST(lookup_finds_the_rules_that_trying_each_would_in_the_same_order)
+{
+    struct tool_rule rules[60];
+    for (size_t i = 0; i < COUNT(rules); i++)
+        rules[i] = (struct tool_rule){ .pattern = random_word("ab\xC3*") };
+    for (size_t count = 0; count <= COUNT(rules); count++) {
+        AUTO(lookup_free)
+        struct lookup lookup = lookup_make(&(struct policy){ .tools = rules, .tool_count = count });
+        for (size_t round = 0; round < 20; round++) {
+            AUTO_FREE char *name = random_word("ab\xC3*");
+            struct lookup_search search = lookup_start(&lookup, span_of(name));
+            for (size_t i = 0; i < count; i++)
+                if (span_matches(span_of(name), rules[i].pattern))
+                    ck_assert_uint_eq(lookup_next(&search), i);
+            ck_assert_uint_eq(lookup_next(&search), LOOKUP_END);
+        }
+    }
+    for (size_t i = 0; i < COUNT(rules); i++)
+        free(rules[i].pattern);
+}
