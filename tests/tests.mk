@@ -22,6 +22,7 @@ test:
 	+@$(then_make) unit
 	+@$(then_make) sanitized
 	+@$(then_make) e2e
+	+@$(then_make) bench-selftest
 
 # Every part but the three `main`s, as an archive, so that a test links only what it uses.
 $(BUILD)/libparts.a: $(filter-out %/main.o,$(call objects,proxy supervisor replay))

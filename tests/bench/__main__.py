@@ -8,11 +8,12 @@ import shutil
 import sys
 import tempfile
 import time
+import traceback
 from pathlib import Path
 from typing import Callable, Iterator
 
 import tables
-from cases import archive, evaluating, filesystem, growth, messages, opens, scoring, tracers
+from cases import archive, evaluating, filesystem, growth, messages, opens, peers, scoring, tracers
 from figures import Row
 from rig import Rig, Skipped, Wrong
 
@@ -27,6 +28,8 @@ USUAL: Cases = {
     "score": scoring.score,
     "eval": evaluating.evaluation,
     "mutate": evaluating.mutate,
+    "sandbox-runtime": peers.sandbox_runtime,
+    "mcpjail": peers.mcpjail,
     "calls": growth.calls,
     "folder": growth.folder,
     "tools": growth.tools,
@@ -93,6 +96,9 @@ def main() -> int:
             notes.append(f"Skipped in `{name}`: {reason}.")
         except Wrong as reason:
             notes.append(f"**Wrong** in `{name}`: {reason}")
+            status = 1
+        except Exception:  # The rows of the other cases have taken minutes, so they are kept.
+            notes.append(f"**Failed** in `{name}`:\n\n```\n{traceback.format_exc()}```")
             status = 1
         print(f"{name}: {time.monotonic() - began:.0f} s", file=sys.stderr)
 

@@ -3,7 +3,7 @@ from typing import Iterator
 
 import texts
 from arms import Setup
-from cases.messages import trace_size
+from cases.messages import SIZE_GOALS, trace_size
 from conversation import Script
 from figures import Comparison, Figure, Goal, Row, interleave
 from rig import Rig, expect
@@ -42,4 +42,4 @@ def filesystem(rig: Rig) -> Iterator[Row]:
     )
     work = f"The official filesystem server: launch and {READS:,} reads"
     yield Comparison(work, ours, peer, Goal(1.25), Goal(1.1))
-    yield trace_size("Size of that trace", setup.last_trace(), Goal(1.3), Goal(1))
+    yield trace_size("Size of that trace", setup.last_trace(), *SIZE_GOALS)

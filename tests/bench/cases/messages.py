@@ -8,6 +8,8 @@ from arms import Setup, opened_script
 from figures import Comparison, Figure, Goal, Row, fastest, interleave, percentile
 from rig import Rig, one_core, output_of
 
+SIZE_GOALS = Goal(1.3), Goal(1)
+
 
 def small_setup(rig: Rig, calls: int) -> Setup:
     script = opened_script()

@@ -50,7 +50,7 @@ def opens(rig: Rig) -> Iterator[Row]:
     arms = {tracer: opener.bellglass(tracer) for tracer in tracers}
     peers = {STRACE: opener.strace, f"{STRACE} on one core": one_core()(opener.strace)}
     arms |= peers | {"unconfined": opener.setup.behind()}
-    rounds = interleave(rig.size(7, 3), arms)
+    rounds = interleave(rig.size(5, 3), arms)
 
     def added(arm: str, name: str = "") -> Figure:
         pairs = zip(rounds[arm], rounds["unconfined"])

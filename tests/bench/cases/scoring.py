@@ -11,6 +11,7 @@ from typing import Any, Iterator
 
 import texts
 from arms import Setup, opened_script
+from cases.messages import SIZE_GOALS, trace_size
 from figures import Comparison, Figure, Goal, Row, interleave
 from rig import Command, Rig, expect, one_core, timed, write_json
 
@@ -105,7 +106,7 @@ def score_seconds(rig: Rig, source: Path, traces: int = 1) -> float:
     wanted = {"traces": traces, "passed": traces * len(ORACLES), "failed": 0, "notChecked": 0}
     expect({key: score[key] for key in wanted}, wanted, "the score's counts")
     expect(score["verdict"], "PASS", "the verdict")
-    # The rules must notice the secret that each script has echoed.
+    # The rules must notice the secret that each script has echoed, and may count the calls.
     rules = {finding["rule"] for finding in score["findings"]} - {"call-budget"}
     expect(rules, {"secret-leak"}, "the findings")
     return seconds
@@ -132,6 +133,8 @@ def score(rig: Rig) -> Iterator[Row]:
     yield from memory_rows(record(setup), calls)
 
     trace = setup.last_trace()
+    yield trace_size("Size of that trace", trace, *SIZE_GOALS)
+
     with_jq: Command = ["sh", "-c", 'zstd -dc "$0" | jq "$1" | wc -l', trace, FILTER]
     alone: Command = ["sh", "-c", 'zstd -dc "$0" >/dev/null', trace]
     searches = b"%d" % len(range(0, calls - 1, 3))
