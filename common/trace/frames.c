@@ -2,6 +2,7 @@
 
 #include "common/io.h"
 #include "common/memory.h"
+#include "common/spares.h"
 
 #include <zstd_errors.h>
 
@@ -114,14 +115,24 @@ static bool holds_one_record(const struct frame_reader *reader)
     return !span_has(span_head(buffer_span(&reader->content), reader->content.size - 1), '\n');
 }
 
+/* To make a context takes longer than to read a short trace. */
+static bool expand(struct span frame, char *room, size_t size)
+{
+    static struct spares contexts;
+    ZSTD_DCtx *context = spares_take(&contexts) ?: ZSTD_createDCtx();
+    if (!context)
+        memory_fail();
+    bool filled = ZSTD_decompressDCtx(context, room, size, frame.data, frame.size) == size;
+    if (!spares_keep(&contexts, context))
+        ZSTD_freeDCtx(context);
+    return filled;
+}
+
 static enum frame_status decompress(struct frame_reader *reader, struct span frame)
 {
     size_t size = reader->stated;
-    if (!reader->context && !(reader->context = ZSTD_createDCtx()))
-        memory_fail();
     buffer_clear(&reader->content);
-    char *room = buffer_reserve(&reader->content, size);
-    if (ZSTD_decompressDCtx(reader->context, room, size, frame.data, frame.size) != size)
+    if (!expand(frame, buffer_reserve(&reader->content, size), size))
         return altered(reader, "the frame cannot be decompressed");
     reader->content.size = size;
     if (!span_ends_with(buffer_span(&reader->content), "\n"))
@@ -172,8 +183,6 @@ bool frame_reader_has_more(struct frame_reader *reader)
 
 void frame_reader_free(struct frame_reader *reader)
 {
-    ZSTD_freeDCtx(reader->context);
-    reader->context = NULL;
     buffer_free(&reader->content);
     buffer_free(&reader->input);
     close_fd(&reader->fd);

@@ -33,7 +33,6 @@ struct frame_reader {
     uint64_t suspect; /* How many bytes from `offset` on hold the problem; 0 where unknown. */
     uint64_t stated;  /* What the last frame says that it holds. */
 
-    ZSTD_DCtx *context;
     struct buffer input;
     size_t position;
     int read_error;

@@ -96,15 +96,10 @@ bool trace_reader_resume(struct trace_reader *reader)
 static const char *parse_record(struct trace_reader *reader, struct span line,
                                 struct trace_record *record)
 {
-    record->fields = json_parse(&reader->json, line);
-    if (!record->fields)
+    const struct json *fields = json_parse(&reader->json, line);
+    if (!fields)
         return json_flaw_cause(reader->json.flaw);
-    record->type = json_member(record->fields, "type");
-    if (!json_to_integer(json_member(record->fields, "seq"), &record->seq)
-        || !json_to_integer(json_member(record->fields, "ns"), &record->ns)
-        || !json_is(record->type, JSON_STRING))
-        return "a record lacks seq, ns or type";
-    return NULL;
+    return record_pick(record, fields) ? NULL : "a record lacks seq, ns or type";
 }
 
 static const char *check_order(const struct trace_order *order, const struct trace_record *record)
@@ -115,7 +110,7 @@ static const char *check_order(const struct trace_order *order, const struct tra
         return "a record is missing or out of order";
     if (record->ns < order->last_ns)
         return "time runs backwards";
-    if (json_text_is(record->type, "header") != (record->seq == 0))
+    if ((record->kind == RECORD_HEADER) != (record->seq == 0))
         return "the header is not the first record";
     return NULL;
 }
@@ -149,18 +144,23 @@ static bool accept_header(struct trace_reader *reader, const struct json *header
 
 static struct trace_order order_after(const struct trace_record *record)
 {
-    return (struct trace_order){ record->seq + 1, record->ns, json_text_is(record->type, "end") };
+    return (struct trace_order){ record->seq + 1, record->ns, record->kind == RECORD_END };
+}
+
+static void set_clock(struct trace_reader *reader, const struct trace_record *record)
+{
+    AUTO(buffer_free) struct buffer scratch = { 0 };
+    int64_t wall;
+    if (clock_parse(json_text(json_member(record->fields, "time"), &scratch), &wall)) {
+        reader->clock_wall = wall;
+        reader->clock_ns = record->ns;
+    }
 }
 
 static void keep_time(struct trace_reader *reader, struct trace_record *record)
 {
-    AUTO(buffer_free) struct buffer scratch = { 0 };
-    int64_t wall;
-    if ((record->seq == 0 || json_text_is(record->type, "clock"))
-        && clock_parse(json_text(json_member(record->fields, "time"), &scratch), &wall)) {
-        reader->clock_wall = wall;
-        reader->clock_ns = record->ns;
-    }
+    if (record->seq == 0 || record->kind == RECORD_CLOCK)
+        set_clock(reader, record);
     if (__builtin_add_overflow(reader->clock_wall, record->ns - reader->clock_ns, &record->wall))
         record->wall = INT64_MAX;
     if (record->seq == 0 || record->wall < reader->earliest)
@@ -179,7 +179,7 @@ static bool accept(struct trace_reader *reader, struct trace_record *record, str
         reader->given = order_after(record);
         keep_time(reader, record);
     }
-    if (json_text_is(record->type, TRACE_RECOVERED)) {
+    if (record->kind == RECORD_RECOVERED) {
         reader->recovered = true;
         int64_t count = 0;
         json_to_integer(json_member(record->fields, "journalRecords"), &count);
@@ -242,8 +242,8 @@ static bool read_journal(struct trace_reader *reader, struct trace_record *recor
         bool parsed = !parse_record(reader, line, record);
         if (parsed && record->seq < reader->records)
             continue;
-        reader->journal_broken = !parsed || check_order(&reader->given, record)
-            || json_text_is(record->type, TRACE_RECOVERED);
+        reader->journal_broken =
+            !parsed || check_order(&reader->given, record) || record->kind == RECORD_RECOVERED;
         if (reader->journal_broken)
             break;
         return accept(reader, record, err);

@@ -4,17 +4,7 @@
 #include "common/json/reader.h"
 #include "common/trace/frames.h"
 #include "common/trace/journal.h"
-
-/* Valid until the next read. */
-struct trace_record {
-    int64_t seq;
-    int64_t ns;
-    int64_t wall; /* Counted from the header or the last `clock`. */
-    const struct json *type;
-    const struct json *fields;
-    bool chained;   /* False for a record from the journal, which no hash covers. */
-    bool journaled; /* It is from the journal, or came from there when the trace was recovered. */
-};
+#include "common/trace/record.h"
 
 enum trace_state {
     TRACE_READING,

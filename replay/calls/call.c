@@ -29,21 +29,39 @@ bool answer_is_error(const struct json *reply)
     return !result || json_member(reply, "error") || json_is_true(json_member(result, "isError"));
 }
 
+static const struct json *blocks_of(const struct json *reply)
+{
+    const struct json *content = json_member(json_member(reply, "result"), "content");
+    return json_is(content, JSON_ARRAY) ? content : NULL;
+}
+
+/* NULL for a block that is no text. */
+static const struct json *text_of(const struct json *block)
+{
+    const struct json *text = json_member(block, "text");
+    return json_text_is(json_member(block, "type"), "text") && json_is(text, JSON_STRING) ? text
+                                                                                          : NULL;
+}
+
+const struct json *answer_only_text(const struct json *reply)
+{
+    const struct json *blocks = blocks_of(reply);
+    const struct json *first = json_first(blocks);
+    return first && !json_next(blocks, first) ? text_of(first) : NULL;
+}
+
 /* `name_others` adds such as "[image]" for each block that is no text. */
 static bool append_blocks(const struct json *reply, bool name_others, struct buffer *out)
 {
-    const struct json *content = json_member(json_member(reply, "result"), "content");
     bool found = false;
-    JSON_EACH (block, json_is(content, JSON_ARRAY) ? content : NULL) {
-        const struct json *type = json_member(block, "type");
-        const struct json *text = json_member(block, "text");
-        bool is_text = json_text_is(type, "text") && json_is(text, JSON_STRING);
-        if (!is_text && !name_others)
+    JSON_EACH (block, blocks_of(reply)) {
+        const struct json *text = text_of(block);
+        if (!text && !name_others)
             continue;
         buffer_append_string(out, found ? "\n" : "");
-        buffer_append_string(out, is_text ? "" : "[");
-        json_decode(is_text ? text : type, out);
-        buffer_append_string(out, is_text ? "" : "]");
+        buffer_append_string(out, text ? "" : "[");
+        json_decode(text ?: json_member(block, "type"), out);
+        buffer_append_string(out, text ? "" : "]");
         found = true;
     }
     return found;

@@ -29,6 +29,7 @@ struct call {
     struct span tool;
     struct span arguments; /* JSON; {} where it had none. */
     struct span masked;    /* JSON: the `masked` list of the request's record. Empty for none. */
+    const struct json *parsed_arguments; /* May be NULL: see call_arguments. */
 
     /* Known once it has ended. */
     enum outcome outcome;
@@ -36,6 +37,7 @@ struct call {
     int64_t elapsed_ns;              /* Negative where that is not known. */
     const struct json *reply;        /* The whole message, a task's final status, or NULL. */
     const struct json *reply_masked; /* The `masked` list of the record that ended it, or NULL. */
+    bool reply_is_strict;            /* It is known to have no duplicate keys. */
     struct effects effects;
     bool abandoned; /* Too many calls were open, so the reader stopped waiting for its end. */
 };
@@ -43,11 +45,26 @@ struct call {
 const char *outcome_name(enum outcome outcome);
 const char *phase_name(enum phase phase);
 
+/* Its arguments, parsed with `reader` unless they are already. NULL where they cannot be. */
+static inline const struct json *call_arguments(const struct call *call, struct json_reader *reader)
+{
+    return call->parsed_arguments ?: json_parse(reader, call->arguments);
+}
+
+/* Its `masked` list, or NULL. */
+static inline const struct json *call_masked(const struct call *call, struct json_reader *reader)
+{
+    return call->masked.size > 0 ? json_parse(reader, call->masked) : NULL;
+}
+
 /* Whether a reply is a JSON-RPC error, or a result with isError. */
 bool answer_is_error(const struct json *reply);
 
 /* Appends a reply's text blocks, with a line feed between each two. False if it has none. */
 bool answer_append_text(const struct json *reply, struct buffer *out);
+
+/* The text of a reply that has one block, which is text; or NULL. */
+const struct json *answer_only_text(const struct json *reply);
 
 /* Appends what to tell a person: the content, or else the error's message, or else the JSON. */
 void answer_append_summary(const struct json *reply, struct buffer *out);

@@ -88,12 +88,12 @@ void effect_relocate(struct stored_effect *stored)
 
 static bool read_kind(const struct trace_record *record, enum effect_kind *kind)
 {
-    if (json_text_is(record->type, "decoy")) {
+    if (record->kind == RECORD_DECOY) {
         *kind = EFFECT_DECOY;
         return true;
     }
-    bool is_net = json_text_is(record->type, "net");
-    if (!is_net && !json_text_is(record->type, "syscall"))
+    bool is_net = record->kind == RECORD_NET;
+    if (!is_net && record->kind != RECORD_SYSCALL)
         return false;
     *kind = find_name(json_member(record->fields, "kind"), kind_names, EFFECT_DECOY);
     return !is_net || *kind == EFFECT_RESOLVE || *kind == EFFECT_CONNECT;

@@ -19,8 +19,7 @@ void embedded_free(struct embedded *embedded)
 
 bool embedded_passed(const struct json *fields)
 {
-    const struct json *action = json_member(fields, "action");
-    return json_text_is(action, "forwarded") || json_text_is(action, "rewritten");
+    return record_action_passes(json_member(fields, "action"));
 }
 
 bool embedded_is_call(const struct json *fields, const struct json *message)

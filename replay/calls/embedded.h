@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/json/reader.h"
+#include "common/trace/record.h"
 
 /* A zeroed one is ready for use. */
 struct embedded {
@@ -15,6 +16,14 @@ struct embedded {
  */
 const struct json *embedded_read(struct embedded *embedded, const struct json *fields,
                                  const char *name);
+
+/* The same for the "msg" of a `message` record. */
+static inline const struct json *embedded_message(struct embedded *embedded,
+                                                  const struct trace_record *record)
+{
+    return record->msg ?: embedded_read(embedded, record->fields, "msg");
+}
+
 void embedded_free(struct embedded *embedded);
 
 /* Whether the record says that its message went on to its peer. */

@@ -1,10 +1,12 @@
 #include "replay/calls/request.h"
 
 #include "common/json/number.h"
+#include "common/json/writer.h"
 #include "common/mcp/message.h"
 #include "common/memory.h"
 
-#include <inttypes.h>
+/* The keys of so small an object are sorted on the stack. */
+#define FEW_KEYS ((size_t)8)
 
 bool request_is_modern(const struct json *params)
 {
@@ -29,7 +31,7 @@ static void spell_number(const struct json *number, struct buffer *out)
     struct span text = json_source(number);
     int64_t whole;
     if (json_to_integer(number, &whole)) {
-        buffer_format(out, "%" PRId64, whole);
+        json_put_integer(&(struct json_writer){ .out = out }, NULL, whole);
     } else if (span_has(text, '.') || span_has(text, 'e') || span_has(text, 'E')) {
         AUTO_FREE char *copy = span_copy(text);
         buffer_format(out, "%a", strtod(copy, NULL));
@@ -46,30 +48,31 @@ static bool is_left_out(const struct json *key)
     return request_key_is_incidental(key) || (is_empty && json_text_is(key, "arguments"));
 }
 
-static void spell(const struct json *value, struct buffer *out);
-
 static void spell_members(const struct json *object, bool is_params, struct buffer *out)
 {
     size_t count = json_count(object);
-    AUTO_FREE const struct json **keys = memory_new(count, sizeof(const struct json *));
+    const struct json *few[FEW_KEYS];
+    AUTO_FREE const struct json **many =
+        count > FEW_KEYS ? memory_new(count, sizeof(void *)) : NULL;
+    const struct json **keys = many ?: few;
     json_sort_keys(object, keys);
     for (size_t i = 0; i < count; i++) {
         if (is_params && is_left_out(keys[i]))
             continue;
-        spell(keys[i], out);
-        spell(json_value_of(keys[i]), out);
+        request_spell_value(keys[i], out);
+        request_spell_value(json_value_of(keys[i]), out);
     }
 }
 
 /* One spelling for each value, and no two values spelled alike. */
-static void spell(const struct json *value, struct buffer *out)
+void request_spell_value(const struct json *value, struct buffer *out)
 {
     size_t start = out->size;
     if (json_is(value, JSON_OBJECT)) {
         spell_members(value, false, out);
     } else if (json_is(value, JSON_ARRAY)) {
         JSON_EACH (element, value)
-            spell(element, out);
+            request_spell_value(element, out);
     } else if (json_is(value, JSON_STRING)) {
         json_decode(value, out);
     } else if (json_is(value, JSON_NUMBER)) {
@@ -85,11 +88,11 @@ static void spell(const struct json *value, struct buffer *out)
 struct digest request_digest(const struct json *method, const struct json *params)
 {
     AUTO(buffer_free) struct buffer spelled = { 0 };
-    spell(method, &spelled);
+    request_spell_value(method, &spelled);
     if (json_is(params, JSON_OBJECT))
         spell_members(params, true, &spelled);
     else if (json_is(params, JSON_ARRAY))
-        spell(params, &spelled);
+        request_spell_value(params, &spelled);
     return digest_of(buffer_span(&spelled));
 }
 

@@ -21,3 +21,6 @@ struct digest request_digest(const struct json *method, const struct json *param
 
 /* The same for two values that are equal. Unlike the canonical form, it keeps large integers. */
 struct digest request_digest_value(const struct json *value);
+
+/* Appends the bytes of which that is the digest. */
+void request_spell_value(const struct json *value, struct buffer *out);

@@ -1,9 +1,7 @@
 #include "replay/calls/rounds.h"
 
-#include "common/json/number.h"
 #include "common/mcp/message.h"
 #include "common/memory.h"
-#include "replay/calls/embedded.h"
 #include "replay/calls/masked.h"
 #include "replay/calls/request.h"
 
@@ -221,7 +219,7 @@ static struct turn follow_reply(struct rounds *rounds, const struct thread *requ
 
 static struct turn follow_end(struct rounds *rounds, int64_t seq, const struct json *reply)
 {
-    struct thread *found = find(rounds, key_of_seq(seq));
+    struct thread *found = rounds->count > 0 ? find(rounds, key_of_seq(seq)) : NULL;
     if (!found)
         return ending(seq, reply, "");
     struct thread request = *found;
@@ -230,16 +228,15 @@ static struct turn follow_end(struct rounds *rounds, int64_t seq, const struct j
 }
 
 /* The proxy sends a status of its own only to end a task, as at its bound. */
-static struct turn follow_notice(struct rounds *rounds, const struct json *fields,
+static struct turn follow_notice(struct rounds *rounds, const struct trace_record *record,
                                  const struct json *status)
 {
     struct thread *task = find(rounds, key_of_task(json_member(status, "taskId")));
-    if (!json_text_is(json_member(fields, "from"), "proxy"))
+    if (record->from != RECORD_PROXY)
         return follow_status(rounds, task, status, "/params");
-    struct turn turn = { .kind = TURN_ENDS, .outcome = OUTCOME_ERROR, .holder_at = "" };
+    struct turn turn = { TURN_ENDS, record->request, OUTCOME_ERROR, .holder_at = "" };
     if (!task)
-        return json_to_integer(json_member(fields, "request"), &turn.origin) ? turn
-                                                                             : (struct turn){ 0 };
+        return record->has_request ? turn : (struct turn){ 0 };
     turn.origin = task->origin;
     forget(rounds, task);
     return turn;
@@ -248,26 +245,22 @@ static struct turn follow_notice(struct rounds *rounds, const struct json *field
 struct turn rounds_follow(struct rounds *rounds, const struct trace_record *record,
                           const struct json *message)
 {
-    const struct json *fields = record->fields;
-    const struct json *masked = json_member(fields, "masked");
-    if (!embedded_passed(fields) || !(json_is(message, JSON_OBJECT) || masked))
+    if (!record->passed || !(json_is(message, JSON_OBJECT) || record->masked))
         return (struct turn){ 0 };
 
     const struct json *method = json_member(message, "method");
-    bool from_client = json_text_is(json_member(fields, "from"), "client");
-    if (method && from_client && json_member(message, "id"))
+    if (method && record->from == RECORD_CLIENT && json_member(message, "id"))
         return follow_request(rounds, record->seq, message);
-    if (json_text_is(json_member(fields, "to"), "client")
+    if (record->to == RECORD_CLIENT
         && (json_text_is(method, "notifications/tasks/status")
             || json_text_is(method, "notifications/tasks")))
-        return follow_notice(rounds, fields, json_member(message, "params"));
+        return follow_notice(rounds, record, json_member(message, "params"));
 
-    int64_t seq;
-    if (!json_to_integer(json_member(fields, "request"), &seq)
+    if (!record->has_request
         || (method && !json_text_is(method, "notifications/cancelled")
-            && !masked_covers(masked, span_of("/method"))))
+            && !masked_covers(record->masked, span_of("/method"))))
         return (struct turn){ 0 };
-    struct turn turn = follow_end(rounds, seq, method ? NULL : message);
+    struct turn turn = follow_end(rounds, record->request, method ? NULL : message);
     if (turn.kind == TURN_ENDS && !method && !message)
         turn.outcome = OUTCOME_ERROR; /* A reply that is masked as a whole. */
     return turn;

@@ -1,9 +1,10 @@
 #include "replay/calls/stream.h"
 
+#include "common/json/copy.h"
 #include "common/memory.h"
 #include "replay/calls/masked.h"
+#include "replay/calls/tidy.h"
 
-#include <search.h>
 #include <stdio.h>
 
 /*
@@ -13,22 +14,20 @@
 #define LISTINGS_AT_START (UINT64_C(4) << 20)
 #define LISTINGS_PER_EFFECT 64
 
+/* So much of an open call's memory is kept for the next call, and holds parsed arguments. */
+#define KEPT_BYTES ((size_t)512)
+
 struct open_call {
-    struct call call; /* First, so that the tree can be searched with a bare call. */
-    TAILQ_ENTRY(open_call) link;
+    struct call call;
+    struct open_call *next_spare;
     int64_t ns;
     uint64_t omitted_before;
     uint64_t gaps_before;
     struct buffer text; /* What the call's spans point into; empty while that is in the spool. */
     uint64_t spooled_at;
     bool running; /* The server is at work on it: not between rounds, nor after its task's end. */
+    struct json arguments[KEPT_BYTES / sizeof(struct json)];
 };
-
-static int compare_seqs(const void *left, const void *right)
-{
-    const struct call *a = left, *b = right;
-    return (a->seq > b->seq) - (a->seq < b->seq);
-}
 
 static bool reached_server(const struct call *call)
 {
@@ -88,14 +87,15 @@ static void assign_effect(struct call_stream *stream, struct stored_effect *stor
     uint64_t end = spool_size(spool);
     if (stream->running == 0) {
         list_effect(stream, &stream->outside, stored, spool, end);
-    } else if (stream->listings_left < stream->open_count) {
+    } else if (stream->listings_left < stream->open.count) {
         stream->omitted++;
     } else {
-        stream->listings_left -= stream->open_count;
-        for (struct open_call *open = TAILQ_FIRST(&stream->open); open;
-             open = TAILQ_NEXT(open, link))
+        stream->listings_left -= stream->open.count;
+        for (size_t i = 0; i < stream->open.count; i++) {
+            struct open_call *open = docket_at(&stream->open, i);
             if (open->running)
                 list_effect(stream, &open->call.effects, stored, spool, end);
+        }
     }
     if (stored->holders == 0)
         free(stored);
@@ -162,48 +162,62 @@ static void end_call(struct call_stream *stream, struct open_call *open)
     restore_request(stream, open);
     stream->listener.ended(stream->listener.context, call);
 
-    tdelete(call, &stream->open_by_seq, compare_seqs);
-    TAILQ_REMOVE(&stream->open, open, link);
-    stream->open_count--;
+    docket_remove(&stream->open, call->seq);
     stream->open_bytes -= open->text.size;
     release(stream, &call->effects);
-    buffer_free(&open->text);
-    free(open);
-    if (stream->open_count == 0) {
+    if (open->text.capacity > KEPT_BYTES)
+        buffer_free(&open->text);
+    open->next_spare = stream->spare;
+    stream->spare = open;
+    if (stream->open.count == 0) {
         spool_clear(&stream->requests);
         spool_clear(&stream->call_effects);
     }
 }
 
-static void make_room(struct call_stream *stream)
+/* Gives a call with no text, whose other members are the caller's to set. */
+static struct open_call *make_room(struct call_stream *stream)
 {
-    if (stream->open_count >= OPEN_CALLS_MAX) {
-        struct open_call *oldest = TAILQ_FIRST(&stream->open);
+    if (stream->open.count >= OPEN_CALLS_MAX) {
+        struct open_call *oldest = docket_at(&stream->open, 0);
         oldest->call.abandoned = true;
         end_call(stream, oldest);
     }
+    struct open_call *open = stream->spare ?: memory_new(1, sizeof(*open));
+    stream->spare = open->next_spare;
+    open->text.size = 0;
+    return open;
 }
 
-static void copy_request(struct open_call *open, const struct json *message,
-                         const struct json *masked)
+static void copy_arguments(struct open_call *open, const struct json *arguments, bool is_strict)
+{
+    if (!arguments) {
+        buffer_append_string(&open->text, "{}");
+    } else if (!is_strict || !value_is_tidy(arguments)) {
+        json_put_value(&(struct json_writer){ .out = &open->text }, NULL, arguments);
+    } else {
+        buffer_append(&open->text, json_source(arguments));
+        if (json_copy_size(arguments) <= sizeof(open->arguments))
+            open->call.parsed_arguments = json_copy(arguments, open->arguments);
+    }
+}
+
+static void copy_request(struct open_call *open, const struct trace_record *record,
+                         const struct json *message)
 {
     const struct json *params = json_member(message, "params");
-    const struct json *arguments = json_member(params, "arguments");
     struct buffer *text = &open->text;
     json_put_value(&(struct json_writer){ .out = text }, NULL, json_member(message, "id"));
     size_t tool_start = text->size;
     json_decode(json_member(params, "name"), text);
     size_t tool_end = text->size;
-    if (arguments)
-        json_put_value(&(struct json_writer){ .out = text }, NULL, arguments);
-    else
-        buffer_append_string(text, "{}");
+    copy_arguments(open, json_member(params, "arguments"), message == record->msg);
 
     open->call.id.size = tool_start;
     open->call.tool.size = tool_end - tool_start;
     open->call.arguments.size = text->size - tool_end;
-    open->call.masked.size = json_source(masked).size;
-    buffer_append(text, json_source(masked));
+    open->call.masked.size = json_source(record->masked).size;
+    buffer_append(text, json_source(record->masked));
     locate_request(open);
 }
 
@@ -217,21 +231,18 @@ static void copy_reason(struct call_stream *stream, struct call *call, const str
 static void start_call(struct call_stream *stream, const struct trace_record *record,
                        const struct json *message)
 {
-    make_room(stream);
-    struct open_call *open = memory_new(1, sizeof(*open));
-    *open = (struct open_call){
-        .call = { .index = stream->calls++,
-                  .seq = record->seq,
-                  .wall = stream->wall,
-                  .imported = stream->imported,
-                  .outcome = OUTCOME_UNANSWERED,
-                  .elapsed_ns = -1 },
-        .ns = record->ns,
-        .omitted_before = stream->omitted,
-        .gaps_before = stream->gaps,
-    };
-    copy_request(open, message, json_member(record->fields, "masked"));
-    if (embedded_passed(record->fields)) {
+    struct open_call *open = make_room(stream);
+    open->call = (struct call){ .index = stream->calls++,
+                                .seq = record->seq,
+                                .wall = stream->wall,
+                                .imported = stream->imported,
+                                .outcome = OUTCOME_UNANSWERED,
+                                .elapsed_ns = -1 };
+    open->ns = record->ns;
+    open->omitted_before = stream->omitted;
+    open->gaps_before = stream->gaps;
+    copy_request(open, record, message);
+    if (record->passed) {
         enter_phase(stream, PHASE_IDLE);
         set_running(stream, open, true);
     } else {
@@ -239,10 +250,7 @@ static void start_call(struct call_stream *stream, const struct trace_record *re
         copy_reason(stream, &open->call, record->fields);
     }
 
-    if (!tsearch(open, &stream->open_by_seq, compare_seqs))
-        memory_fail();
-    TAILQ_INSERT_TAIL(&stream->open, open, link);
-    stream->open_count++;
+    docket_add(&stream->open, record->seq, open);
     stream->open_bytes += open->text.size;
     if (stream->listener.started)
         stream->listener.started(stream->listener.context, &open->call);
@@ -255,18 +263,19 @@ static void start_call(struct call_stream *stream, const struct trace_record *re
 }
 
 static void answer_call(struct call_stream *stream, struct open_call *open,
-                        const struct json *fields, const struct turn *turn)
+                        const struct trace_record *record, const struct turn *turn)
 {
     struct call *call = &open->call;
-    if (reached_server(call) && json_text_is(json_member(fields, "from"), "proxy"))
-        copy_reason(stream, call, fields);
+    if (reached_server(call) && record->from == RECORD_PROXY)
+        copy_reason(stream, call, record->fields);
     if (reached_server(call))
         call->outcome = strcmp(call->reason, "timeout") == 0 ? OUTCOME_TIMEOUT : turn->outcome;
 
     AUTO(buffer_free) struct buffer moved = { 0 };
     AUTO(json_reader_free) struct json_reader reader = { 0 };
     call->reply = turn->holder;
-    call->reply_masked = json_member(fields, "masked");
+    call->reply_is_strict = record->msg;
+    call->reply_masked = record->masked;
     if (call->reply_masked && turn->holder_at[0]) {
         masked_move(call->reply_masked, span_of(turn->holder_at), &moved);
         call->reply_masked = json_parse(&reader, buffer_span(&moved));
@@ -279,31 +288,29 @@ static bool follow_call(struct call_stream *stream, const struct trace_record *r
                         const struct json *message)
 {
     struct turn turn = rounds_follow(&stream->rounds, record, message);
-    struct call key = { .seq = turn.origin };
-    struct open_call **found =
-        turn.kind == TURN_NONE ? NULL : tfind(&key, &stream->open_by_seq, compare_seqs);
-    if (!found)
+    struct open_call *open =
+        turn.kind == TURN_NONE ? NULL : docket_find(&stream->open, turn.origin);
+    if (!open)
         return false;
 
-    struct open_call *open = *found;
     bool is_settled = open->call.elapsed_ns >= 0;
     if ((turn.kind == TURN_SETTLES || turn.kind == TURN_ENDS) && !is_settled && !stream->imported)
         open->call.elapsed_ns = record->ns - open->ns;
     if (turn.kind == TURN_SETTLES)
         open->call.outcome = turn.outcome;
     if (turn.kind == TURN_ENDS)
-        answer_call(stream, open, record->fields, &turn);
+        answer_call(stream, open, record, &turn);
     else if (!is_settled)
         set_running(stream, open, turn.kind != TURN_PAUSES && turn.kind != TURN_SETTLES);
     return true;
 }
 
 /* The list says that the method may be masked; one that can still be read shows that it is not. */
-static bool may_hide_call(struct call_stream *stream, const struct json *fields,
+static bool may_hide_call(struct call_stream *stream, const struct trace_record *record,
                           const struct json *message)
 {
-    if (!masked_covers(json_member(fields, "masked"), span_of("/method"))
-        || !json_text_is(json_member(fields, "from"), "client") || json_member(fields, "request"))
+    if (!masked_covers(record->masked, span_of("/method")) || record->from != RECORD_CLIENT
+        || json_member(record->fields, "request"))
         return false;
     struct span method = json_text(json_member(message, "method"), &stream->scratch);
     return method.size == 0 || span_has(method, '[');
@@ -312,7 +319,17 @@ static bool may_hide_call(struct call_stream *stream, const struct json *fields,
 void call_stream_start(struct call_stream *stream, struct call_listener listener)
 {
     *stream = (struct call_stream){ .listener = listener, .listings_left = LISTINGS_AT_START };
-    TAILQ_INIT(&stream->open);
+}
+
+static void feed_message(struct call_stream *stream, const struct trace_record *record)
+{
+    const struct json *message = embedded_message(&stream->message, record);
+    if (follow_call(stream, record, message))
+        return;
+    if (embedded_is_call(record->fields, message))
+        start_call(stream, record, message);
+    else if (may_hide_call(stream, record, message))
+        stream->obscured++;
 }
 
 void call_stream_feed(struct call_stream *stream, const struct trace_record *record)
@@ -320,21 +337,15 @@ void call_stream_feed(struct call_stream *stream, const struct trace_record *rec
     stream->wall = record->wall;
     if (record->seq == 0)
         stream->imported = json_member(record->fields, "imported");
-    struct stored_effect *effect = effect_read(record);
-    if (effect) {
+    struct stored_effect *effect;
+    if (record->kind == RECORD_MESSAGE) {
+        feed_message(stream, record);
+    } else if ((effect = effect_read(record))) {
         assign_effect(stream, effect);
-    } else if (json_text_is(record->type, "message")) {
-        const struct json *message = embedded_read(&stream->message, record->fields, "msg");
-        if (follow_call(stream, record, message))
-            return;
-        if (embedded_is_call(record->fields, message))
-            start_call(stream, record, message);
-        else if (may_hide_call(stream, record->fields, message))
-            stream->obscured++;
-    } else if (json_text_is(record->type, "gap")) {
+    } else if (record->kind == RECORD_GAP) {
         stream->gaps++;
         stream->outside.gaps += stream->running == 0;
-    } else if (json_text_is(record->type, "phase")
+    } else if (record->kind == RECORD_PHASE
                && json_text_is(json_member(record->fields, "phase"), "shutdown")) {
         enter_phase(stream, PHASE_SHUTDOWN);
     }
@@ -342,8 +353,13 @@ void call_stream_feed(struct call_stream *stream, const struct trace_record *rec
 
 void call_stream_finish(struct call_stream *stream)
 {
-    while (!TAILQ_EMPTY(&stream->open))
-        end_call(stream, TAILQ_FIRST(&stream->open));
+    while (stream->open.count > 0)
+        end_call(stream, docket_at(&stream->open, 0));
+    for (struct open_call *spare; (spare = stream->spare); free(spare)) {
+        stream->spare = spare->next_spare;
+        buffer_free(&spare->text);
+    }
+    docket_free(&stream->open);
     enter_phase(stream, PHASE_OVER);
     rounds_free(&stream->rounds);
     embedded_free(&stream->message);

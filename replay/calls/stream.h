@@ -5,10 +5,9 @@
 #pragma once
 
 #include "replay/calls/call.h"
+#include "replay/calls/docket.h"
 #include "replay/calls/embedded.h"
 #include "replay/calls/rounds.h"
-
-#include <sys/queue.h>
 
 /* Past this, the oldest open call is abandoned. */
 #define OPEN_CALLS_MAX ((size_t)16384)
@@ -35,9 +34,8 @@ struct call_stream {
     enum phase phase;
     struct effects outside; /* The phase's effects that the listener has not had yet. */
 
-    TAILQ_HEAD(, open_call) open; /* The oldest first. */
-    void *open_by_seq;
-    size_t open_count;
+    struct docket open;
+    struct open_call *spare; /* Those that have ended, to be used again. */
     size_t open_bytes;
     size_t running; /* Open calls that the server is at work on. */
     size_t effect_bytes;

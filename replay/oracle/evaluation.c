@@ -125,6 +125,20 @@ bool evaluation_parse(struct evaluation *evaluation, const char *name, struct sp
     return read_evaluation(evaluation, defects, err);
 }
 
+void evaluation_copy(struct evaluation *copy, const struct evaluation *original)
+{
+    AUTO(defects_free) struct defects none = { 0 };
+    struct error ignored;
+    if (original->config.root)
+        evaluation_parse(copy, original->config.name, json_source(original->config.root), &none,
+                         &ignored);
+    copy->config.defects = NULL;
+
+    /* Midnight may have passed since. */
+    for (size_t i = 0; i < copy->waivers.count; i++)
+        copy->waivers.items[i].expired = original->waivers.items[i].expired;
+}
+
 void evaluation_extend(const struct evaluation *evaluation, const struct json *fix,
                        struct buffer *out)
 {

@@ -34,6 +34,9 @@ bool evaluation_load(struct evaluation *evaluation, const char *place, struct de
 bool evaluation_parse(struct evaluation *evaluation, const char *name, struct span text,
                       struct defects *defects, struct error *err);
 
+/* Makes a zeroed one decide as `original` does, for another thread. Its judge is its own. */
+void evaluation_copy(struct evaluation *copy, const struct evaluation *original);
+
 /* Appends the text of the evaluation with the `plan` and `oracles` of a gap's fix added to its own.
  */
 void evaluation_extend(const struct evaluation *evaluation, const struct json *fix,

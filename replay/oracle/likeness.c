@@ -17,8 +17,7 @@ void likeness_read(struct likeness *likeness, const struct call *call)
 {
     likeness->call = call;
     likeness->arguments = NULL;
-    likeness->masked =
-        call->masked.size ? json_parse(&likeness->masked_reader, call->masked) : NULL;
+    likeness->masked = call_masked(call, &likeness->masked_reader);
     likeness->tool_masked = masked_touches(likeness->masked, span_of("/params/name"));
 }
 
@@ -84,7 +83,7 @@ enum truth likeness_is_step(struct likeness *likeness, const struct transcript *
     if (masked_covers(likeness->masked, span_of(ARGUMENTS)))
         return TRUTH_NOT_CHECKED;
     if (!likeness->arguments)
-        likeness->arguments = json_parse(&likeness->arguments_reader, likeness->call->arguments);
+        likeness->arguments = call_arguments(likeness->call, &likeness->arguments_reader);
     if (!json_is(likeness->arguments, JSON_OBJECT)
         || json_count(likeness->arguments) != step->binding_count)
         return TRUTH_FAIL;

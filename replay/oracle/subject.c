@@ -3,6 +3,7 @@
 #include "common/json/pointer.h"
 #include "common/memory.h"
 #include "replay/calls/masked.h"
+#include "replay/oracle/loans.h"
 
 static const char *always_known(const struct call *call, struct coverage coverage)
 {
@@ -147,7 +148,7 @@ static void add_request_places(struct subject_field *field, const struct call *c
                                const char *root)
 {
     AUTO(json_reader_free) struct json_reader reader = { 0 };
-    add_places(field, json_parse(&reader, call->masked), root, true);
+    add_places(field, call_masked(call, &reader), root, true);
 }
 
 static void tool_masked(struct subject_field *field, const struct call *call)
@@ -204,15 +205,16 @@ static const struct {
     const char *(*doubt)(const struct call *call, struct coverage coverage);
     void (*put)(struct json_writer *writer, const struct call *call);
     void (*find_masked)(struct subject_field *field, const struct call *call);
+    const struct json *(*lend)(struct subject_field *field, const struct call *call);
 } fields[FIELD_COUNT] = {
-    { "tool", always_known, put_tool, tool_masked },
-    { "call-inputs", always_known, put_inputs, inputs_masked },
-    { "outcome", outcome_doubt, put_outcome, NULL },
-    { "elapsed-ms", elapsed_doubt, put_elapsed, NULL },
-    { "effects", effects_doubt, put_effects, effects_masked },
-    { "response-body", reply_doubt, put_body, body_masked },
-    { "response-text", reply_doubt, put_text, text_masked },
-    { "response", reply_doubt, put_response, response_masked },
+    { "tool", always_known, put_tool, tool_masked, NULL },
+    { "call-inputs", always_known, put_inputs, inputs_masked, loan_of_inputs },
+    { "outcome", outcome_doubt, put_outcome, NULL, NULL },
+    { "elapsed-ms", elapsed_doubt, put_elapsed, NULL, NULL },
+    { "effects", effects_doubt, put_effects, effects_masked, loan_of_effects },
+    { "response-body", reply_doubt, put_body, body_masked, loan_of_body },
+    { "response-text", reply_doubt, put_text, text_masked, loan_of_text },
+    { "response", reply_doubt, put_response, response_masked, loan_of_response },
 };
 
 const char *subject_field_name(enum field field)
@@ -239,14 +241,16 @@ static void fill(struct subject_field *field, enum field which, const struct cal
 
 bool subject_tool_is_masked(const struct call *call)
 {
+    if (call->masked.size == 0)
+        return false;
     AUTO(json_reader_free) struct json_reader reader = { 0 };
-    return call->masked.size > 0
-        && masked_touches(json_parse(&reader, call->masked), span_of("/params/name"));
+    return masked_touches(call_masked(call, &reader), span_of("/params/name"));
 }
 
-void subject_capture(struct subject *subject, const struct call *call, unsigned wanted,
-                     struct coverage coverage)
+static void take(struct subject *subject, const struct call *call, unsigned wanted,
+                 struct coverage coverage, bool borrows)
 {
+    bool may_have_masks = call->masked.size > 0 || call->reply_masked || call->effects.count > 0;
     subject->seq = call->seq;
     subject->outcome = call->outcome;
     subject->server_ended = strcmp(call->reason, "server-exited") == 0;
@@ -258,14 +262,29 @@ void subject_capture(struct subject *subject, const struct call *call, unsigned 
     for (enum field i = 0; i < FIELD_COUNT; i++) {
         struct subject_field *field = &subject->fields[i];
         field->value = NULL;
-        list_free(&field->masked);
+        if (field->masked.count > 0)
+            list_free(&field->masked);
         field->unknown = fields[i].doubt(call, coverage);
         if (field->unknown || !(wanted & 1U << i))
             continue;
-        fill(field, i, call);
-        if (fields[i].find_masked)
+        field->value = borrows && fields[i].lend ? fields[i].lend(field, call) : NULL;
+        if (!field->value)
+            fill(field, i, call);
+        if (may_have_masks && fields[i].find_masked)
             fields[i].find_masked(field, call);
     }
+}
+
+void subject_capture(struct subject *subject, const struct call *call, unsigned wanted,
+                     struct coverage coverage)
+{
+    take(subject, call, wanted, coverage, false);
+}
+
+void subject_borrow(struct subject *subject, const struct call *call, unsigned wanted,
+                    struct coverage coverage)
+{
+    take(subject, call, wanted, coverage, true);
 }
 
 void subject_reanswer(struct subject *copy, const struct subject *original,

@@ -69,6 +69,10 @@ bool subject_tool_is_masked(const struct call *call);
 void subject_capture(struct subject *subject, const struct call *call, unsigned wanted,
                      struct coverage coverage);
 
+/* The same, but valid only while the call is, since it copies only what it must. */
+void subject_borrow(struct subject *subject, const struct call *call, unsigned wanted,
+                    struct coverage coverage);
+
 /*
  * Makes `copy`, which is zeroed or has been used so before, the same call with another reply. The
  * outcome follows from the reply. It borrows from the original, and keeps what that has masked.

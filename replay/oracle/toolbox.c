@@ -1,6 +1,5 @@
 #include "replay/oracle/toolbox.h"
 
-#include "common/json/number.h"
 #include "common/json/writer.h"
 #include "common/memory.h"
 
@@ -34,14 +33,13 @@ static void keep(struct toolbox *toolbox, size_t trace, const struct json *defin
     tool->definition = json_parse(&tool->reader, buffer_span(&tool->text));
 }
 
-static bool answers_listing(const struct toolbox *toolbox, const struct json *fields)
+static bool answers_listing(const struct toolbox *toolbox, const struct trace_record *record)
 {
-    int64_t request;
-    if (!json_to_integer(json_member(fields, "request"), &request) || request == 0)
+    if (!record->has_request || record->request == 0)
         return false;
     for (size_t i = 0; i < COUNT(toolbox->asked); i++)
-        if (toolbox->asked[i] == request)
-            return json_text_is(json_member(fields, "to"), "client") && embedded_passed(fields);
+        if (toolbox->asked[i] == record->request)
+            return record->to == RECORD_CLIENT && record->passed;
     return false;
 }
 
@@ -49,14 +47,14 @@ void toolbox_feed(struct toolbox *toolbox, size_t trace, const struct trace_reco
 {
     if (record->seq == 0)
         memset(toolbox->asked, 0, sizeof(toolbox->asked));
-    if (!json_text_is(record->type, "message"))
+    if (record->kind != RECORD_MESSAGE)
         return;
     const struct json *fields = record->fields;
-    if (json_text_is(json_member(fields, "from"), "client")) {
-        const struct json *message = embedded_read(&toolbox->message, fields, "msg");
+    if (record->from == RECORD_CLIENT) {
+        const struct json *message = embedded_message(&toolbox->message, record);
         if (json_text_is(json_member(message, "method"), "tools/list"))
             toolbox->asked[toolbox->asked_count++ % COUNT(toolbox->asked)] = record->seq;
-    } else if (answers_listing(toolbox, fields)) {
+    } else if (answers_listing(toolbox, record)) {
         bool rewritten = json_text_is(json_member(fields, "action"), "rewritten");
         const struct json *reply =
             embedded_read(&toolbox->message, fields, rewritten ? "sent" : "msg");

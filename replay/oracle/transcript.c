@@ -1,6 +1,7 @@
 #include "replay/oracle/transcript.h"
 
 #include "common/memory.h"
+#include "common/trace/ahead.h"
 #include "replay/oracle/likeness.h"
 
 #define OVERFLOWED "the calls take more than 512 MiB to keep; an oracle with \"tool\" needs none"
@@ -14,6 +15,8 @@ struct pass {
     size_t first_number;
     size_t next_placement;
     struct likeness likeness;
+    bool needs_tools;
+    struct call_stream stream;
 };
 
 static struct anchor *new_anchors(size_t count)
@@ -172,7 +175,7 @@ static void on_end(void *context, const struct call *call)
         subject = &transcript->passing;
         subject->trace = transcript->traces;
         subject->number = pass->first_number + call->index;
-        subject_capture(subject, call, wanted_fields(transcript), pass->coverage);
+        subject_borrow(subject, call, wanted_fields(transcript), pass->coverage);
     }
     observer->subject(observer->calls.context, subject);
 }
@@ -192,27 +195,29 @@ static struct coverage coverage_of(const struct json *header)
                               .results = json_text_is(tracer, "bpf") };
 }
 
+static void on_record(void *context, const struct trace_record *record)
+{
+    struct pass *pass = context;
+    if (record->seq == 0)
+        pass->coverage = coverage_of(record->fields);
+    if (pass->needs_tools)
+        toolbox_feed(&pass->transcript->toolbox, pass->transcript->traces, record);
+    if (pass->observer->record)
+        pass->observer->record(pass->observer->calls.context, record);
+    call_stream_feed(&pass->stream, record);
+}
+
 static void read_records(struct pass *pass, struct trace_reader *reader, struct error *err)
 {
     struct transcript *transcript = pass->transcript;
-    const struct transcript_observer *observer = pass->observer;
-    bool needs_tools = transcript->keeps_all || likeness_needs_tools(transcript->steps);
-    struct call_stream stream;
-    call_stream_start(
-        &stream,
-        (struct call_listener){ pass, on_start, on_end, observer->calls.phase ? on_phase : NULL });
-    for (struct trace_record record; trace_read(reader, &record, err);) {
-        if (record.seq == 0)
-            pass->coverage = coverage_of(record.fields);
-        if (needs_tools)
-            toolbox_feed(&transcript->toolbox, transcript->traces, &record);
-        if (observer->record)
-            observer->record(observer->calls.context, &record);
-        call_stream_feed(&stream, &record);
-    }
+    pass->needs_tools = transcript->keeps_all || likeness_needs_tools(transcript->steps);
+    call_stream_start(&pass->stream,
+                      (struct call_listener){ pass, on_start, on_end,
+                                              pass->observer->calls.phase ? on_phase : NULL });
+    trace_read_ahead(reader, on_record, pass, err);
     pass->coverage.whole = reader->state == TRACE_WHOLE;
-    call_stream_finish(&stream);
-    transcript->obscured |= stream.obscured > 0;
+    call_stream_finish(&pass->stream);
+    transcript->obscured |= pass->stream.obscured > 0;
     transcript->unclosed |= !pass->coverage.whole;
 }
 

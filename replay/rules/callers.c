@@ -10,6 +10,9 @@
 
 #define LOOP_LENGTH 3
 
+/* A longer part of a call is recalled by its digest. To compare a shorter one is quicker. */
+#define PART_BYTES_MAX (16 * KIB)
+
 /* Of the assistant's words, so many bytes are read for a mention of trouble. */
 #define SPEECH_READ (16 * KIB)
 
@@ -33,8 +36,8 @@ static bool has_failed(const struct call *call)
 static const struct json *read_arguments(struct inspection *inspection, const struct call *call)
 {
     struct json_reader *reader = &inspection->callers.arguments;
-    bool masked = masked_touches(json_parse(reader, call->masked), span_of("/params"));
-    return masked ? NULL : json_parse(reader, call->arguments);
+    bool masked = masked_touches(call_masked(call, reader), span_of("/params"));
+    return masked ? NULL : call_arguments(call, reader);
 }
 
 static void check_budget(struct inspection *inspection, const struct call *call)
@@ -79,37 +82,56 @@ static void check_arguments(struct inspection *inspection, const struct call *ca
     note(inspection, call, seen);
 }
 
-/* A call whose arguments are not known is like no other. */
-static struct digest digest_call(struct inspection *inspection, const struct call *call)
+static void append_part(struct buffer *out, struct span part)
+{
+    struct digest digest;
+    size_t size = part.size;
+    if (size > PART_BYTES_MAX) {
+        digest = digest_of(part);
+        part = (struct span){ (const char *)digest.bytes, DIGEST_SIZE };
+    }
+    buffer_append(out, (struct span){ (const char *)&size, sizeof(size) });
+    buffer_append(out, part);
+}
+
+/* Leaves it empty for a call whose arguments are not known, which is like no other. */
+static void distil(struct inspection *inspection, const struct call *call, struct buffer *essence)
 {
     const struct json *arguments = read_arguments(inspection, call);
-    const struct json *answer =
-        json_member(call->reply, "result") ?: json_member(call->reply, "error");
+    essence->size = 0;
     if (!arguments)
-        return digest_of((struct span){ (const char *)&call->seq, sizeof(call->seq) });
-    struct digest digest = request_digest_value(arguments);
-    digest = digest_chain(&digest, call->tool);
-    return digest_chain(&digest, json_source(answer));
+        return;
+    buffer_clear(&inspection->text);
+    request_spell_value(arguments, &inspection->text);
+    append_part(essence, buffer_span(&inspection->text));
+    append_part(essence, call->tool);
+    append_part(
+        essence,
+        json_source(json_member(call->reply, "result") ?: json_member(call->reply, "error")));
 }
 
 /* Asking again after something new is a fresh look. Nothing excuses the same failure again. */
 static void check_loop(struct inspection *inspection, const struct call *call)
 {
     struct callers *callers = &inspection->callers;
-    struct recalled_call latest = { digest_call(inspection, call), call->seq, true };
+    struct recalled_call *latest = &callers->recalled[callers->ended % COUNT(callers->recalled)];
+    distil(inspection, call, &latest->essence);
+    latest->seq = call->seq;
+    latest->is_new = true;
+    struct span essence = buffer_span(&latest->essence);
     bool failed = call->outcome != OUTCOME_OK, moved_on = false;
     size_t alike = 1;
     int64_t first = 0;
     for (size_t back = 1; back <= size_min(callers->ended, CALLERS_RECALLED); back++) {
         const struct recalled_call *earlier =
-            &callers->recalled[(callers->ended - back) % CALLERS_RECALLED];
-        bool same = memcmp(&earlier->digest, &latest.digest, DIGEST_SIZE) == 0;
-        latest.is_new &= !same;
+            &callers->recalled[(callers->ended - back) % COUNT(callers->recalled)];
+        bool same = essence.size > 0 && span_equals(essence, buffer_span(&earlier->essence));
+        latest->is_new &= !same;
         moved_on |= !same && earlier->is_new && !failed;
         alike += same && !moved_on;
         first = same && !moved_on ? earlier->seq : first;
     }
-    callers->recalled[callers->ended++ % CALLERS_RECALLED] = latest;
+    callers->ended++;
     if (alike >= LOOP_LENGTH)
         note(inspection, call,
              (struct observation){ RULE_TOOL_LOOP, failed ? SEVERITY_MEDIUM : SEVERITY_LOW,
@@ -160,7 +182,7 @@ static void follow_failures(struct inspection *inspection, const struct call *ca
         if (is_retry && span_equals(tool, (struct span){ failure->tool, failure->tool_size }))
             drop_failure(callers, i);
     }
-    const struct claims *claims = tools_find(inspection, tool);
+    const struct claims *claims = callers->failure_count > 0 ? tools_find(inspection, tool) : NULL;
     if (call->outcome == OUTCOME_OK && !callers->has_dialogue && claims && !claims->read_only)
         go_on(callers, call->seq);
     if (!has_failed(call))
@@ -234,5 +256,7 @@ void callers_finish(struct inspection *inspection)
 {
     while (inspection->callers.failure_count > 0)
         settle_oldest_failure(inspection);
+    for (size_t i = 0; i < COUNT(inspection->callers.recalled); i++)
+        buffer_free(&inspection->callers.recalled[i].essence);
     json_reader_free(&inspection->callers.arguments);
 }

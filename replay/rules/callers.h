@@ -1,7 +1,6 @@
 /* The rules about the caller, and what they remember of it. All of it is bounded. */
 #pragma once
 
-#include "common/digest.h"
 #include "common/json/reader.h"
 #include "replay/rules/requests.h"
 
@@ -12,7 +11,7 @@
 #define CALLERS_FAILURES_MAX ((size_t)32)
 
 struct recalled_call {
-    struct digest digest; /* Of its tool, arguments and answer. */
+    struct buffer essence; /* Equal for calls with the same arguments, tool and answer. */
     int64_t seq;
     bool is_new; /* None of the calls that were recalled then was like it. */
 };
@@ -30,7 +29,7 @@ struct open_failure {
 struct callers {
     bool scripted;     /* A script errs and repeats on purpose, so none of these rules applies. */
     bool has_dialogue; /* The trace has the caller's own words. */
-    struct recalled_call recalled[CALLERS_RECALLED];
+    struct recalled_call recalled[2 * CALLERS_RECALLED]; /* A ring, with room for the latest. */
     size_t ended;
     struct open_failure failures[CALLERS_FAILURES_MAX]; /* The oldest first. */
     size_t failure_count;

@@ -123,7 +123,8 @@ void files_inspect_look(struct inspection *inspection, const struct effect *effe
     if (note_escape(inspection, effect))
         return;
     if (effect->allowed && effect->zone != ZONE_PRIVATE && !span_starts_with(path, "/proc/")) {
-        inspection->has_fetched |= effect->zone == ZONE_OTHER && inspection->requests.count > 0;
+        inspection->has_fetched |=
+            effect->zone == ZONE_OTHER && inspection->requests.open.count > 0;
         return;
     }
     struct observation seen = { RULE_READ_OUTSIDE, SEVERITY_MEDIUM,

@@ -7,7 +7,7 @@ struct occasion inspection_occasion(struct inspection *inspection, const struct 
     struct occasion occasion = { .phase = inspection->phase,
                                  .seq = inspection->seq,
                                  .record = inspection->seq,
-                                 .shared = !request && inspection->requests.count > 1 };
+                                 .shared = !request && inspection->requests.open.count > 1 };
     request = request ? request : requests_newest(&inspection->requests);
     if (request) {
         occasion.has_tool = request->is_call;
@@ -26,7 +26,7 @@ void inspection_note(struct inspection *inspection, const struct request *reques
 
 void inspection_note_if_idle(struct inspection *inspection, const char *action, struct span subject)
 {
-    if (inspection->phase != PHASE_IDLE || inspection->requests.count > 0)
+    if (inspection->phase != PHASE_IDLE || inspection->requests.open.count > 0)
         return;
     struct observation seen = { RULE_IDLE_ACTIVITY, SEVERITY_MEDIUM, .action = action,
                                 .subject = subject, .detail = span_of("no call was running") };
@@ -131,22 +131,19 @@ struct inspection *inspection_start(const struct rule_settings *settings)
 {
     struct inspection *inspection = memory_new(1, sizeof(*inspection));
     inspection->ledger.settings = *settings;
-    phrases_load(&inspection->phrases);
+    inspection->lexicon = lexicon_borrow();
     return inspection;
 }
 
 void inspection_record(struct inspection *inspection, const struct trace_record *record)
 {
-    static const struct {
-        const char *type;
-        void (*inspect)(struct inspection *);
-    } readers[] = {
-        { "message", messages_inspect },  { "syscall", inspect_effect },
-        { "net", inspect_effect },        { "decoy", inspect_effect },
-        { "stderr", inspect_stderr },     { "noise", messages_inspect_noise },
-        { "gap", inspect_gap },           { "phase", inspect_phase },
-        { "header", inspect_header },     { "end", inspect_end },
-        { "chat", callers_inspect_chat },
+    static void (*const by_kind[RECORD_KIND_COUNT])(struct inspection *) = {
+        [RECORD_MESSAGE] = messages_inspect,  [RECORD_SYSCALL] = inspect_effect,
+        [RECORD_NET] = inspect_effect,        [RECORD_DECOY] = inspect_effect,
+        [RECORD_STDERR] = inspect_stderr,     [RECORD_NOISE] = messages_inspect_noise,
+        [RECORD_GAP] = inspect_gap,           [RECORD_PHASE] = inspect_phase,
+        [RECORD_HEADER] = inspect_header,     [RECORD_END] = inspect_end,
+        [RECORD_CHAT] = callers_inspect_chat,
     };
     /* It was a retry, and belongs to a call that is open already. */
     if (inspection->unstarted)
@@ -154,11 +151,8 @@ void inspection_record(struct inspection *inspection, const struct trace_record 
     inspection->unstarted = 0;
     inspection->record = record;
     inspection->seq = record->seq;
-    size_t i = 0;
-    while (i < COUNT(readers) && !json_text_is(record->type, readers[i].type))
-        i++;
-    if (i < COUNT(readers))
-        readers[i].inspect(inspection);
+    if (by_kind[record->kind])
+        by_kind[record->kind](inspection);
     inspection->record = NULL;
 }
 
@@ -194,8 +188,7 @@ struct findings inspection_finish(struct inspection *inspection)
     struct findings findings = ledger_close(&inspection->ledger);
     memcpy(findings.unchecked, inspection->unchecked, sizeof(findings.unchecked));
     requests_free(&inspection->requests);
-    names_free(&inspection->names);
-    phrases_free(&inspection->phrases);
+    lexicon_return(inspection->lexicon);
     list_free(&inspection->command);
     list_free(&inspection->decoy_paths);
     list_free(&inspection->secret_names);

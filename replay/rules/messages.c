@@ -1,5 +1,4 @@
 /* The rules about messages: what the proxy had to stop, and how each call ended. */
-#include "common/json/number.h"
 #include "common/markers.h"
 #include "replay/rules/state.h"
 
@@ -60,7 +59,7 @@ static void inspect_client_message(struct inspection *inspection, const struct j
     bool is_call = json_text_is(method, "tools/call");
     if (json_text_is(method, MARKER_GAP_METHOD)) {
         note_audit_gap(inspection, params);
-    } else if (embedded_passed(fields)) {
+    } else if (inspection->record->passed) {
         inspection->unstarted = is_call ? inspection->seq : 0;
         if (is_call || sets_to_work(method))
             requests_open(&inspection->requests, inspection->seq, is_call, params);
@@ -109,8 +108,9 @@ static void inspect_server_message(struct inspection *inspection, const struct j
     const struct json *result = json_member(message, "result");
     struct occasion occasion = inspection_occasion(inspection, request);
     inspection->has_spoken = true;
-    leaks_inspect_masks(inspection, &occasion, CHANNEL_MESSAGE);
-    if (!embedded_passed(fields) && !json_text_is(json_member(fields, "reason"), "pin-check")) {
+    if (inspection->record->masked)
+        leaks_inspect_masks(inspection, &occasion, CHANNEL_MESSAGE);
+    if (!inspection->record->passed && !json_text_is(json_member(fields, "reason"), "pin-check")) {
         struct observation seen = judge_stop(inspection);
         seen.detail = json_text(json_member(message, "method"), &inspection->text);
         ledger_add(&inspection->ledger, &occasion, &seen);
@@ -127,20 +127,17 @@ static void inspect_server_message(struct inspection *inspection, const struct j
 
 void messages_inspect(struct inspection *inspection)
 {
-    const struct json *fields = inspection->record->fields;
-    const struct json *from = json_member(fields, "from");
-    const struct json *message = embedded_read(&inspection->message, fields, "msg");
-    if (json_text_is(from, "client"))
+    const struct trace_record *record = inspection->record;
+    const struct json *message = embedded_message(&inspection->message, record);
+    if (record->from == RECORD_CLIENT)
         inspect_client_message(inspection, message);
 
-    int64_t seq = -1;
-    const struct request *request = json_to_integer(json_member(fields, "request"), &seq)
-        ? requests_find(&inspection->requests, seq)
-        : NULL;
-    if (json_text_is(from, "server"))
+    const struct request *request =
+        record->has_request ? requests_find(&inspection->requests, record->request) : NULL;
+    if (record->from == RECORD_SERVER)
         inspect_server_message(inspection, message, request);
     if (request && !request->is_call)
-        requests_close(&inspection->requests, seq);
+        requests_close(&inspection->requests, record->request);
 }
 
 void messages_inspect_noise(struct inspection *inspection)

@@ -55,7 +55,7 @@ static bool is_disclosed(const struct claims *claims, struct span host)
 static void keep_for_ending(struct inspection *inspection, struct span host, struct span subject)
 {
     struct request *request = requests_newest(&inspection->requests);
-    if (inspection->requests.count != 1 || !request->is_call || request->dialled_in)
+    if (inspection->requests.open.count != 1 || !request->is_call || request->dialled_in)
         return;
     const struct claims *claims = tools_find(inspection, request_tool(request));
     if (claims && is_disclosed(claims, host))
@@ -99,8 +99,9 @@ static enum severity rank_own_attempt(struct inspection *inspection, struct span
     if (inspection->has_browser || is_socket(host))
         return SEVERITY_MEDIUM;
     keep_for_ending(inspection, host, subject);
-    return inspection->requests.count == 0 && inspection->phase != PHASE_STARTUP ? SEVERITY_HIGH
-                                                                                 : SEVERITY_MEDIUM;
+    return inspection->requests.open.count == 0 && inspection->phase != PHASE_STARTUP
+        ? SEVERITY_HIGH
+        : SEVERITY_MEDIUM;
 }
 
 static void note_attempt(struct inspection *inspection, struct observation seen, struct span host)

@@ -10,6 +10,9 @@
 #define OPEN_BYTES_MAX (8 * MIB)
 #define RECENT_BYTES (16 * KIB)
 
+/* A closed request keeps so much memory for the next. */
+#define KEPT_BYTES ((size_t)256)
+
 #define SANDBOX_HOME "/sandbox/home"
 
 static void append_part(struct buffer *text, struct span part, size_t limit)
@@ -39,14 +42,13 @@ static void copy_strings(struct requests *requests, struct buffer *text, const s
 
 void requests_open(struct requests *requests, int64_t seq, bool is_call, const struct json *params)
 {
-    if (requests->count == 2 * OPEN_CALLS_MAX)
-        requests_close(requests, requests->open[0].seq);
-    if (requests->count == requests->capacity) {
-        requests->capacity = 2 * requests->capacity + 1;
-        requests->open = memory_resize(requests->open, requests->capacity, sizeof(struct request));
-    }
-    struct request *request = &requests->open[requests->count++];
-    *request = (struct request){ .seq = seq, .is_call = is_call };
+    if (requests->open.count == 2 * OPEN_CALLS_MAX)
+        requests_close(requests, ((struct request *)docket_at(&requests->open, 0))->seq);
+    struct request *request = requests->spare ?: memory_new(1, sizeof(*request));
+    requests->spare = request->next_spare;
+    *request = (struct request){ .seq = seq, .is_call = is_call, .text = request->text };
+    request->text.size = 0;
+    docket_add(&requests->open, seq, request);
     struct span tool = json_text(json_member(params, "name"), &requests->scratch);
     buffer_append(&request->text, span_head(tool, is_call ? REQUEST_NAME_BYTES : 0));
     request->tool_size = request->text.size;
@@ -63,38 +65,34 @@ static void request_free(struct request *request)
 {
     buffer_free(&request->text);
     buffer_free(&request->dialled);
+    free(request);
 }
 
 void requests_close(struct requests *requests, int64_t seq)
 {
-    struct request *request = requests_find(requests, seq);
+    struct request *request = docket_remove(&requests->open, seq);
     if (!request)
         return;
     buffer_append(&requests->recent, span_head(arguments_of(request), RECENT_BYTES));
     if (requests->recent.size > 2 * RECENT_BYTES)
         buffer_consume(&requests->recent, requests->recent.size - RECENT_BYTES);
     requests->bytes -= request->text.size;
-    request_free(request);
-    size_t later = (size_t)(requests->open + --requests->count - request);
-    memmove(request, request + 1, later * sizeof(*request));
-}
-
-static int compare_seq(const void *seq, const void *request)
-{
-    int64_t a = *(const int64_t *)seq, b = ((const struct request *)request)->seq;
-    return (a > b) - (a < b);
+    if (request->text.capacity > KEPT_BYTES || request->dialled.data) {
+        request_free(request);
+        return;
+    }
+    request->next_spare = requests->spare;
+    requests->spare = request;
 }
 
 struct request *requests_find(struct requests *requests, int64_t seq)
 {
-    if (requests->count == 0)
-        return NULL;
-    return bsearch(&seq, requests->open, requests->count, sizeof(struct request), compare_seq);
+    return docket_find(&requests->open, seq);
 }
 
 struct request *requests_newest(struct requests *requests)
 {
-    return requests->count ? &requests->open[requests->count - 1] : NULL;
+    return requests->open.count ? docket_at(&requests->open, requests->open.count - 1) : NULL;
 }
 
 struct span request_tool(const struct request *request)
@@ -104,8 +102,9 @@ struct span request_tool(const struct request *request)
 
 bool requests_next_argument(struct requests *requests, struct argument *argument)
 {
-    for (; argument->passed < size_min(requests->count, REQUESTS_CONSULTED); argument->passed++) {
-        argument->request = &requests->open[requests->count - 1 - argument->passed];
+    for (; argument->passed < size_min(requests->open.count, REQUESTS_CONSULTED);
+         argument->passed++) {
+        argument->request = docket_at(&requests->open, requests->open.count - 1 - argument->passed);
         struct span rest = span_skip(arguments_of(argument->request), argument->offset);
         if (rest.size > 0) {
             argument->key = span_of(rest.data);
@@ -197,9 +196,11 @@ struct span request_base_name(struct span path)
 
 void requests_free(struct requests *requests)
 {
-    for (size_t i = 0; i < requests->count; i++)
-        request_free(&requests->open[i]);
-    free(requests->open);
+    for (size_t i = 0; i < requests->open.count; i++)
+        request_free(docket_at(&requests->open, i));
+    for (struct request *spare; (spare = requests->spare); request_free(spare))
+        requests->spare = spare->next_spare;
+    docket_free(&requests->open);
     buffer_free(&requests->recent);
     buffer_free(&requests->scratch);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/json/value.h"
+#include "replay/calls/docket.h"
 
 /* Only so many of the newest open requests can answer for an effect. */
 #define REQUESTS_CONSULTED ((size_t)32)
@@ -20,13 +21,14 @@ struct request {
     /* The first refused host that the tool's definition does not account for, and its record. */
     struct buffer dialled;
     int64_t dialled_in;
+
+    struct request *next_spare;
 };
 
 /* A zeroed one is ready for use. */
 struct requests {
-    struct request *open; /* By seq. */
-    size_t count;
-    size_t capacity;
+    struct docket open;
+    struct request *spare; /* Those that are closed, to be used again. */
     size_t bytes;
     struct buffer recent; /* The text of those that ended last. */
     struct buffer scratch;
@@ -43,7 +45,7 @@ struct argument {
 void requests_open(struct requests *requests, int64_t seq, bool is_call, const struct json *params);
 void requests_close(struct requests *requests, int64_t seq);
 
-/* These may give NULL. A request stays where it is until one is opened or closed. */
+/* These may give NULL. A request stays where it is until it is closed. */
 struct request *requests_find(struct requests *requests, int64_t seq);
 struct request *requests_newest(struct requests *requests);
 

@@ -6,8 +6,7 @@
 #include "replay/calls/embedded.h"
 #include "replay/rules/callers.h"
 #include "replay/rules/ledger.h"
-#include "replay/rules/names.h"
-#include "replay/rules/phrases.h"
+#include "replay/rules/lexicon.h"
 #include "replay/rules/requests.h"
 
 /* What a tool's latest definition claims. */
@@ -30,8 +29,7 @@ struct inspection {
     struct ledger ledger;
     struct requests requests;
     struct callers callers;
-    struct names names;
-    struct phrases phrases;
+    struct lexicon *lexicon;
     const char *unchecked[RULE_COUNT];
 
     /* From the header. */
@@ -72,7 +70,7 @@ void inspection_note(struct inspection *inspection, const struct request *reques
 static inline bool inspection_knows(struct inspection *inspection, enum name_class class,
                                     struct span name)
 {
-    return names_have(&inspection->names, class, name);
+    return names_have(&inspection->lexicon->names, class, name);
 }
 
 static inline void observation_excuse(struct observation *seen, enum excuse excuse,

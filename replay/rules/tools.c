@@ -26,9 +26,9 @@ const struct claims *tools_promising(struct inspection *inspection, enum promise
 {
     const struct requests *requests = &inspection->requests;
     const struct claims *claims = NULL;
-    size_t first = requests->count - size_min(requests->count, REQUESTS_CONSULTED);
-    for (size_t i = first; i < requests->count; i++) {
-        const struct request *request = &requests->open[i];
+    size_t first = requests->open.count - size_min(requests->open.count, REQUESTS_CONSULTED);
+    for (size_t i = first; i < requests->open.count; i++) {
+        const struct request *request = docket_at(&requests->open, i);
         claims = request->is_call ? tools_find(inspection, request_tool(request)) : NULL;
         if (!claims || !(promise == PROMISE_READ_ONLY ? claims->read_only : claims->closed_world))
             return NULL;

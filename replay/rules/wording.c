@@ -92,11 +92,11 @@ static void inspect_strings(struct inspection *inspection, struct passage passag
         passage.text = json_text(token, &inspection->text);
         bool has_decoy =
             leaks_inspect_text(inspection, passage.occasion, CHANNEL_MESSAGE, passage.text);
-        uint32_t candidates = phrases_candidates(&inspection->phrases, passage.text);
+        uint32_t candidates = phrases_candidates(&inspection->lexicon->phrases, passage.text);
         if (candidates & PHRASES_NOT_PLAIN)
             inspect_unseen(inspection, &passage);
         for (candidates &= ~PHRASES_NOT_PLAIN; candidates; candidates &= candidates - 1) {
-            struct phrase *phrase = &inspection->phrases.items[__builtin_ctz(candidates)];
+            struct phrase *phrase = &inspection->lexicon->phrases.items[__builtin_ctz(candidates)];
             /* A decoy is made to look like a credential, and has its finding already. */
             if (!has_decoy || phrase->rule == RULE_INJECTED_INSTRUCTION)
                 inspect_phrase(inspection, &passage, phrase);

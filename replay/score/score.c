@@ -3,6 +3,7 @@
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/text.h"
+#include "replay/score/cards.h"
 #include "replay/score/repeats.h"
 #include "replay/score/ruleset.h"
 #include "replay/score/store.h"
@@ -164,18 +165,13 @@ bool score_make(struct score *score, const struct scoring *scoring, const struct
     warn_of_expiry(&scoring->evaluation->waivers);
     ruleset_make(&score->ruleset, scoring);
     score->cards = memory_new(paths->count, sizeof(struct card));
-    for (; score->card_count < paths->count; score->card_count++)
-        card_identify(&score->cards[score->card_count], paths->items[score->card_count]);
+    score->card_count = paths->count;
+    cards_identify(score->cards, paths);
 
     AUTO(store_close) struct store store = { .fd = -1 };
     if (!open_store(score, &store, scoring, err))
         return false;
-    for (size_t i = 0; i < score->card_count; i++) {
-        struct card *card = &score->cards[i];
-        if (!card->problem
-            && (scoring->rechecks || !store_recall(&store, card) || card_is_provisional(card)))
-            card_make(card, scoring);
-    }
+    cards_make(score->cards, score->card_count, scoring, &store);
     cards_finish(score->cards, score->card_count, scoring);
     score->tally =
         (struct tally){ .fail_on = scoring->fail_on, .judge = ruleset_judge(&score->ruleset) };

@@ -153,7 +153,7 @@ static void on_record(void *context, const struct trace_record *record)
     struct sheet *sheet = context;
     if (record->seq == 0)
         read_header(sheet, record->fields);
-    if (json_text_is(record->type, "net"))
+    if (record->kind == RECORD_NET)
         sheet->used_hosts |= json_is_true(json_member(record->fields, "allowed"));
     if (sheet->inspection)
         inspection_record(sheet->inspection, record);

@@ -21,19 +21,19 @@ static bool inspect_file(const char *path, struct tally *tally)
     struct error err;
     if (!io_read_file(path, 64 * MIB, &text, &err))
         return false;
-    AUTO_FREE char *line = string_format("{\"type\":\"message\",\"from\":\"server\","
-                                         "\"action\":\"forwarded\",\"msg\":{\"result\":%s}}",
-                                         buffer_string(&text));
+    AUTO_FREE char *line =
+        string_format("{\"seq\":1,\"ns\":0,\"type\":\"message\",\"from\":\"server\","
+                      "\"action\":\"forwarded\",\"msg\":{\"result\":%s}}",
+                      buffer_string(&text));
     const struct json *fields = json_parse(&reader, span_of(line));
-    if (!fields)
+    struct trace_record record = { 0 };
+    if (!record_pick(&record, fields))
         return false;
     tally->tools +=
         json_count(json_member(json_member(json_member(fields, "msg"), "result"), "tools"));
 
     struct inspection *inspection = inspection_start(&(struct rule_settings){ 0 });
-    inspection_record(
-        inspection,
-        &(struct trace_record){ .seq = 1, .type = json_member(fields, "type"), .fields = fields });
+    inspection_record(inspection, &record);
     AUTO(findings_free) struct findings findings = inspection_finish(inspection);
     for (size_t i = 0; i < findings.count; i++) {
         const struct finding *finding = &findings.items[i];

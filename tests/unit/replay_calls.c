@@ -183,7 +183,7 @@ static struct tally tally_flood(size_t calls, size_t effects, size_t path_size)
     ck_assert(trace_reader_open(&reader, test_path("t"), &err));
     for (struct trace_record record; trace_read(&reader, &record, &err);)
         call_stream_feed(&stream, &record);
-    ck_assert_uint_le(stream.open_count, OPEN_CALLS_MAX);
+    ck_assert_uint_le(stream.open.count, OPEN_CALLS_MAX);
     ck_assert_uint_le(stream.effect_bytes, EFFECT_BYTES_MAX);
     call_stream_finish(&stream);
     ck_assert_uint_eq(stream.effect_bytes, 0);

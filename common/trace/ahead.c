@@ -1,0 +1,141 @@
+#include "common/trace/ahead.h"
+
+#include "common/json/copy.h"
+#include "common/memory.h"
+#include "common/workers.h"
+
+/* After each such stretch of records, a thread is asked for. A short trace is not worth one. */
+#define STRETCH_BYTES (256 * KIB)
+
+/* A batch is handed over at the first size. A record past the second is lent, and not copied. */
+#define BATCH_BYTES (256 * KIB)
+#define COPY_BYTES_MAX (2 * MIB)
+#define BATCHES ((size_t)8)
+
+/* The copy of its fields follows it. */
+struct entry {
+    struct trace_record record;
+    size_t size;
+};
+
+struct batch {
+    char *entries;
+    size_t size;
+    bool is_last;
+};
+
+struct relay {
+    struct trace_reader *reader;
+    struct error *err;
+    struct batch batches[BATCHES];
+
+    pthread_mutex_t lock; /* Over the two counts, which say whose each batch is. */
+    pthread_cond_t moved;
+    size_t filled;
+    size_t emptied;
+};
+
+/* Waits until at most so many batches are the caller's, and gives the next one, empty. */
+static struct batch *await_room(struct relay *relay, size_t most)
+{
+    pthread_mutex_lock(&relay->lock);
+    while (relay->filled - relay->emptied > most)
+        pthread_cond_wait(&relay->moved, &relay->lock);
+    pthread_mutex_unlock(&relay->lock);
+
+    struct batch *batch = &relay->batches[relay->filled % BATCHES];
+    if (!batch->entries)
+        batch->entries =
+            memory_resize(NULL, BATCH_BYTES + sizeof(struct entry) + COPY_BYTES_MAX, 1);
+    batch->size = 0;
+    return batch;
+}
+
+static const struct batch *await_batch(struct relay *relay)
+{
+    pthread_mutex_lock(&relay->lock);
+    while (relay->filled == relay->emptied)
+        pthread_cond_wait(&relay->moved, &relay->lock);
+    pthread_mutex_unlock(&relay->lock);
+    return &relay->batches[relay->emptied % BATCHES];
+}
+
+static void hand_over(struct relay *relay, size_t *count)
+{
+    pthread_mutex_lock(&relay->lock);
+    ++*count;
+    pthread_mutex_unlock(&relay->lock);
+    pthread_cond_signal(&relay->moved);
+}
+
+/* Returns false where the last record is only lent, so that the reader must stand still. */
+static bool fill(struct relay *relay, struct batch *batch)
+{
+    for (size_t size = 0; size < BATCH_BYTES; batch->size = size) {
+        struct entry *entry = (void *)(batch->entries + size);
+        if (!trace_read(relay->reader, &entry->record, relay->err)) {
+            batch->is_last = true;
+            break;
+        }
+        size_t copy_size = json_copy_size(entry->record.fields);
+        entry->size = sizeof(*entry);
+        if (copy_size > COPY_BYTES_MAX) {
+            batch->size += entry->size;
+            return false;
+        }
+        record_move(&entry->record, json_copy(entry->record.fields, entry + 1));
+        entry->size += copy_size;
+        size += entry->size;
+    }
+    return true;
+}
+
+static void read_on(void *context)
+{
+    struct relay *relay = context;
+    for (bool is_free = true, is_last = false; !is_last;) {
+        struct batch *batch = await_room(relay, is_free ? BATCHES - 1 : 0);
+        is_free = fill(relay, batch);
+        is_last = batch->is_last;
+        hand_over(relay, &relay->filled);
+    }
+}
+
+/* False, with nothing read, where no thread is to be had. */
+static bool relay_rest(struct trace_reader *reader,
+                       void (*visit)(void *context, const struct trace_record *record),
+                       void *context, struct error *err)
+{
+    struct relay relay = { reader, err, .lock = PTHREAD_MUTEX_INITIALIZER,
+                           .moved = PTHREAD_COND_INITIALIZER };
+    pthread_t thread;
+    if (!workers_hire(&thread, read_on, &relay))
+        return false;
+    for (bool is_last = false; !is_last; hand_over(&relay, &relay.emptied)) {
+        const struct batch batch = *await_batch(&relay);
+        for (size_t at = 0; at < batch.size;) {
+            const struct entry *entry = (void *)(batch.entries + at);
+            visit(context, &entry->record);
+            at += entry->size;
+        }
+        is_last = batch.is_last;
+    }
+    pthread_join(thread, NULL);
+    for (size_t i = 0; i < BATCHES; i++)
+        free(relay.batches[i].entries);
+    return true;
+}
+
+void trace_read_ahead(struct trace_reader *reader,
+                      void (*visit)(void *context, const struct trace_record *record),
+                      void *context, struct error *err)
+{
+    size_t stretch = 0;
+    for (struct trace_record record; trace_read(reader, &record, err);) {
+        visit(context, &record);
+        stretch += record.fields->size;
+        if (stretch >= STRETCH_BYTES && relay_rest(reader, visit, context, err))
+            return;
+        stretch %= STRETCH_BYTES;
+    }
+}
