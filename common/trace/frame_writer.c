@@ -8,7 +8,7 @@
 /* The quick level keeps the usual one's reach, so that a reply that quotes its request is free. */
 #define QUICK_LEVEL 1
 #define QUICK_WINDOW_LOG 21
-#define QUICK_HASH_LOG 16
+#define QUICK_HASH_LOG 15
 
 /* A parameter of 0 follows the level. */
 static void choose_effort(ZSTD_CCtx *context, bool quick)

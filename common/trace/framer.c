@@ -19,6 +19,8 @@ struct framer framer_new(const struct ledger *ledger, struct running_hash *file_
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .work = PTHREAD_COND_INITIALIZER,
         .room = PTHREAD_COND_INITIALIZER,
+        .due = CLOCK_NEVER,
+        .backlog_wanted = SIZE_MAX,
     };
 }
 
@@ -60,28 +62,27 @@ void framer_sync(struct framer *framer)
         framer->failure = errno;
 }
 
-/* Waits, under the lock, until a frame is wanted or `due` has come. */
-static void await_work(struct framer *framer, int64_t *due)
+/* Waits, under the lock, until a frame is wanted. Tells whether all must go to the disk now. */
+static bool await_work(struct framer *framer)
 {
-    while (!framer->hurry && !framer->closing && !has_full_frame(framer)) {
-        if (*due == CLOCK_NEVER && backlog(framer) > 0)
-            *due = clock_monotonic() + FRAME_DELAY;
-        struct timespec until = { *due / NS_PER_SECOND, *due % NS_PER_SECOND };
-        if (*due == CLOCK_NEVER)
+    while (clock_monotonic() < framer->due) {
+        if (framer->closing || has_full_frame(framer) || backlog(framer) > framer->backlog_wanted)
+            return false;
+        struct timespec until = { framer->due / NS_PER_SECOND, framer->due % NS_PER_SECOND };
+        if (framer->due == CLOCK_NEVER)
             pthread_cond_wait(&framer->work, &framer->lock);
-        else if (pthread_cond_clockwait(&framer->work, &framer->lock, CLOCK_MONOTONIC, &until) != 0)
-            break;
+        else
+            pthread_cond_clockwait(&framer->work, &framer->lock, CLOCK_MONOTONIC, &until);
     }
-    framer->hurry = false;
-    if (*due == CLOCK_NEVER)
-        *due = clock_monotonic() + FRAME_DELAY;
+    framer->due = CLOCK_NEVER;
+    return true;
 }
 
 /* Chooses, under the lock, what the next frame holds. */
-static struct span next_frame(struct framer *framer, bool takes_all)
+static struct span next_frame(struct framer *framer, bool is_due)
 {
     struct span records = journal_peek(&framer->journal);
-    if (takes_all || framer->closing || framer->held_back == records.size)
+    if (is_due || framer->closing || framer->held_back > framer->backlog_wanted)
         framer->held_back = 0;
     return span_head(records, records.size - framer->held_back);
 }
@@ -89,21 +90,18 @@ static struct span next_frame(struct framer *framer, bool takes_all)
 static void *frame_records(void *argument)
 {
     struct framer *framer = argument;
-    int64_t due = CLOCK_NEVER; /* When all that is recorded must be on the disk. */
     bool ledger_synced = false;
     pthread_mutex_lock(&framer->lock);
     while (!framer->failure && !(framer->closing && backlog(framer) == 0)) {
-        await_work(framer, &due);
-        int64_t now = clock_monotonic();
-        struct span records = next_frame(framer, now >= due);
-        framer->frames.quick = now < framer->behind_until;
+        bool is_due = await_work(framer);
+        struct span records = next_frame(framer, is_due);
+        framer->frames.quick = clock_monotonic() < framer->behind_until;
         pthread_mutex_unlock(&framer->lock);
 
         move_to_frame(framer, records);
-        if (now >= due) {
+        if (is_due) {
             framer_sync(framer);
             ledger_synced = ledger_synced || ledger_sync(framer->ledger, &(struct error){ 0 });
-            due = CLOCK_NEVER;
         }
         pthread_mutex_lock(&framer->lock);
         pthread_cond_signal(&framer->room);
@@ -130,11 +128,11 @@ bool framer_start(struct framer *framer)
 /* Waits, under the lock, until at most `size` bytes are left in the journal. */
 static void await_backlog(struct framer *framer, size_t size)
 {
-    while (!framer->failure && backlog(framer) > size) {
-        framer->hurry = true;
-        pthread_cond_signal(&framer->work);
+    framer->backlog_wanted = size;
+    pthread_cond_signal(&framer->work);
+    while (!framer->failure && backlog(framer) > size)
         pthread_cond_wait(&framer->room, &framer->lock);
-    }
+    framer->backlog_wanted = SIZE_MAX;
 }
 
 static void make_room(struct framer *framer, size_t size)
@@ -156,16 +154,17 @@ void framer_store(struct framer *framer, struct span record, bool keep_with_next
 {
     pthread_mutex_lock(&framer->lock);
     make_room(framer, record.size);
-    bool was_empty = backlog(framer) == 0;
     if (!framer->failure && record.size > framer->journal.capacity) {
         /* It cannot pass through the journal, so it is written before anyone acts on it. */
         write_frame(framer, record);
-        framer->hurry = true;
     } else if (!framer->failure) {
         journal_append(&framer->journal, record);
         framer->held_back = keep_with_next ? record.size : 0;
     }
-    if (was_empty || has_full_frame(framer))
+    bool starts_clock = framer->due == CLOCK_NEVER;
+    if (starts_clock)
+        framer->due = clock_monotonic() + FRAME_DELAY;
+    if (starts_clock || has_full_frame(framer))
         pthread_cond_signal(&framer->work);
     pthread_mutex_unlock(&framer->lock);
 }

@@ -23,10 +23,11 @@ struct framer {
     pthread_mutex_t lock;
     pthread_cond_t work;
     pthread_cond_t room;
+    int64_t due;           /* When all that is stored must be on the disk. */
+    size_t backlog_wanted; /* By a record that waits for room. */
     size_t held_back; /* The last record's size, if it would rather share the next one's frame. */
-    bool hurry;       /* Frame what waits now. */
-    bool closing;
     int64_t behind_until;
+    bool closing;
 };
 
 struct framer framer_new(const struct ledger *ledger, struct running_hash *file_hash);
