@@ -1,6 +1,7 @@
 #include "common/pattern.h"
 
 #include "common/memory.h"
+#include "common/utf8.h"
 
 #include <ctype.h>
 
@@ -114,7 +115,8 @@ static enum pattern_result search(struct pattern *pattern, struct span text, siz
 
 enum pattern_result pattern_search(struct pattern *pattern, struct span text)
 {
-    return search(pattern, text, 0, 0);
+    /* PCRE2 checks a byte at a time. It is left to refuse what is invalid. */
+    return search(pattern, text, 0, utf8_is_valid(text) ? PCRE2_NO_UTF_CHECK : 0);
 }
 
 enum pattern_result pattern_find(struct pattern *pattern, struct span text, size_t from,

@@ -19,12 +19,16 @@ int span_compare(struct span a, struct span b)
     return order ? order : (a.size > b.size) - (a.size < b.size);
 }
 
+static bool is_blank(char byte)
+{
+    return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n';
+}
+
 struct span span_trim(struct span span)
 {
-    struct span blanks = span_of(" \t\r\n");
-    while (span.size > 0 && span_has(blanks, span.data[0]))
+    while (span.size > 0 && is_blank(span.data[0]))
         span = span_skip(span, 1);
-    while (span.size > 0 && span_has(blanks, span.data[span.size - 1]))
+    while (span.size > 0 && is_blank(span.data[span.size - 1]))
         span.size--;
     return span;
 }
@@ -65,14 +69,18 @@ bool span_matches(struct span span, const char *pattern)
 
 bool span_to_count(struct span span, int64_t *count)
 {
-    int64_t total = 0;
+    /* Below this, one more digit cannot wrap around. */
+    const uint64_t safe = UINT64_C(1000000000000000000);
+    uint64_t total = 0;
     for (size_t i = 0; i < span.size; i++) {
-        int digit = span.data[i] - '0';
-        if (digit < 0 || digit > 9 || __builtin_mul_overflow(total, 10, &total)
-            || __builtin_add_overflow(total, digit, &total))
+        unsigned digit = (unsigned char)span.data[i] - (unsigned)'0';
+        if (digit > 9 || total >= safe)
             return false;
+        total = 10 * total + digit;
     }
-    *count = total;
+    if (total > INT64_MAX)
+        return false;
+    *count = (int64_t)total;
     return span.size > 0;
 }
 

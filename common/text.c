@@ -21,9 +21,19 @@ bool text_is_unseen(uint32_t point)
     return false;
 }
 
+/* Copies the printable ASCII that the text starts with, and returns the rest. */
+static struct span append_printable(struct buffer *out, struct span text)
+{
+    size_t size = 0;
+    while (size < text.size && text.data[size] >= ' ' && text.data[size] <= '~')
+        size++;
+    buffer_append(out, span_head(text, size));
+    return span_skip(text, size);
+}
+
 static void append_safe(struct buffer *out, struct span text, bool keep_lines)
 {
-    while (text.size > 0) {
+    while ((text = append_printable(out, text)).size > 0) {
         uint32_t point = (unsigned char)text.data[0];
         size_t size = utf8_decode(text, &point);
         bool layout = point == '\n' || point == '\t';

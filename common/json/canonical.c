@@ -1,5 +1,6 @@
 #include "common/json/canonical.h"
 
+#include "common/json/number.h"
 #include "common/memory.h"
 #include "common/utf8.h"
 
@@ -36,6 +37,10 @@ static void put_string(const struct json *string, struct buffer *out)
     static const char letters[128] = { ['"'] = '"',  ['\\'] = '\\', ['\b'] = 'b', ['\f'] = 'f',
                                        ['\n'] = 'n', ['\r'] = 'r',  ['\t'] = 't' };
 
+    if (!string->escaped) {
+        buffer_append(out, json_source(string));
+        return;
+    }
     AUTO(buffer_free) struct buffer scratch = { 0 };
     struct span text = json_text(string, &scratch);
     buffer_append_byte(out, '"');
@@ -139,6 +144,13 @@ static void put_object(const struct json *object, struct buffer *out)
     buffer_append_byte(out, '}');
 }
 
+/* Plain digits that a double holds are canonical as they stand. */
+static bool is_exact_count(const struct json *number)
+{
+    int64_t count;
+    return span_to_count(json_source(number), &count) && count <= JSON_SAFE_INTEGER;
+}
+
 void json_canonical(const struct json *value, struct buffer *out)
 {
     if (json_is(value, JSON_OBJECT)) {
@@ -152,7 +164,7 @@ void json_canonical(const struct json *value, struct buffer *out)
         buffer_append_byte(out, ']');
     } else if (json_is(value, JSON_STRING)) {
         put_string(value, out);
-    } else if (json_is(value, JSON_NUMBER)) {
+    } else if (json_is(value, JSON_NUMBER) && !is_exact_count(value)) {
         put_number(value, out);
     } else {
         buffer_append(out, json_source(value));

@@ -46,17 +46,33 @@ bool json_pointer_index(struct span step, size_t *index)
     return true;
 }
 
+/* As json_pointer_step, but a step that has no escape stays where it is. */
+static struct span take_step(struct span *pointer, struct buffer *scratch)
+{
+    size_t end = 1;
+    while (end < pointer->size && pointer->data[end] != '/' && pointer->data[end] != '~')
+        end++;
+    if (end < pointer->size && pointer->data[end] == '~') {
+        json_pointer_step(pointer, scratch);
+        return buffer_span(scratch);
+    }
+    struct span step = { pointer->data + 1, end - 1 };
+    *pointer = span_skip(*pointer, end);
+    return step;
+}
+
 const struct json *json_at(const struct json *root, struct span pointer)
 {
     if (!json_pointer_is_valid(pointer))
         return NULL;
-    AUTO(buffer_free) struct buffer step = { 0 };
-    while (root && json_pointer_step(&pointer, &step)) {
+    AUTO(buffer_free) struct buffer scratch = { 0 };
+    while (root && pointer.size > 0) {
+        struct span step = take_step(&pointer, &scratch);
         size_t index;
-        if (json_is(root, JSON_ARRAY) && json_pointer_index(buffer_span(&step), &index))
+        if (json_is(root, JSON_ARRAY) && json_pointer_index(step, &index))
             root = json_element(root, index);
         else
-            root = json_member_named(root, buffer_span(&step));
+            root = json_member_named(root, step);
     }
     return root;
 }

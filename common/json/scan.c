@@ -93,3 +93,11 @@ __attribute__((flatten)) size_t json_unescape(struct span source, char *out)
     }
     return (size_t)(to - out);
 }
+
+const char *json_base64_sibling(const char *name, char room[JSON_SIBLING_MAX])
+{
+    static const char suffix[] = "Base64";
+    size_t size = strnlen(name, JSON_SIBLING_MAX - sizeof(suffix));
+    memcpy(mempcpy(room, name, size), suffix, sizeof(suffix));
+    return room;
+}

@@ -82,5 +82,10 @@ static inline bool json_is_space(char byte)
     return byte == ' ' || byte == '\n' || byte == '\t' || byte == '\r';
 }
 
+#define JSON_SIBLING_MAX ((size_t)64)
+
+/* Writes the key under which bytes that are no UTF-8 stand in place of `name`, and returns it. */
+const char *json_base64_sibling(const char *name, char room[JSON_SIBLING_MAX]);
+
 /* The value of a hexadecimal digit, or -1. */
 int json_hex_digit(char digit);

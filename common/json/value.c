@@ -6,7 +6,9 @@
 #include "common/utf8.h"
 
 #include <sodium.h>
-#include <stdio.h>
+
+/* Up to this many keys are sorted by insertion, on the stack. */
+#define FEW_KEYS ((size_t)8)
 
 const char *json_type_name(enum json_type type)
 {
@@ -190,9 +192,8 @@ bool json_member_bytes(const struct json *object, const char *name, struct buffe
         return true;
     }
 
-    char sibling[64];
-    snprintf(sibling, sizeof(sibling), "%sBase64", name);
-    const struct json *encoded = json_member(object, sibling);
+    char sibling[JSON_SIBLING_MAX];
+    const struct json *encoded = json_member(object, json_base64_sibling(name, sibling));
     if (!json_is(encoded, JSON_STRING))
         return false;
     AUTO(buffer_free) struct buffer unescaped = { 0 };
@@ -226,7 +227,17 @@ void json_sort_keys(const struct json *object, const struct json **keys)
     size_t count = 0;
     JSON_EACH (key, object)
         keys[count++] = key;
-    qsort(keys, count, sizeof(const struct json *), compare_keys);
+    if (count > FEW_KEYS) {
+        qsort(keys, count, sizeof(const struct json *), compare_keys);
+        return;
+    }
+    for (size_t i = 1; i < count; i++) {
+        const struct json *key = keys[i];
+        size_t place = i;
+        for (; place > 0 && json_text_compare(keys[place - 1], key) > 0; place--)
+            keys[place] = keys[place - 1];
+        keys[place] = key;
+    }
 }
 
 static bool same_members(const struct json *a, const struct json *b)
@@ -234,7 +245,10 @@ static bool same_members(const struct json *a, const struct json *b)
     size_t count = json_count(a);
     if (count != json_count(b))
         return false;
-    AUTO_FREE const struct json **keys = memory_new(2 * count, sizeof(const struct json *));
+    const struct json *few[2 * FEW_KEYS] = { 0 };
+    AUTO_FREE const struct json **many =
+        count > FEW_KEYS ? memory_new(2 * count, sizeof(const struct json *)) : NULL;
+    const struct json **keys = many ? many : few;
     json_sort_keys(a, keys);
     json_sort_keys(b, keys + count);
     for (size_t i = 0; i < count; i++)

@@ -3,8 +3,8 @@
 #include "common/json/scan.h"
 #include "common/utf8.h"
 
+#include <math.h>
 #include <sodium.h>
-#include <stdio.h>
 
 /* Text is escaped in pieces, so that the room set aside for the worst case stays small. */
 #define PIECE_SIZE (4 * KIB)
@@ -178,29 +178,48 @@ void json_put_boolean(struct json_writer *writer, const char *key, bool value)
     json_put_source(writer, key, span_of(value ? "true" : "false"));
 }
 
-void json_put_integer(struct json_writer *writer, const char *key, int64_t value)
+/* Writes the magnitude with a point before its last `decimals` digits, which are at most 19. */
+static inline void append_number(struct buffer *out, bool negative, uint64_t magnitude,
+                                 int decimals)
 {
-    /* Digits come last first. They are then moved as one piece whose size is a constant. */
+    /* Digits come last first. They are then moved as one piece, whose size is a constant. */
     enum {
         ROOM = 24
     };
     char digits[2 * ROOM];
     char *start = digits + ROOM;
-    uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
+    for (int place = 1; place <= decimals; place++, magnitude /= 10)
+        *--start = (char)('0' + magnitude % 10);
+    if (decimals > 0)
+        *--start = '.';
     do {
-        *--start = (char)('0' + rest % 10);
-    } while ((rest /= 10) > 0);
-    if (value < 0)
+        *--start = (char)('0' + magnitude % 10);
+    } while ((magnitude /= 10) > 0);
+    if (negative)
         *--start = '-';
+    memcpy(buffer_reserve(out, ROOM), start, ROOM);
+    out->size += (size_t)(digits + ROOM - start);
+}
+
+void json_put_integer(struct json_writer *writer, const char *key, int64_t value)
+{
     begin_value(writer, key);
-    memcpy(buffer_reserve(writer->out, ROOM), start, ROOM);
-    writer->out->size += (size_t)(digits + ROOM - start);
+    append_number(writer->out, value < 0, value < 0 ? -(uint64_t)value : (uint64_t)value, 0);
 }
 
 void json_put_decimal(struct json_writer *writer, const char *key, double value, int digits)
 {
+    static const double powers[] = { 1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9 };
+
     begin_value(writer, key);
-    buffer_format(writer->out, "%.*f", digits, value);
+    /* The product is off by under 0.0001, so only one that is nearly a tie needs exact digits. */
+    double scaled = (size_t)digits < COUNT(powers) ? fabs(value) * powers[digits] : INFINITY;
+    uint64_t whole = scaled < 1e12 ? (uint64_t)scaled : 0;
+    double fraction = scaled - (double)whole;
+    if (fraction < 1 && fabs(fraction - 0.5) > 0.001)
+        append_number(writer->out, signbit(value), whole + (fraction > 0.5), digits);
+    else
+        buffer_format(writer->out, "%.*f", digits, value);
 }
 
 void json_put_text(struct json_writer *writer, const char *key, struct span text)
@@ -242,9 +261,8 @@ void json_put_bytes(struct json_writer *writer, const char *key, struct span byt
         json_put_text(writer, key, bytes);
         return;
     }
-    char sibling[64];
-    snprintf(sibling, sizeof(sibling), "%sBase64", key);
-    json_put_base64(writer, sibling, bytes);
+    char sibling[JSON_SIBLING_MAX];
+    json_put_base64(writer, json_base64_sibling(key, sibling), bytes);
 }
 
 /* Recursion is as deep as the reader allows, and no deeper. */

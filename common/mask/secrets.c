@@ -27,8 +27,10 @@ static bool is_plain(char byte)
 
 static bool may_start(const struct secrets *secrets, struct span text, size_t at)
 {
-    return !is_plain(text.data[at]) || at + 1 == text.size
-        || secrets->pairs[needle_fold(text.data[at])][needle_fold(text.data[at + 1])];
+    if (!is_plain(text.data[at]) || at + 1 == text.size)
+        return true;
+    unsigned char second = needle_fold(text.data[at + 1]);
+    return secrets->pairs[needle_fold(text.data[at])][second / 64] >> second % 64 & 1;
 }
 
 bool secrets_find(void *context, struct span text, size_t from, struct mask_hit *hit)
@@ -63,9 +65,10 @@ static size_t outside_escapes(struct span source, size_t at)
     return at - start <= EXCERPT_BEFORE ? start : SIZE_MAX;
 }
 
-/* Decodes the source around the places from `first` to `last`, to see if a match starts at one. */
-static bool may_start_in_source(const struct secrets *secrets, struct span source, size_t first,
-                                size_t last)
+/* Decodes the source around the places from `first` to `last`, to see if a head may start at one.
+ */
+static bool may_start_decoded(const struct secrets *secrets, struct span source, size_t first,
+                              size_t last)
 {
     size_t start = outside_escapes(source, first);
     if (start == SIZE_MAX)
@@ -91,6 +94,16 @@ static bool may_start_in_source(const struct secrets *secrets, struct span sourc
     return is_cut && undecided;
 }
 
+/* As may_start, for source. Most places that pass the strainer are at the escape of a line end. */
+static bool may_start_undecoded(const struct secrets *secrets, struct span source, size_t at)
+{
+    uint32_t point;
+    if (source.data[at] != '\\')
+        return may_start(secrets, source, at);
+    return json_scan_escape(source.data + at, source.data + source.size, &point) != 2
+        || point == '\\' || secrets->needles[needle_fold((char)point)];
+}
+
 /* Every hit starts with a whole head, even one that the end of a string cuts short. */
 bool secrets_may_find(void *context, struct span source)
 {
@@ -99,8 +112,12 @@ bool secrets_may_find(void *context, struct span source)
         uint64_t starts = sweeps()->sift(&secrets->strainer, source, &at);
         if (!starts)
             break;
-        if (may_start_in_source(secrets, source, at + (size_t)__builtin_ctzll(starts),
-                                at + 63 - (size_t)__builtin_clzll(starts)))
+        while (starts
+               && !may_start_undecoded(secrets, source, at + (size_t)__builtin_ctzll(starts)))
+            starts &= starts - 1;
+        if (starts
+            && may_start_decoded(secrets, source, at + (size_t)__builtin_ctzll(starts),
+                                 at + 63 - (size_t)__builtin_clzll(starts)))
             return true;
     }
     return false;
@@ -131,9 +148,9 @@ static void add_needle(struct secrets *secrets, const char *name, struct span by
     secrets->needles[first] = needle;
     secrets->count++;
     strainer_add(&secrets->strainer, bytes);
-    bool *seconds = secrets->pairs[first];
-    seconds[needle_fold(bytes.data[1])] = true;
-    seconds['.'] = seconds['%'] = seconds['\\'] = seconds['\n'] = seconds['\r'] = true;
+    const unsigned char seconds[] = { needle_fold(bytes.data[1]), '.', '%', '\\', '\n', '\r' };
+    for (size_t i = 0; i < COUNT(seconds); i++)
+        secrets->pairs[first][seconds[i] / 64] |= UINT64_C(1) << seconds[i] % 64;
 }
 
 /* A value may start at any place in a group of digits. These digits depend on it alone. */
@@ -175,7 +192,7 @@ void secrets_add(struct secrets *secrets, const char *name, struct span value)
 
 void secrets_free(struct secrets *secrets)
 {
-    for (size_t i = 0; i < COUNT(secrets->needles); i++) {
+    for (size_t i = 0; secrets->count > 0 && i < COUNT(secrets->needles); i++) {
         for (struct needle *needle; (needle = secrets->needles[i]); free(needle)) {
             secrets->needles[i] = needle->next;
             free(needle->name);

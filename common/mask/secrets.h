@@ -15,7 +15,7 @@
 struct secrets {
     struct needle *needles[256]; /* Chained by their first byte. */
     size_t count;
-    bool pairs[256][256]; /* The first two bytes that a match can have. */
+    uint64_t pairs[256][256 / 64]; /* A bit for the first two bytes that a match can have. */
     struct strainer strainer;
 };
 

@@ -60,11 +60,27 @@ static inline uint64_t runs_of_4(uint64_t bits)
     return bits & bits >> 2;
 }
 
+/*
+ * The starts that evenly spaced grams rule out, each for a stretch that ends at it. No look-up
+ * waits for another here, and in plain text they leave nothing to do.
+ */
+static inline uint64_t ruled_out_at_intervals(const struct strainer *strainer, const char *block,
+                                              uint64_t grams)
+{
+    size_t stride = strainer->reach - STRAINER_GRAM + 1;
+    uint64_t unknown = 0; /* At the first start of each stretch. */
+    for (size_t first = 0; first < STRAINER_STEP; first += stride)
+        unknown |= (uint64_t)!strainer_has_gram(strainer, block + first + stride - 1) << first;
+    unknown &= grams >> (stride - 1);
+    return (unknown << stride) - unknown;
+}
+
 /* Drops each start that is followed too soon by a gram that no match holds. */
 static inline uint64_t sift_by_grams(const struct strainer *strainer, const char *block,
                                      uint64_t starts, uint64_t grams)
 {
     uint64_t kept = 0;
+    starts &= ~ruled_out_at_intervals(strainer, block, grams);
     while (starts) {
         uint64_t first = starts & -starts;
         uint64_t in_reach = grams & ((first << (strainer->reach - STRAINER_GRAM + 1)) - first);

@@ -234,3 +234,47 @@ TEST(every_code_point_round_trips_and_no_surrogate_does)
                 "it round-trips", text);
     }
 }
+
+TEST(a_decimal_is_written_as_printf_writes_it)
+{
+    static const double divisors[] = { 1, 2, 8, 1000, 2000, 20000, 3, 7e5, 1e-7, 1e12, -16, -1e9 };
+    AUTO(buffer_free) struct buffer ours = { 0 };
+    AUTO(buffer_free) struct buffer expected = { 0 };
+    for (size_t i = 0; i < 5 * DOCUMENTS; i++) {
+        double value = (double)test_random((size_t)1 << test_random(31)) / PICK(divisors);
+        int digits = (int)test_random(12);
+        ours.size = expected.size = 0;
+        json_put_decimal(&(struct json_writer){ .out = &ours }, NULL, value, digits);
+        buffer_format(&expected, "%.*f", digits, value);
+        require(span_equals(buffer_span(&ours), buffer_span(&expected)), "the digits are these",
+                buffer_span(&expected));
+    }
+}
+
+TEST(picking_members_gives_what_looking_each_up_does)
+{
+    static const struct span names[] = { SPAN("a"),  SPAN(""),  SPAN("é"),
+                                         SPAN("/"),  SPAN("😀"), SPAN("\n"),
+                                         SPAN("aé"), SPAN("€"), SPAN("a[{:,€") };
+    AUTO(json_reader_free) struct json_reader reader = { .allow_duplicates = true };
+    size_t found = 0;
+    for (size_t round = 0; round < DOCUMENTS / 4; round++) {
+        AUTO(buffer_free) struct buffer document = { 0 };
+        add_container(&document, true, 2);
+        struct span text = buffer_span(&document);
+        const struct json *root = json_parse(&reader, text);
+        require(reader.carriage_return == span_has(text, '\r'), "a return is reported", text);
+        const struct json *values[COUNT(names)];
+        json_pick(root, names, COUNT(names), values);
+        for (size_t i = 0; i < COUNT(names); i++) {
+            const struct json *expected = NULL;
+            JSON_EACH (key, root)
+                if (!expected && json_text_equals(key, names[i]))
+                    expected = json_value_of(key);
+            require(values[i] == expected && json_member_named(root, names[i]) == expected,
+                    "the first of that name is given", text);
+            found += expected != NULL;
+        }
+    }
+    ck_assert_uint_gt(found, DOCUMENTS / 10);
+}
