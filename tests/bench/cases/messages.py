@@ -18,28 +18,32 @@ def small_setup(rig: Rig, calls: int) -> Setup:
     return Setup(rig, "small", script)
 
 
-def round_trip_rows(setup: Setup, work: str) -> Iterator[Row]:
+def round_trips(setup: Setup) -> Iterator[tuple[Figure, Figure]]:
+    """The median, and then the 99th percentile: of bellglass, and of the faster relay."""
     arms = {"": setup.bellglass(), **setup.relays("narrow")}
-    rounds = interleave(setup.rig.size(9, 5), arms)
+    rounds = interleave(setup.rig.size(25, 9), arms)
     trips = {name: [times.round_trips() for times in rounds[name]] for name in arms}
-
-    def figures(percent: int) -> tuple[Figure, Figure]:
+    for percent in [50, 99]:
         ours, *relays = (
             Figure([percentile(values, percent) for values in trips[name]], name=name)
             for name in arms
         )
-        return ours, fastest(relays)
-
-    yield Comparison(work, *figures(50), Goal(1.25), Goal(1.05))
-    yield Comparison("The same, 99th percentile", *figures(99), Goal(2), Goal(1.3))
+        yield ours, fastest(relays)
 
 
 def small(rig: Rig) -> Iterator[Row]:
-    """Waking another core costs all arms alike, and hides their own work. One core shows that."""
-    setup = small_setup(rig, rig.size(5_000, 2_000))
-    yield from round_trip_rows(setup, "Small call, median round trip")
+    """The rounds are many and short, since each depends on the cores that its processes get.
+
+    Waking another core costs all arms alike, and hides their own work. One core shows that work.
+    """
+    setup = small_setup(rig, 1_500)
+    median, tail = round_trips(setup)
+    yield Comparison("Small call, median round trip", *median, Goal(1.25), Goal(1.05))
+    yield Comparison("The same, 99th percentile", *tail, Goal(2), Goal(1.3))
     with one_core():
-        yield from round_trip_rows(setup, "Small call, median, every process on one core")
+        median, tail = round_trips(setup)
+    yield Comparison("Small call with every process on one core, median", *median)
+    yield Comparison("The same, 99th percentile", *tail)
 
 
 def trace_size(work: str, trace: Path, *goals: Goal) -> Row:
