@@ -15,6 +15,20 @@ struct supplier {
     bool creates;
 };
 
+/* A guess takes long, and a plan gives the same argument again and again. */
+static enum role role_of(struct recollections *seen, const char *tool, const char *name)
+{
+    AUTO_FREE char *key = string_format("%zu %s%s", strlen(tool), tool, name);
+    size_t *known = numbering_place(&seen->roles, span_of(key));
+    struct role_clues clues = { .name = span_of(name),
+                                .format = span_of(""),
+                                .description = span_of(""),
+                                .tool = span_of(tool) };
+    if (*known == 0)
+        *known = 1 + role_guess(&clues).role;
+    return (enum role)(*known - 1);
+}
+
 void recollections_add(struct recollections *seen, const char *tool, const struct json *name,
                        const struct json *value)
 {
@@ -27,11 +41,7 @@ void recollections_add(struct recollections *seen, const char *tool, const struc
         return;
     struct recollection *added = ARRAY_PUSH(seen->items, seen->count);
     *added = (struct recollection){ json_copy_text(name), json_copy_text(value), ROLE_TEXT };
-    added->role = role_guess(&(struct role_clues){ .name = span_of(added->name),
-                                                   .format = span_of(""),
-                                                   .description = span_of(""),
-                                                   .tool = span_of(tool) })
-                      .role;
+    added->role = role_of(seen, tool, added->name);
 }
 
 void recollections_cut(struct recollections *seen, size_t count)
@@ -46,6 +56,7 @@ void recollections_free(struct recollections *seen)
 {
     recollections_cut(seen, 0);
     free(seen->items);
+    numbering_free(&seen->roles);
 }
 
 static bool ends_like(struct span text, struct span end)

@@ -14,6 +14,7 @@ struct recollection {
 struct recollections {
     struct recollection *items;
     size_t count;
+    struct numbering roles; /* From 1, for each tool and name. */
 };
 
 /* Notes the texts in a value that a tool was sent under this name. */

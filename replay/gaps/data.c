@@ -10,6 +10,7 @@
 struct harvest {
     struct data *data;
     const struct subject *call;
+    size_t tool;
     struct buffer pointer;
     bool overflowed;
 };
@@ -33,6 +34,7 @@ static void collect(struct harvest *harvest, const struct json *object,
         if (is_datum && !harvest->overflowed)
             *ARRAY_PUSH(harvest->data->items, harvest->data->count) =
                 (struct datum){ .call = harvest->call,
+                                .tool = harvest->tool,
                                 .key = key,
                                 .value = value,
                                 .pointer = span_copy(buffer_span(&harvest->pointer)),
@@ -44,7 +46,9 @@ static void collect(struct harvest *harvest, const struct json *object,
 
 bool data_collect(struct data *data, const struct subject *call, const struct varying *varying)
 {
-    struct harvest harvest = { .data = data, .call = call };
+    size_t *tool = numbering_place(&data->tools, buffer_span(&call->tool));
+    *tool = *tool ?: call->number + 1;
+    struct harvest harvest = { .data = data, .call = call, .tool = *tool };
     if (call->outcome == OUTCOME_OK)
         collect(&harvest, subject_value(call, FIELD_BODY), varying_of(varying, call, FIELD_BODY),
                 0);
@@ -62,8 +66,7 @@ static const struct json *value_in(const struct transcript *trial, const struct 
 bool data_agree(const struct datum *a, const struct datum *b, const struct transcript *trials,
                 size_t count)
 {
-    if (!json_same(a->key, b->key)
-        || span_equals(buffer_span(&a->call->tool), buffer_span(&b->call->tool))
+    if (a->tool == b->tool || !span_equals(json_source(a->key), json_source(b->key))
         || ((a->varies || b->varies) && a->value->size < 4))
         return false;
     for (size_t i = 0; i < count; i++) {
@@ -79,4 +82,5 @@ void data_free(struct data *data)
     for (size_t i = 0; i < data->count; i++)
         free(data->items[i].pointer);
     free(data->items);
+    numbering_free(&data->tools);
 }

@@ -45,6 +45,7 @@ struct tool_survey {
 /* A text or number in an answer, outside any list. */
 struct datum {
     const struct subject *call;
+    size_t tool; /* The same for all of one tool's name. */
     const struct json *key;
     const struct json *value;
     char *pointer;
@@ -55,6 +56,7 @@ struct datum {
 struct data {
     struct datum *items;
     size_t count;
+    struct numbering tools;
 };
 
 struct survey {

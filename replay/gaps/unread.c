@@ -96,9 +96,8 @@ void find_unread_answers(struct finder *finder)
 static void settle(const struct data *data, const struct datum *datum, bool *settled)
 {
     for (size_t i = 0; i < data->count; i++)
-        settled[i] |= strcmp(data->items[i].pointer, datum->pointer) == 0
-            && span_equals(buffer_span(&data->items[i].call->tool),
-                           buffer_span(&datum->call->tool));
+        settled[i] |= data->items[i].tool == datum->tool
+            && strcmp(data->items[i].pointer, datum->pointer) == 0;
 }
 
 /* Two values that are each pinned cannot drift apart unnoticed, and need no comparison. */

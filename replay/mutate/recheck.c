@@ -30,47 +30,86 @@ static bool falls(struct recheck *recheck, struct result before, struct result a
     return stands(before) && after.truth == TRUTH_FAIL;
 }
 
+/* The oracles that can see a call, in the evaluation's order. */
+struct audience {
+    size_t *oracles;
+    size_t count;
+};
+
+static void admit(struct audience *audience, size_t oracle)
+{
+    if (audience->count == 0 || audience->oracles[audience->count - 1] != oracle)
+        *ARRAY_PUSH(audience->oracles, audience->count) = oracle;
+}
+
+static struct audience *audience_of_all(const struct recheck *recheck)
+{
+    return &recheck->audiences[recheck->transcript->count];
+}
+
+static void follow(struct recheck *recheck, const struct reference *reference, size_t oracle)
+{
+    const struct transcript *transcript = recheck->transcript;
+    size_t slot = reference->origin == ORIGIN_STEP ? transcript->stepped[reference->index].slot
+        : reference->origin == ORIGIN_NUMBER       ? transcript->numbered[reference->index].slot
+                                                   : SLOT_NONE;
+    if (slot != SLOT_NONE)
+        admit(&recheck->audiences[slot], oracle);
+    if (reference->origin == ORIGIN_CALLS)
+        admit(audience_of_all(recheck), oracle);
+}
+
+static void follow_check(struct recheck *recheck, const struct check *check, size_t oracle)
+{
+    for (size_t i = 0; i < check->part_count; i++)
+        follow_check(recheck, &check->parts[i], oracle);
+    follow(recheck, &check->at, oracle);
+    follow(recheck, &check->other, oracle);
+}
+
 void recheck_start(struct recheck *recheck)
 {
     size_t count = recheck->evaluation->oracle_count;
     recheck->before = memory_new(count + 1, sizeof(struct result));
     recheck->watchers = memory_new(count + 1, sizeof(size_t));
     recheck->caught = memory_new(count + 1, sizeof(void *));
-    for (size_t i = 0; i < count; i++)
-        if (!recheck->evaluation->oracles[i].tool)
+    recheck->audiences = memory_new(recheck->transcript->count + 1, sizeof(struct audience));
+    for (size_t i = 0; i < count; i++) {
+        const struct oracle *oracle = &recheck->evaluation->oracles[i];
+        if (oracle->tool) {
+            admit(audience_of_all(recheck), i);
+        } else {
             recheck->before[i] = result_of(recheck, i, NULL);
+            follow_check(recheck, &oracle->check, i);
+        }
+    }
 }
 
-static bool leads_to(const struct reference *reference, const struct transcript *transcript,
-                     size_t slot)
+static size_t first_of(struct audience audience)
 {
-    if (reference->origin == ORIGIN_STEP)
-        return transcript->stepped[reference->index].slot == slot;
-    if (reference->origin == ORIGIN_NUMBER)
-        return transcript->numbered[reference->index].slot == slot;
-    return reference->origin == ORIGIN_CALLS;
+    return audience.count > 0 ? audience.oracles[0] : SIZE_MAX;
 }
 
-static bool can_see(const struct check *check, const struct transcript *transcript, size_t slot)
+static void pass_by(struct audience *audience, size_t oracle)
 {
-    for (size_t i = 0; i < check->part_count; i++)
-        if (can_see(&check->parts[i], transcript, slot))
-            return true;
-    return leads_to(&check->at, transcript, slot) || leads_to(&check->other, transcript, slot);
+    if (first_of(*audience) == oracle)
+        *audience = (struct audience){ audience->oracles + 1, audience->count - 1 };
 }
 
 void recheck_focus(struct recheck *recheck, size_t slot)
 {
     const struct subject *call = recheck->transcript->calls[slot];
+    struct audience own = recheck->audiences[slot], shared = *audience_of_all(recheck);
     recheck->slot = slot;
     recheck->watcher_count = 0;
-    for (size_t i = 0; i < recheck->evaluation->oracle_count; i++) {
-        const struct oracle *oracle = &recheck->evaluation->oracles[i];
-        if (oracle->tool)
-            recheck->before[i] = result_of(recheck, i, call);
-        if (stands(recheck->before[i])
-            && (oracle->tool || can_see(&oracle->check, recheck->transcript, slot)))
-            recheck->watchers[recheck->watcher_count++] = i;
+    while (own.count + shared.count > 0) {
+        size_t oracle = size_min(first_of(own), first_of(shared));
+        pass_by(&own, oracle);
+        pass_by(&shared, oracle);
+        if (recheck->evaluation->oracles[oracle].tool)
+            recheck->before[oracle] = result_of(recheck, oracle, call);
+        if (stands(recheck->before[oracle]))
+            recheck->watchers[recheck->watcher_count++] = oracle;
     }
     twins_free(&recheck->twins);
     if (recheck->watcher_count > 0)
@@ -149,6 +188,9 @@ bool recheck_catches_alike(struct recheck *recheck, const struct subject *model,
 
 void recheck_free(struct recheck *recheck)
 {
+    for (size_t i = 0; recheck->audiences && i <= recheck->transcript->count; i++)
+        free(recheck->audiences[i].oracles);
+    free(recheck->audiences);
     free(recheck->before);
     free(recheck->watchers);
     free(recheck->caught);

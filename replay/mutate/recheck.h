@@ -15,7 +15,8 @@ struct recheck {
     size_t caught_count;
     bool needs_judge; /* It changed what a judged check reads. No judge is ever asked. */
 
-    struct result *before; /* For each oracle; with "tool", on the call in focus. */
+    struct result *before;      /* For each oracle; with "tool", on the call in focus. */
+    struct audience *audiences; /* One for each call, and then one that all share. */
     size_t slot;
     size_t *watchers; /* The oracles that pass or await a judge, and can see the call in focus. */
     size_t watcher_count;

@@ -37,15 +37,8 @@ static void check_keys(struct config *config)
     config_check_keys(config, config->root, names);
 }
 
-static bool has_oracle(const struct evaluation *evaluation, const char *id)
-{
-    for (size_t i = 0; i < evaluation->oracle_count; i++)
-        if (evaluation->oracles[i].id && strcmp(evaluation->oracles[i].id, id) == 0)
-            return true;
-    return false;
-}
-
-static void read_oracle(struct evaluation *evaluation, const struct json *source)
+static void read_oracle(struct evaluation *evaluation, const struct json *source,
+                        struct numbering *uses)
 {
     static const char *const own_keys[] = { "id", "tool", "description", NULL };
 
@@ -54,7 +47,7 @@ static void read_oracle(struct evaluation *evaluation, const struct json *source
         return;
     struct oracle oracle = { .source = source,
                              .id = steps_required_text(config, source, "id", "an oracle") };
-    if (oracle.id && has_oracle(evaluation, oracle.id))
+    if (oracle.id && ++*numbering_place(uses, span_of(oracle.id)) > 1)
         config_defect(config, json_member(source, "id"), "Give each oracle an id of its own.",
                       "two oracles have the id \"%s\"", oracle.id);
 
@@ -98,8 +91,9 @@ static bool read_evaluation(struct evaluation *evaluation, struct defects *defec
     check_keys(config);
     steps_read(&evaluation->steps, config);
     const struct json *oracles = steps_bounded_list(config, "oracles");
+    AUTO(numbering_free) struct numbering uses = { 0 }; /* Of each id. */
     JSON_EACH (oracle, oracles)
-        read_oracle(evaluation, oracle);
+        read_oracle(evaluation, oracle, &uses);
     const struct json *rules = json_member(config->root, "rules");
     rule_settings_read(&evaluation->rules, config, json_is(rules, JSON_OBJECT) ? rules : NULL);
     waivers_read(&evaluation->waivers, config, clock_wall());

@@ -47,10 +47,8 @@ static char *read_tool(struct config *config, const struct json *step)
 
 size_t steps_find(const struct steps *steps, struct span id)
 {
-    size_t i = 0;
-    while (i < steps->count && !span_is(id, steps->items[i].id))
-        i++;
-    return i;
+    size_t place = numbering_get(&steps->by_id, id);
+    return place > 0 ? place - 1 : steps->count;
 }
 
 static void read_capture(struct binding *binding, const struct scope *scope, size_t own)
@@ -156,6 +154,8 @@ static void read_step(struct steps *steps, struct config *config, const struct j
     if (json_member(source, "interfaceId"))
         step.server = steps_required_text(config, source, "interfaceId", "a step");
     *ARRAY_PUSH(steps->items, steps->count) = step;
+    size_t *place = numbering_place(&steps->by_id, span_of(step.id));
+    *place = *place ?: steps->count;
 }
 
 void steps_read(struct steps *steps, struct config *config)
@@ -179,4 +179,5 @@ void steps_free(struct steps *steps)
     }
     free(steps->items);
     free(steps->numbers);
+    numbering_free(&steps->by_id);
 }

@@ -1,6 +1,7 @@
 /* The calls that an evaluation names: the steps of its plan, and calls by their number. */
 #pragma once
 
+#include "common/numbering.h"
 #include "replay/oracle/reference.h"
 
 /* The most steps, oracles or numbered calls in one evaluation. */
@@ -33,6 +34,7 @@ struct step {
 struct steps {
     struct step *items;
     size_t count;
+    struct numbering by_id; /* Each step's place, from 1. */
 
     /* What pointers ask for. */
     size_t *numbers;

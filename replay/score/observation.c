@@ -163,21 +163,26 @@ static void put_answer(struct json_writer *writer, struct observer *observer)
     json_close_object(writer);
 }
 
+static int compare_seq(const void *seq, const void *entry)
+{
+    int64_t left = *(const int64_t *)seq, right = ((const struct account_entry *)entry)->seq;
+    return (left > right) - (left < right);
+}
+
 /* NULL where they are not known. */
 static const struct json *effects_of(struct witness *witnesses, const struct subject *call)
 {
     struct witness *witness = call && witnesses ? &witnesses[call->trace] : NULL;
-    for (size_t i = 0;
-         witness && !call->fields[FIELD_EFFECTS].unknown && i < witness->account.count; i++) {
-        if (witness->account.calls[i].seq != call->seq)
-            continue;
-        const struct json *effects = json_member(
-            quote_load(&witness->account.spool, witness->account.calls[i].facts, &witness->facts),
-            "effects");
-        const struct json *sure = json_member(effects, "sure");
-        return json_member(effects, "incomplete") || json_count(sure) > EFFECTS_MAX ? NULL : sure;
-    }
-    return NULL;
+    if (!witness || call->fields[FIELD_EFFECTS].unknown || witness->account.count == 0)
+        return NULL;
+    const struct account_entry *entry = bsearch(
+        &call->seq, witness->account.calls, witness->account.count, sizeof(*entry), compare_seq);
+    if (!entry)
+        return NULL;
+    const struct json *effects =
+        json_member(quote_load(&witness->account.spool, entry->facts, &witness->facts), "effects");
+    const struct json *sure = json_member(effects, "sure");
+    return json_member(effects, "incomplete") || json_count(sure) > EFFECTS_MAX ? NULL : sure;
 }
 
 static void put_effects(struct json_writer *writer, const char *workspace,
@@ -195,13 +200,10 @@ static void put_effects(struct json_writer *writer, const char *workspace,
 }
 
 /* A call that is no step's is known by its place among the calls of its tool. */
-static void put_name(struct json_writer *writer, const struct transcript *transcript, size_t slot)
+static void put_name(struct json_writer *writer, const struct subject *call, struct numbering *uses)
 {
-    const struct subject *call = transcript->calls[slot];
     struct span tool = span_head(buffer_span(&call->tool), 256);
-    size_t ordinal = 1;
-    for (size_t i = 0; i < slot && !call->step_id; i++)
-        ordinal += span_equals(buffer_span(&transcript->calls[i]->tool), buffer_span(&call->tool));
+    size_t ordinal = ++*numbering_place(uses, buffer_span(&call->tool));
     AUTO_FREE char *name = string_format("%.*s #%zu", (int)tool.size, tool.data, ordinal);
     json_put_string(writer, "call", call->step_id ? call->step_id : name);
     json_put_text(writer, "tool", tool);
@@ -213,12 +215,13 @@ void observations_put(struct json_writer *writer, const char *key, const struct 
     const struct transcript *transcript = sittings[0].transcript;
     struct witness *first = hear(&sittings[0]);
     struct witness *second = count > 1 ? hear(&sittings[1]) : NULL;
+    AUTO(numbering_free) struct numbering uses = { 0 }; /* Of each tool. */
     json_open_array(writer, key);
     for (size_t i = 0; i < size_min(transcript->count, CALLS_MAX); i++) {
         const struct subject *call = transcript->calls[i];
         struct observer observer = { varying, call, first[call->trace].workspace, { 0 } };
         json_open_object(writer, NULL);
-        put_name(writer, transcript, i);
+        put_name(writer, call, &uses);
         if (!varying_of(varying, call, FIELD_OUTCOME))
             json_put_string(writer, "outcome", outcome_name(call->outcome));
         put_answer(writer, &observer);

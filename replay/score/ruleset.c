@@ -98,21 +98,31 @@ void ruleset_make(struct document *ruleset, const struct scoring *scoring)
     document_parse(ruleset);
 }
 
-static void add_differing(const struct json *these, const struct json *those, struct list *names)
+static void add_differing(const struct json *these, const struct json *those,
+                          struct numbering *listed, struct list *names)
 {
     AUTO(buffer_free) struct buffer scratch = { 0 };
+    AUTO(numbering_free) struct numbering offsets = { 0 };
+    JSON_EACH (key, json_is(those, JSON_OBJECT) ? those : NULL)
+        *numbering_place(&offsets, json_text(key, &scratch)) = (size_t)(json_value_of(key) - those);
     JSON_EACH (key, json_is(these, JSON_OBJECT) ? these : NULL) {
-        const struct json *other = json_member_named(those, json_text(key, &scratch));
+        size_t offset = numbering_get(&offsets, json_text(key, &scratch));
         AUTO_FREE char *name = json_copy_text(key);
-        if (name && (!other || !json_same(json_value_of(key), other)))
-            list_unite(names, name);
+        if (name && (offset == 0 || !json_same(json_value_of(key), those + offset))
+            && ++*numbering_place(listed, span_of(name)) == 1)
+            list_add(names, name);
     }
 }
 
 void ruleset_list_changes(const struct json *before, const struct json *after, struct list *names)
 {
+    AUTO(numbering_free) struct numbering listed = { 0 };
     for (size_t i = 0; i < COUNT(sections); i++) {
-        add_differing(json_member(after, sections[i]), json_member(before, sections[i]), names);
-        add_differing(json_member(before, sections[i]), json_member(after, sections[i]), names);
+        const struct json *old = json_member(before, sections[i]),
+                          *new = json_member(after, sections[i]);
+        if (span_equals(json_source(old), json_source(new)))
+            continue;
+        add_differing(new, old, &listed, names);
+        add_differing(old, new, &listed, names);
     }
 }

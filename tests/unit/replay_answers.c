@@ -101,6 +101,22 @@ TEST(an_error_becomes_a_success_and_every_call_gets_one_answer)
     }
 }
 
+TEST(an_oracle_catches_once_and_in_its_order_however_it_sees_the_call)
+{
+    static const char *const answers[] = { "{'a':true}", "{'a':true}" };
+    AUTO_FREE char *lines = mutate(
+        "{" TWO_STEPS ",'oracles':[{'id':'pair'," BODY
+        "/a','equals':{'$at':'/calls/1/response-body/a'}},"
+        "{'id':'both','all':[{" BODY
+        "/a','equals':true},{'at':'/calls','each':{'at':'@/response-body/a','equals':true}}]},"
+        "{'id':'twice','all':[{" BODY
+        "/a','equals':true},{'at':'/calls/0/response-body/a','equals':true}]},"
+        "{'id':'each','tool':'t','at':'/response-body/a','equals':true}]}",
+        (struct script_cast){ answers, 2 }, 1, (struct answer_mutation){ 0 });
+    assert_contains(lines, "s:flip-boolean:/a true>false pair both twice each\n");
+    assert_contains(lines, "u:flip-boolean:/a true>false pair both each\n");
+}
+
 TEST(what_varies_or_is_ignored_is_left_alone)
 {
     static const char *const answers[] = { "{'id':1,'meta':{'t':'a'},'skip':1,'l':[1,2]}",
