@@ -4,6 +4,8 @@
 #include "common/schema/schema.h"
 #include "common/text.h"
 
+#include <search.h>
+
 static const struct {
     const char *name;
     int64_t usual;
@@ -53,22 +55,41 @@ static void free_rule(struct tool_rule *rule)
     schema_free(rule->arguments);
 }
 
-static bool same_rule(const struct tool_rule *a, const struct tool_rule *b)
+static int compare_numbers(int64_t a, int64_t b)
 {
-    return strcmp(a->pattern, b->pattern) == 0 && a->max_elapsed_ms == b->max_elapsed_ms
-        && a->max_calls == b->max_calls && !a->arguments && !b->arguments
-        && a->is_pinned == b->is_pinned && memcmp(&a->pin, &b->pin, sizeof(a->pin)) == 0;
+    return (a > b) - (a < b);
+}
+
+static int compare_rules(const void *first, const void *second)
+{
+    const struct tool_rule *a = first, *b = second;
+    int order = strcmp(a->pattern, b->pattern);
+    order = order ? order : compare_numbers(a->max_elapsed_ms, b->max_elapsed_ms);
+    order = order ? order : compare_numbers(a->max_calls, b->max_calls);
+    order = order ? order : compare_numbers(a->is_pinned, b->is_pinned);
+    return order ? order : memcmp(&a->pin, &b->pin, sizeof(a->pin));
+}
+
+/* False if the rule is known. Schemas are not compared, so a rule that has one is always new. */
+static bool note_rule(struct policy *policy, const struct tool_rule *rule)
+{
+    if (rule->arguments)
+        return true;
+    if (tfind(rule, &policy->known_rules, compare_rules))
+        return false;
+    struct tool_rule *copy = memory_new(1, sizeof(*copy));
+    *copy = *rule;
+    if (!tsearch(copy, &policy->known_rules, compare_rules))
+        memory_fail();
+    return true;
 }
 
 void policy_add_tool(struct policy *policy, struct tool_rule rule)
 {
-    for (size_t i = 0; i < policy->tool_count; i++) {
-        if (same_rule(&policy->tools[i], &rule)) {
-            free_rule(&rule);
-            return;
-        }
-    }
-    *ARRAY_PUSH(policy->tools, policy->tool_count) = rule;
+    if (note_rule(policy, &rule))
+        *ARRAY_PUSH(policy->tools, policy->tool_count) = rule;
+    else
+        free_rule(&rule);
 }
 
 void policy_init(struct policy *policy)
@@ -103,6 +124,7 @@ void policy_free(struct policy *policy)
     for (size_t i = 0; i < policy->tool_count; i++)
         free_rule(&policy->tools[i]);
     free(policy->tools);
+    tdestroy(policy->known_rules, free);
     list_free(&policy->spellings);
     list_free(&policy->files);
     list_free(&policy->omitted);

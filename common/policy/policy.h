@@ -36,7 +36,8 @@ struct policy {
 
     struct tool_rule *tools;
     size_t tool_count;
-    bool list_only; /* Pins are not applied, and no tool can be called. */
+    void *known_rules; /* A tree, so that a rule that is given twice is kept once. */
+    bool list_only;    /* Pins are not applied, and no tool can be called. */
     struct list resources;
     struct list prompts;
     struct list client_features;
