@@ -71,11 +71,12 @@ static void take_event(struct session *session, const struct event *event)
 static void plan_nap(struct session *session)
 {
     size_t brought = session->sandbox.events.taken;
-    if (session->plan.launch.settings.trace_by_bpf || brought > NAP_BYTES_MAX)
-        session->nap_ends = CLOCK_NEVER;
-    else if (brought > 0)
-        session->nap_ends = clock_monotonic() + NAP;
-    else if (session->nap_ends != CLOCK_NEVER && clock_monotonic() >= session->nap_ends)
+    if (brought == 0 && session->nap_ends == CLOCK_NEVER)
+        return;
+    int64_t now = clock_monotonic();
+    if (brought > 0 && brought <= NAP_BYTES_MAX && !session->plan.launch.settings.trace_by_bpf)
+        session->nap_ends = now + NAP;
+    else if (brought > 0 || now >= session->nap_ends)
         session->nap_ends = CLOCK_NEVER;
 }
 
