@@ -73,7 +73,7 @@ static void hide(struct plan *plan, const char *path)
     const struct mount *source = plan_source_of(plan, path);
     bool omit = source->kind == MOUNT_WORKSPACE && strcmp(source->path, path) != 0;
     launch_add_mount(&plan->launch, omit ? MOUNT_OMIT : MOUNT_MASK, path, "");
-    list_add(&plan->hidden, path);
+    plan_note_hidden(plan, path);
     pin_parents(plan, path);
 }
 
@@ -89,7 +89,7 @@ static void hide_path(struct plan *plan, const char *path)
     /* What lies in a closed folder is hidden unseen, because the server could open that again. */
     struct stat status = { 0 };
     if (!plan_source_of(plan, path) || (lstat(path, &status) < 0 && errno != EACCES)
-        || list_has(&plan->hidden, path) || (S_ISDIR(status.st_mode) && is_grant(plan, path)))
+        || plan_hides(plan, path) || (S_ISDIR(status.st_mode) && is_grant(plan, path)))
         return;
     DIR *folder = S_ISDIR(status.st_mode) && holds_mount(plan, path) ? opendir(path) : NULL;
     if (!folder) {
@@ -133,11 +133,21 @@ static bool matches_path(const char *path, const char *pattern)
     return span_matches(span_of(path), pattern) || (shorter && matches_path(path, shorter));
 }
 
+/* Most patterns are told from an entry by their first bytes, and every entry meets them all. */
+static bool may_match(const char *text, const char *pattern)
+{
+    for (; *pattern == *text && *pattern && *pattern != '*'; text++)
+        pattern++;
+    return *pattern == '*' || *pattern == *text;
+}
+
 static bool matches_any(const struct list *patterns, const struct survey_entry *entry)
 {
     struct span name = span_of(entry->name);
     for (size_t i = 0; i < patterns->count; i++) {
         const char *pattern = patterns->items[i];
+        if (!may_match(pattern[0] == '/' ? entry->path : entry->name, pattern))
+            continue;
         if (pattern[0] == '/' ? matches_path(entry->path, pattern)
                               : span_matches(name, pattern)
                     && !(strcmp(pattern, ".env.*") == 0 && is_template(name)))
@@ -217,7 +227,7 @@ static bool guard_entry(void *context, const struct survey_entry *entry)
         hide_entry(walk, entry);
         return false;
     }
-    return entry->type == DT_DIR && !list_has(&plan->hidden, entry->path);
+    return entry->type == DT_DIR && !plan_hides(plan, entry->path);
 }
 
 /* One server could close a folder to the search, and the next one open it again. */
@@ -360,7 +370,7 @@ static void hide_private_patterns(struct plan *plan)
         list_take(&folders, path_parent(search.pattern));
         const char *folder = folders.items[0];
         bool is_shown = (plan_source_of(plan, folder) || plan_is_writable(plan, folder))
-            && !list_has(&plan->hidden, folder);
+            && !plan_hides(plan, folder);
         if (is_shown && strchr(path_name(search.pattern), '*'))
             survey_tops((struct survey){ .visit = hide_if_matched, .context = &search }, &folders);
     }

@@ -4,6 +4,8 @@
 #include "common/path.h"
 #include "proxy/launch/trail.h"
 
+#include <search.h>
+
 const struct mount *plan_source_of(const struct plan *plan, const char *path)
 {
     const struct mount *deepest = NULL;
@@ -29,6 +31,23 @@ bool plan_is_writable(const struct plan *plan, const char *path)
         if (path_within(span_of(path), policy->write.items[i]))
             return true;
     return policy->state && path_within(span_of(path), policy->state);
+}
+
+static int compare_strings(const void *a, const void *b)
+{
+    return strcmp(a, b);
+}
+
+void plan_note_hidden(struct plan *plan, const char *path)
+{
+    list_add(&plan->hidden, path);
+    if (!tsearch(plan->hidden.items[plan->hidden.count - 1], &plan->hidden_index, compare_strings))
+        memory_fail();
+}
+
+bool plan_hides(const struct plan *plan, const char *path)
+{
+    return tfind(path, &plan->hidden_index, compare_strings);
 }
 
 bool plan_is_too_broad(const struct plan *plan, const char *path)
@@ -173,6 +192,8 @@ void plan_free(struct plan *plan)
         free(plan->decoys[i].value);
     }
     free(plan->decoys);
+    for (size_t i = 0; i < plan->hidden.count; i++)
+        tdelete(plan->hidden.items[i], &plan->hidden_index, compare_strings);
     struct list *lists[] = { &plan->private_paths, &plan->hidden, &plan->notices, &plan->links,
                              &plan->path_first };
     for (size_t i = 0; i < COUNT(lists); i++)

@@ -29,7 +29,7 @@ struct search {
 bool planted_is_name(const char *name)
 {
     for (const char *const *known = planted_names; *known; known++)
-        if (strcmp(name, *known) == 0)
+        if (name[0] == (*known)[0] && strcmp(name, *known) == 0)
             return true;
     return false;
 }
@@ -61,7 +61,7 @@ static bool note_if_new(void *context, const struct survey_entry *entry)
     const struct plan *plan = search->plan;
     if (!planted_is_name(entry->name) || !plan_is_live(plan, entry->path))
         return !list_has(&plan->policy->write, entry->path)
-            && !list_has(&plan->hidden, entry->path);
+            && !plan_hides(plan, entry->path);
     if (!was_there(plan, entry->path))
         list_unite(search->planted, entry->path);
     return false;

@@ -48,3 +48,7 @@ bool plan_has_file(const struct plan *plan, const char *path);
 
 /* As place_is_too_broad has it. */
 bool plan_is_too_broad(const struct plan *plan, const char *path);
+
+/* Adds to `hidden`, and tells whether that has exactly this path. */
+void plan_note_hidden(struct plan *plan, const char *path);
+bool plan_hides(const struct plan *plan, const char *path);
