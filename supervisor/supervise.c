@@ -220,6 +220,10 @@ bool supervise(const struct launch *launch, struct error *err)
         && tracer_prepare(&supervisor.tracer, &launch->settings, err) /* No child inherits it. */
         && confine(&supervisor, err) && serve(&supervisor, err);
 
+    /* The proxy closes its trace while the kernel takes the namespaces down. */
+    if (served)
+        close(LAUNCH_FD_EVENTS);
+
     /* Init is reaped only after every other process of its namespace has gone. */
     if (supervisor.init > 0) {
         kill(supervisor.init, SIGKILL);

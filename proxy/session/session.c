@@ -210,7 +210,8 @@ static bool start(struct session *session, struct error *err)
 static bool finish(struct session *session, struct error *err)
 {
     AUTO_FREE char *trace = string_copy(trace_path(session->recorder.trace));
-    sandbox_close(&session->sandbox);
+    if (!session->exited) /* Otherwise nothing runs in it, and session_free waits for the rest. */
+        sandbox_close(&session->sandbox);
     if (!recorder_finish(&session->recorder, err))
         session_fail(session, ENDING_FAILED, err);
     bool closed = session_close_trace(session, err) && signer_finish(&session->signer, err);
