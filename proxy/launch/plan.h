@@ -47,7 +47,7 @@ struct plan {
     struct inferred_grant *grants;
     size_t grant_count;
     struct list hidden;
-    void *hidden_index; /* A search tree of those strings. */
+    void *hidden_index;            /* A search tree of those strings. */
     struct guarded_entry *guarded; /* What the host would run, as found in `write` grants. */
     size_t guarded_count;
     struct decoy *decoys;

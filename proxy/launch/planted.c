@@ -60,8 +60,7 @@ static bool note_if_new(void *context, const struct survey_entry *entry)
     const struct search *search = context;
     const struct plan *plan = search->plan;
     if (!planted_is_name(entry->name) || !plan_is_live(plan, entry->path))
-        return !list_has(&plan->policy->write, entry->path)
-            && !plan_hides(plan, entry->path);
+        return !list_has(&plan->policy->write, entry->path) && !plan_hides(plan, entry->path);
     if (!was_there(plan, entry->path))
         list_unite(search->planted, entry->path);
     return false;

@@ -5,11 +5,15 @@
 #include "supervisor/tracer/notice.h"
 #include "supervisor/tracer/tracee.h"
 
+#include <poll.h>
 #include <sys/ioctl.h>
 
 /* Linux 6.6: switch straight between the server and the supervisor. */
 #define IOCTL_SET_FLAGS SECCOMP_IOW(4, __u64)
 #define SYNC_WAKE_UP 1UL
+
+/* Then the supervisor looks at its other duties, however fast the calls come. */
+#define CALLS_IN_A_ROW 32
 
 bool tracer_prepare(struct tracer *tracer, const struct launch_settings *settings,
                     struct error *err)
@@ -101,7 +105,7 @@ static bool connect_for(struct tracer *tracer, int socket, bool reported, int *f
     return send_events(tracer, err);
 }
 
-bool tracer_step(struct tracer *tracer, struct error *err)
+static bool answer(struct tracer *tracer, struct error *err)
 {
     struct seccomp_notif notice = { 0 };
     if (ioctl(tracer->listener, SECCOMP_IOCTL_NOTIF_RECV, &notice) < 0)
@@ -129,4 +133,20 @@ bool tracer_step(struct tracer *tracer, struct error *err)
         response.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
     return ioctl(tracer->listener, SECCOMP_IOCTL_NOTIF_SEND, &response) == 0 || errno == ENOENT
         || error_errno(err, "cannot answer a syscall");
+}
+
+/* A look that cannot sleep joins no wait queue, which is most of what a poll costs. */
+static bool another_waits(const struct tracer *tracer)
+{
+    struct pollfd listener = { tracer->listener, POLLIN, 0 };
+    return poll(&listener, 1, 0) > 0 && (listener.revents & POLLIN);
+}
+
+/* A brokered connect may take a second, so those are not answered in a row. */
+bool tracer_step(struct tracer *tracer, struct error *err)
+{
+    for (int answered = 1; answer(tracer, err); answered++)
+        if (answered == CALLS_IN_A_ROW || tracer->brokers || !another_waits(tracer))
+            return true;
+    return false;
 }

@@ -24,7 +24,7 @@ bool tracer_prepare(struct tracer *tracer, const struct launch_settings *setting
 /* Call it once `listener` is set, and before the server runs anything. */
 bool tracer_start(struct tracer *tracer, pid_t server, struct error *err);
 
-/* Handles the call that is waiting. False if it could not be reported; it then never runs. */
+/* Handles the calls that wait. False if one could not be reported; it then never runs. */
 bool tracer_step(struct tracer *tracer, struct error *err);
 
 /* What to poll for besides `listener`, which may be -1, and for how many milliseconds. */
