@@ -12,6 +12,7 @@
 #endif
 
 #define VECTOR_SIZE ((size_t)16)
+#define VECTOR_BLOCK ((size_t)64) /* As many bytes as a word has bits. */
 
 typedef unsigned char vector_bytes __attribute__((vector_size(16)));
 
@@ -48,5 +49,22 @@ static inline bool vector_any(vector_flags flags)
     return _mm_movemask_epi8((__m128i)flags) != 0;
 #else
     return vector_first(flags) < VECTOR_SIZE;
+#endif
+}
+
+/* A bit for each lane of a block's vectors. */
+static inline uint64_t vector_block_bits(const vector_flags parts[VECTOR_BLOCK / VECTOR_SIZE])
+{
+#if defined(__SSE2__)
+    return (uint64_t)(uint32_t)_mm_movemask_epi8((__m128i)parts[0])
+        | (uint64_t)(uint32_t)_mm_movemask_epi8((__m128i)parts[1]) << 16
+        | (uint64_t)(uint32_t)_mm_movemask_epi8((__m128i)parts[2]) << 32
+        | (uint64_t)(uint32_t)_mm_movemask_epi8((__m128i)parts[3]) << 48;
+#else
+    /* Gives each lane its bit, and adds neighbours until eight lanes are one byte. */
+    const uint8x16_t bit = { 1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128 };
+    uint8x16_t sums = vpaddq_u8(vpaddq_u8((uint8x16_t)parts[0] & bit, (uint8x16_t)parts[1] & bit),
+                                vpaddq_u8((uint8x16_t)parts[2] & bit, (uint8x16_t)parts[3] & bit));
+    return vgetq_lane_u64((uint64x2_t)vpaddq_u8(sums, sums), 0);
 #endif
 }

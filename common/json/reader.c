@@ -12,9 +12,6 @@
 
 #define UNLIKELY(condition) __builtin_expect(!!(condition), false)
 
-/* So much of a string is searched in line. A sweep is quicker for more, and slower to start. */
-#define SHORT_STRING (4 * VECTOR_SIZE)
-
 /* Its address stays within json_parse, into which every step is inlined: it lives in registers. */
 struct parse {
     struct json_reader *reader;
@@ -26,6 +23,13 @@ struct parse {
     struct json *last;
     struct json *open; /* The innermost open container. Its `size` is the way to its parent. */
     size_t depth;
+
+    /*
+     * A bit for each stop that lies ahead, among the 64 bytes from `window` on. Finding them all
+     * at once spares each short string the wait for a search of its own.
+     */
+    const char *window;
+    uint64_t stops;
 };
 
 static bool fail(struct parse *parse, enum json_flaw flaw)
@@ -105,17 +109,51 @@ static bool read_long_string(struct parse *parse, const char *at)
     return fail_unless_ended(parse, in_escape ? JSON_BAD_ESCAPE : JSON_CONTROL_IN_STRING);
 }
 
+static uint64_t block_stops(const char *block)
+{
+    return vector_block_bits((vector_flags[]){
+        json_stops(vector_load(block)),
+        json_stops(vector_load(block + VECTOR_SIZE)),
+        json_stops(vector_load(block + 2 * VECTOR_SIZE)),
+        json_stops(vector_load(block + 3 * VECTOR_SIZE)),
+    });
+}
+
+/* Starts the window here. Near the end of the text, the last block is read and moved down. */
+static void move_window(struct parse *parse)
+{
+    size_t left = size_min((size_t)(parse->end - parse->at), VECTOR_BLOCK);
+    size_t back = VECTOR_BLOCK - left;
+    char room[VECTOR_BLOCK];
+    const char *block = room;
+    if (UNLIKELY((size_t)(parse->at - parse->start) < back))
+        memcpy((char *)memset(room, 0, sizeof(room)) + back, parse->at, left);
+    else
+        block = parse->at - back;
+    parse->window = parse->at;
+    parse->stops = block_stops(block) >> back;
+}
+
+/* The first stop after the quote that opens a string here. NULL if the window does not show it. */
+static const char *take_stops(struct parse *parse)
+{
+    uint64_t later = parse->stops & (parse->stops - 1);
+    if (UNLIKELY(!later || parse->window + __builtin_ctzll(parse->stops) != parse->at))
+        return NULL;
+    parse->stops = later & (later - 1);
+    return parse->window + __builtin_ctzll(later);
+}
+
 static bool read_string(struct parse *parse)
 {
-    const char *at = parse->at + 1;
-    if (!UNLIKELY((size_t)(parse->end - at) < VECTOR_SIZE)) {
-        vector_flags stops = json_stops(vector_load(at));
-        if (!UNLIKELY(!vector_any(stops) || at[vector_first(stops)] != '"'))
-            return emit(parse, JSON_STRING, at + vector_first(stops) + 1, false);
+    const char *stop = take_stops(parse);
+    if (!stop) {
+        move_window(parse);
+        stop = take_stops(parse);
     }
-    at = json_scan_plain(at, at + size_min(SHORT_STRING, (size_t)(parse->end - at)));
-    return at < parse->end && *at == '"' ? emit(parse, JSON_STRING, at + 1, false)
-                                         : read_long_string(parse, at);
+    if (UNLIKELY(!stop || *stop != '"'))
+        return read_long_string(parse, stop ? stop : parse->at + 1);
+    return emit(parse, JSON_STRING, stop + 1, false);
 }
 
 static bool read_word(struct parse *parse, const char *word, enum json_type type)

@@ -1,6 +1,7 @@
 /* The lexical pieces that the JSON reader, the decoder and the writer share. */
 #pragma once
 
+#include "common/json/value.h"
 #include "common/vector.h"
 
 #define JSON_UNIT_SIZE (sizeof("\\uXXXX") - 1)
@@ -80,6 +81,14 @@ static inline const char *json_scan_number(const char *at, const char *end)
 static inline bool json_is_space(char byte)
 {
     return byte == ' ' || byte == '\n' || byte == '\t' || byte == '\r';
+}
+
+/* Where an object's next key is, if it has one. */
+static inline const struct json *json_key_after(const struct json *key)
+{
+    /* A branch, which is predicted, lets the search run ahead of the loads. */
+    const struct json *value = json_value_of(key);
+    return value->type < JSON_ARRAY ? value + 1 : value + value->extent;
 }
 
 #define JSON_SIBLING_MAX ((size_t)64)

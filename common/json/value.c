@@ -59,19 +59,12 @@ static inline bool key_is(const struct json *key, struct span name)
                          : same_ends(text.data, name.data, text.size, 8);
 }
 
-static inline const struct json *key_after(const struct json *key)
-{
-    /* A branch, which is predicted, lets the search run ahead of the loads. */
-    const struct json *value = json_value_of(key);
-    return value->type < JSON_ARRAY ? value + 1 : value + value->extent;
-}
-
 const struct json *json_member_named(const struct json *object, struct span name)
 {
     if (!json_is(object, JSON_OBJECT))
         return NULL;
     const struct json *end = object + object->extent;
-    for (const struct json *key = object + 1; key < end; key = key_after(key))
+    for (const struct json *key = object + 1; key < end; key = json_key_after(key))
         if (key_is(key, name))
             return json_value_of(key);
     return NULL;
@@ -86,7 +79,7 @@ void json_pick(const struct json *object, const struct span *names, size_t count
         return;
     const struct json *end = object + object->extent;
     size_t next = 0;
-    for (const struct json *key = object + 1; key < end; key = key_after(key)) {
+    for (const struct json *key = object + 1; key < end; key = json_key_after(key)) {
         for (size_t tried = 0; tried < count; tried++) {
             size_t i = next < count ? next : 0;
             next = i + 1;

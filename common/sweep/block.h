@@ -4,10 +4,9 @@
  */
 #pragma once
 
-#include "common/span.h"
+#include "common/vector.h"
 
-#define BLOCK_SIZE ((size_t)64)
-#define BLOCK_PARTS (BLOCK_SIZE / LANES)
+#define BLOCK_PARTS (VECTOR_BLOCK / LANES)
 
 typedef unsigned char lane_bytes __attribute__((vector_size(LANES)));
 
@@ -50,11 +49,11 @@ static inline uint64_t block_between(const char *block, unsigned char least, uns
 }
 
 /* The block at an offset in the text. One that overhangs is copied to `room`, with NULs after. */
-static inline const char *block_at(struct span text, size_t at, char room[BLOCK_SIZE])
+static inline const char *block_at(struct span text, size_t at, char room[VECTOR_BLOCK])
 {
-    if (__builtin_expect(text.size - at >= BLOCK_SIZE, true))
+    if (__builtin_expect(text.size - at >= VECTOR_BLOCK, true))
         return text.data + at;
-    memset(room, 0, BLOCK_SIZE);
+    memset(room, 0, VECTOR_BLOCK);
     return memcpy(room, text.data + at, text.size - at);
 }
 
@@ -67,5 +66,5 @@ static inline uint64_t bits_through_first(uint64_t bits)
 /* Moves bits to later bytes, and brings in those from the end of the block before. */
 static inline uint64_t bits_later(uint64_t bits, uint64_t before, unsigned distance)
 {
-    return bits << distance | before >> (BLOCK_SIZE - distance);
+    return bits << distance | before >> (VECTOR_BLOCK - distance);
 }

@@ -7,10 +7,10 @@
 static bool sweep_contains(struct span text, struct span part)
 {
     size_t last = part.size - 1;
-    if (text.size < BLOCK_SIZE + last)
+    if (text.size < VECTOR_BLOCK + last)
         return span_contains(text, part);
-    size_t final = text.size - last - BLOCK_SIZE;
-    for (size_t at = 0; at < final + BLOCK_SIZE; at += BLOCK_SIZE) {
+    size_t final = text.size - last - VECTOR_BLOCK;
+    for (size_t at = 0; at < final + VECTOR_BLOCK; at += VECTOR_BLOCK) {
         const char *block = text.data + size_min(at, final);
         uint64_t starts = block_equals(block, (unsigned char)part.data[0])
             & block_equals(block + last, (unsigned char)part.data[last]);
@@ -102,9 +102,9 @@ static inline uint64_t sift_by_grams(const struct strainer *strainer, const char
 /* Blocks overlap, so that each holds all that decides on its starts, and nothing is carried. */
 static uint64_t sweep_sift(const struct strainer *strainer, struct span text, size_t *from)
 {
-    _Static_assert(STRAINER_STEP + STRAINER_HEAD <= BLOCK_SIZE, "a head lies within its block");
+    _Static_assert(STRAINER_STEP + STRAINER_HEAD <= VECTOR_BLOCK, "a head lies within its block");
 
-    char room[BLOCK_SIZE];
+    char room[VECTOR_BLOCK];
     for (size_t at = *from; at + strainer->reach <= text.size; at += STRAINER_STEP) {
         const char *block = block_at(text, at, room);
         uint64_t backslashes = block_equals(block, '\\');

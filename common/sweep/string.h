@@ -25,7 +25,7 @@ static inline uint64_t escaped_bytes(uint64_t backslashes, uint64_t *carry)
     uint64_t odd_runs = backslashes & (backslashes + (run_starts & EVEN_BITS));
     uint64_t escaping = backslashes & (odd_runs ^ EVEN_BITS);
     uint64_t escaped = escaping << 1 | *carry;
-    *carry = escaping >> (BLOCK_SIZE - 1);
+    *carry = escaping >> (VECTOR_BLOCK - 1);
     return escaped;
 }
 
@@ -44,8 +44,9 @@ static inline uint64_t check_units(const char *block, uint64_t letters, struct u
                                    bool *lone_surrogate)
 {
     uint64_t wanted = 0;
-    _Pragma("GCC unroll 4") for (unsigned distance = 1; distance <= 4; distance++) wanted |=
-        bits_later(letters, units->letters, distance);
+#pragma GCC unroll 4
+    for (unsigned distance = 1; distance <= 4; distance++)
+        wanted |= bits_later(letters, units->letters, distance);
     uint64_t a_to_f = BLOCK_WHERE(block, (lane_bytes)((byte | 0x20) - 'a') <= 'f' - 'a');
     uint64_t c_to_f = BLOCK_WHERE(block, (byte | 0x20) >= 'c');
     uint64_t ds = bits_later(letters, units->letters, 1) & BLOCK_WHERE(block, (byte | 0x20) == 'd');
@@ -61,11 +62,11 @@ static inline uint64_t check_units(const char *block, uint64_t letters, struct u
 
 static const char *sweep_close_string(struct span text, bool *lone_surrogate)
 {
-    char room[BLOCK_SIZE];
+    char room[VECTOR_BLOCK];
     uint64_t carry = 0;
     struct units units = { 0 };
     bool lone = false;
-    for (size_t at = 0; at < text.size; at += BLOCK_SIZE) {
+    for (size_t at = 0; at < text.size; at += VECTOR_BLOCK) {
         const char *block = block_at(text, at, room);
         uint64_t quotes = block_equals(block, '"');
         uint64_t escaped = escaped_bytes(block_equals(block, '\\'), &carry);

@@ -62,9 +62,9 @@ static inline uint64_t utf8_flaws(const char *block)
 /* The same for a block that overhangs the text, as if NULs lay around it. */
 static uint64_t utf8_edge_flaws(struct span text, size_t at)
 {
-    char padded[UTF8_LOOK_BACK + BLOCK_SIZE] = "";
+    char padded[UTF8_LOOK_BACK + VECTOR_BLOCK] = "";
     size_t before = size_min(at, UTF8_LOOK_BACK);
-    struct span part = span_head(span_skip(text, at - before), before + BLOCK_SIZE);
+    struct span part = span_head(span_skip(text, at - before), before + VECTOR_BLOCK);
     if (part.size > 0)
         memcpy(padded + UTF8_LOOK_BACK - before, part.data, part.size);
     return utf8_flaws(padded + UTF8_LOOK_BACK);
@@ -73,8 +73,8 @@ static uint64_t utf8_edge_flaws(struct span text, size_t at)
 static bool sweep_is_utf8(struct span text)
 {
     uint64_t flaws = utf8_edge_flaws(text, 0);
-    size_t at = BLOCK_SIZE;
-    for (; at + BLOCK_SIZE <= text.size; at += BLOCK_SIZE)
+    size_t at = VECTOR_BLOCK;
+    for (; at + VECTOR_BLOCK <= text.size; at += VECTOR_BLOCK)
         flaws |= utf8_flaws(text.data + at);
     if (at <= text.size)
         flaws |= utf8_edge_flaws(text, at);
