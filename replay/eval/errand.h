@@ -27,6 +27,7 @@ struct errand {
     const struct steps *steps;
     bool stops_at_timeout;
     bool hurries; /* The servers are known to outlive their stdin, so they are not waited for. */
+    void (*steps_taken)(void); /* Called before the servers are ended. May be NULL. */
 };
 
 /* Fills in the state, the reason and, as `start_ms`, the time that it took. */

@@ -61,7 +61,7 @@ static void gather_flags(struct lab *lab)
 
 bool lab_open(struct lab *lab, struct setup *setup, struct lab_options options, struct error *err)
 {
-    *lab = (struct lab){ .setup = setup, .options = options };
+    *lab = (struct lab){ .setup = setup, .options = options, .overlaps = options.jobs == 0 };
     if (options.jobs == 0)
         lab->options.jobs = workers_count();
     struct draft *draft = &lab->draft;

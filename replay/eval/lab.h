@@ -43,6 +43,7 @@ struct lab {
     struct draft draft;
     struct course *courses; /* One for each arm. */
     struct list flags;
+    bool overlaps;    /* A trial that is winding down leaves its place to the next. */
     int64_t build_ms; /* What the clean build took. */
     bool shows_progress;
 };

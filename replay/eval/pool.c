@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
+#include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
@@ -16,6 +17,9 @@
 
 /* `run` takes a second to stop a server that ignores SIGTERM. */
 #define STOP_PATIENCE_SECONDS 3
+
+/* In a job's process, its own `rest_fd`. */
+static int own_rest = -1;
 
 bool pool_open(struct pool *pool, struct error *err)
 {
@@ -69,7 +73,8 @@ bool pool_start(struct pool *pool, size_t tag, void (*work)(void *context, struc
 {
     int ends[2] = { -1, -1 };
     AUTO_CLOSE int result = memfd_create("result", MFD_CLOEXEC);
-    bool ready = result >= 0 && pipe2(ends, O_CLOEXEC) == 0;
+    AUTO_CLOSE int rest = eventfd(0, EFD_CLOEXEC);
+    bool ready = result >= 0 && rest >= 0 && pipe2(ends, O_CLOEXEC) == 0;
     AUTO_CLOSE int reading = ends[0];
     AUTO_CLOSE int writing = ends[1];
     fflush(stdout);
@@ -78,14 +83,30 @@ bool pool_start(struct pool *pool, size_t tag, void (*work)(void *context, struc
         return error_errno(err, "cannot start a trial") || error_advise(err, "Lower --jobs.");
     if (pid == 0) {
         struct buffer made = { 0 };
+        own_rest = rest;
         if (become_job(parent, writing))
             work(context, &made);
         _exit(io_write_all(result, made.data, made.size) ? EXIT_SUCCESS : EXIT_FAILURE);
     }
-    *ARRAY_PUSH(pool->jobs, pool->count) = (struct job){
-        .tag = tag, .pid = pid, .output_fd = take_fd(&reading), .result_fd = take_fd(&result)
-    };
+    *ARRAY_PUSH(pool->jobs, pool->count) = (struct job){ .tag = tag,
+                                                         .pid = pid,
+                                                         .output_fd = take_fd(&reading),
+                                                         .result_fd = take_fd(&result),
+                                                         .rest_fd = take_fd(&rest) };
     return true;
+}
+
+void pool_wind_down(void)
+{
+    eventfd_write(own_rest, 1);
+}
+
+size_t pool_count_working(const struct pool *pool)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < pool->count; i++)
+        count += pool->jobs[i].rest_fd >= 0;
+    return count;
 }
 
 bool pool_check(struct pool *pool, struct error *err)
@@ -116,22 +137,30 @@ static struct job collect(struct pool *pool, size_t index)
         job.result.size = 0;
     close_fd(&job.output_fd);
     close_fd(&job.result_fd);
+    close_fd(&job.rest_fd);
     return job;
 }
 
 bool pool_wait(struct pool *pool, struct job *ended, struct error *err)
 {
-    AUTO_FREE struct pollfd *watched = memory_new(pool->count + 1, sizeof(*watched));
-    for (size_t i = 0; i <= pool->count; i++)
-        watched[i] =
-            (struct pollfd){ .fd = i < pool->count ? pool->jobs[i].output_fd : pool->signals,
-                             .events = POLLIN };
+    size_t count = pool->count;
+    AUTO_FREE struct pollfd *outputs = memory_new(2 * count + 1, sizeof(*outputs));
+    struct pollfd *rests = outputs + count;
+    for (size_t i = 0; i < count; i++) {
+        outputs[i] = (struct pollfd){ .fd = pool->jobs[i].output_fd, .events = POLLIN };
+        rests[i] = (struct pollfd){ .fd = pool->jobs[i].rest_fd, .events = POLLIN };
+    }
+    outputs[2 * count] = (struct pollfd){ .fd = pool->signals, .events = POLLIN };
     while (pool_check(pool, err)) {
-        if (TEMP_FAILURE_RETRY(poll(watched, pool->count + 1, -1)) < 0)
+        if (TEMP_FAILURE_RETRY(poll(outputs, 2 * count + 1, -1)) < 0)
             return error_errno(err, "cannot wait for the trials");
-        for (size_t i = 0; i < pool->count; i++) {
-            if (watched[i].revents && !take_output(&pool->jobs[i])) {
+        for (size_t i = 0; i < count; i++) {
+            if (outputs[i].revents && !take_output(&pool->jobs[i])) {
                 *ended = collect(pool, i);
+                return true;
+            }
+            if (rests[i].revents) {
+                close_fd(&pool->jobs[i].rest_fd);
                 return true;
             }
         }

@@ -14,6 +14,7 @@ struct job {
     pid_t pid;
     int output_fd;
     int result_fd;
+    int rest_fd;          /* Readable once it winds down, and then closed. */
     struct buffer output; /* The end of all that it and its children printed. */
     struct buffer result; /* Empty unless its work returned. */
 };
@@ -34,7 +35,16 @@ bool pool_open(struct pool *pool, struct error *err);
 bool pool_start(struct pool *pool, size_t tag, void (*work)(void *context, struct buffer *result),
                 void *context, struct error *err);
 
-/* Waits for a job to end, and hands it over. False after a signal. */
+/* In a job: its work is done, and it mostly waits from now on. */
+void pool_wind_down(void);
+
+/* The jobs that have not begun to wind down. */
+size_t pool_count_working(const struct pool *pool);
+
+/*
+ * Waits for a job to end, and hands it over; or for one to wind down, and leaves `ended` alone.
+ * False after a signal.
+ */
 bool pool_wait(struct pool *pool, struct job *ended, struct error *err);
 
 /* False if a signal has come. */

@@ -107,6 +107,7 @@ static struct errand errand_for(struct lab *lab, size_t index, const char *name)
         .steps = &(course->scouted ? course->scouted : &lab->setup->evaluation)->steps,
         .stops_at_timeout = course->mutant && !clean.timed_out,
         .hurries = course->mutant && clean.lingered,
+        .steps_taken = lab->overlaps ? pool_wind_down : NULL,
     };
     if (arm->kind == ARM_AUTOMATIC)
         errand.leash = (struct leash){ clean.start_ms * LEASH_FACTOR + START_MARGIN_MS,
@@ -200,10 +201,17 @@ static bool go_on(struct lab *lab, size_t index, struct error *err)
     return start(lab, (struct task){ index, arm->trial_count - 1 }, err);
 }
 
+/* A sandbox that is ending mostly waits, for the kernel and the disk. But it still holds memory. */
+static bool has_room(const struct lab *lab)
+{
+    return pool_count_working(&lab->pool) < lab->options.jobs
+        && lab->pool.count < 2 * lab->options.jobs;
+}
+
 static bool fill_pool(struct lab *lab, struct error *err)
 {
     for (size_t i = 0; i < lab->draft.run.arm_count; i++)
-        while (lab->pool.count < lab->options.jobs && can_go_on(lab, i))
+        while (has_room(lab) && can_go_on(lab, i))
             if (!go_on(lab, i, err))
                 return false;
     return true;
@@ -328,7 +336,7 @@ static bool run_all(struct lab *lab, struct error *err)
             return true;
         show_progress(lab, is_repeat);
         AUTO(job_free) struct job job = { 0 };
-        if (!pool_wait(&lab->pool, &job, err) || !take_in(lab, &job, err))
+        if (!pool_wait(&lab->pool, &job, err) || (job.pid > 0 && !take_in(lab, &job, err)))
             return false;
     }
 }

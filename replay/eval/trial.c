@@ -258,6 +258,8 @@ void errand_try(const struct errand *errand, struct trial *trial)
     if (assign_steps(&attempt) && start_servers(&attempt))
         for (size_t i = 0; i < count; i++)
             take_step(&attempt, i);
+    if (errand->steps_taken)
+        errand->steps_taken();
     for (size_t i = 0; i < errand->setup->server_count; i++) {
         if (servers[i].client.arguments)
             finish_server(&attempt, i);
