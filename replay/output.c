@@ -126,7 +126,8 @@ void output_escape_json(struct buffer *out, struct span json)
 
 void output_text(struct buffer *text)
 {
-    fwrite(buffer_span(text).data, 1, text->size, stdout);
+    if (text->size > 0)
+        fwrite(text->data, 1, text->size, stdout);
     buffer_clear(text);
 }
 

@@ -164,7 +164,7 @@ void checkup_make(struct checkup *checkup, const struct slot *slot, const struct
     trace_reader_open(&reader, slot->path, &err);
     reader.frames.file_hash = key ? &hash : NULL;
     for (struct trace_record record; trace_read(&reader, &record, &err);) {
-        checkup->gaps += json_text_is(record.type, "gap");
+        checkup->gaps += record.kind == RECORD_GAP;
         if (record.seq == 0)
             heading = (struct heading){
                 slot->holding && !json_text_is(json_member(record.fields, "id"), slot->holding->id),

@@ -1,6 +1,7 @@
 #include "replay/archive/search.h"
 
 #include "common/memory.h"
+#include "common/trace/ahead.h"
 #include "replay/archive/checkup.h"
 #include "replay/calls/stream.h"
 
@@ -12,6 +13,7 @@ struct reading {
     size_t worker;
     struct visit *visit;
     struct trace_reader reader;
+    struct call_stream stream;
     struct origin origin;
     struct list bases;
     bool is_traced;
@@ -38,7 +40,7 @@ static void on_call(void *context, const struct call *call)
     struct found_call found = {
         .call = call,
         .origin = &reading->origin,
-        .trace = reading->reader.path,
+        .trace = search->shelves.slots[reading->index].path,
         .trace_index = reading->index,
         .contact = touch_call(&search->touch, &reading->bases, call),
         .journaled = reading->journaled || call->seq >= reading->first_journaled,
@@ -64,24 +66,29 @@ static void on_phase(void *context, enum phase phase, const struct effects *effe
             touch_effects(&search->touch, effects, search->selection.period);
 }
 
-static void read_calls(struct reading *reading, struct trace_record *record, struct error *err)
+static void on_record(void *context, const struct trace_record *record)
 {
-    struct call_stream stream;
-    reading->is_traced = effects_are_traced(record->fields);
-    reading->is_redacted = json_member(record->fields, "redacted") != NULL;
-    touch_list_bases(record->fields, &reading->bases);
-    call_stream_start(&stream, (struct call_listener){ reading, NULL, on_call, on_phase });
-    call_stream_feed(&stream, record);
-    while (trace_read(&reading->reader, record, err)) {
-        reading->journaled = record->journaled;
-        if (record->journaled)
-            reading->first_journaled = clock_earlier(reading->first_journaled, record->seq);
-        origin_feed(&reading->origin, record);
-        call_stream_feed(&stream, record);
-    }
+    struct reading *reading = context;
+    reading->journaled = record->journaled;
+    if (record->journaled)
+        reading->first_journaled = clock_earlier(reading->first_journaled, record->seq);
+    origin_feed(&reading->origin, record);
+    call_stream_feed(&reading->stream, record);
+}
+
+static void read_calls(struct reading *reading, const struct trace_record *header,
+                       struct error *err)
+{
+    struct call_stream *stream = &reading->stream;
+    reading->is_traced = effects_are_traced(header->fields);
+    reading->is_redacted = json_member(header->fields, "redacted") != NULL;
+    touch_list_bases(header->fields, &reading->bases);
+    call_stream_start(stream, (struct call_listener){ reading, NULL, on_call, on_phase });
+    call_stream_feed(stream, header);
+    trace_read_ahead(&reading->reader, on_record, reading, err);
     reading->journaled = false;
-    reading->visit->remarks[REMARK_MASKED] |= stream.obscured > 0;
-    call_stream_finish(&stream);
+    reading->visit->remarks[REMARK_MASKED] |= stream->obscured > 0;
+    call_stream_finish(stream);
 }
 
 static void read_trace(struct reading *reading, const struct slot *slot)

@@ -9,7 +9,7 @@
 
 struct printer {
     const struct view *view;
-    const struct trace_reader *reader;
+    bool met_damage;
     struct call_stream stream;
     struct json_writer writer;
     struct spool changes; /* JSON objects, joined by commas. */
@@ -136,7 +136,7 @@ static void on_phase(void *context, enum phase phase, const struct effects *effe
 {
     struct printer *printer = context;
     if (!view_shows_others(printer->view) || printer->stream.imported
-        || (printer->reader->state == TRACE_INVALID && effects->count == 0))
+        || (printer->met_damage && effects->count == 0))
         return;
     json_open_object(&printer->writer, NULL);
     json_put_string(&printer->writer, "phase", phase_name(phase));
@@ -147,20 +147,26 @@ static void on_phase(void *context, enum phase phase, const struct effects *effe
     output_json(&printer->writer);
 }
 
+static void on_record(void *context, const struct trace_record *record)
+{
+    struct printer *printer = context;
+    const struct view *view = printer->view;
+    struct call_stream *stream = &printer->stream;
+    call_stream_feed(stream, record);
+    if (json_text_is(record->type, "change") && !view->denied && stream->wall >= view->since)
+        keep_change(printer, record->fields);
+    if (record->seq == 0 && !stream->imported && !effects_are_traced(record->fields))
+        fputs("bellglass: this trace was recorded without a tracer, so it lacks effects\n", stderr);
+}
+
 void listing_print(struct trace_reader *reader, const struct view *view, struct error *err)
 {
     AUTO(buffer_free) struct buffer out = { 0 };
-    struct printer printer = { .view = view, .reader = reader, .writer.out = &out };
+    struct printer printer = { .view = view, .writer.out = &out };
     struct call_stream *stream = &printer.stream;
     call_stream_start(stream, (struct call_listener){ &printer, NULL, on_call, on_phase });
-    for (struct trace_record record; view_read(view, reader, stream, &record, err);) {
-        call_stream_feed(stream, &record);
-        if (json_text_is(record.type, "change") && !view->denied && stream->wall >= view->since)
-            keep_change(&printer, record.fields);
-        if (record.seq == 0 && !stream->imported && !effects_are_traced(record.fields))
-            fputs("bellglass: this trace was recorded without a tracer, so it lacks effects\n",
-                  stderr);
-    }
+    view_read(view, reader, stream, on_record, err);
+    printer.met_damage = reader->state == TRACE_INVALID;
     call_stream_finish(stream);
     spool_clear(&printer.changes);
     view_append_unclosed(&out, reader);

@@ -118,8 +118,6 @@ static void note_noise(struct timeline *timeline, const struct json *fields)
 /* A message that the proxy stopped. A stopped call has an entry of its own. */
 static void note_message(struct timeline *timeline, const struct json *fields)
 {
-    if (embedded_passed(fields))
-        return;
     const struct json *message = embedded_read(&timeline->message, fields, "msg");
     if (embedded_is_call(fields, message))
         return;
@@ -192,6 +190,19 @@ static void note(struct timeline *timeline, const struct trace_record *record)
             notes[i].note(timeline, record->fields);
 }
 
+static void on_record(void *context, const struct trace_record *record)
+{
+    struct timeline *timeline = context;
+    call_stream_feed(&timeline->stream, record);
+    if (!record->passed)
+        note(timeline, record);
+    if (record->kind == RECORD_END) {
+        call_stream_finish(&timeline->stream);
+        entry_end(&timeline->page, timeline->stream.wall, record->fields);
+    }
+    output_text(&timeline->page.text);
+}
+
 static void append_totals(struct timeline *timeline)
 {
     struct buffer *out = &timeline->page.text;
@@ -222,15 +233,7 @@ void timeline_print(struct trace_reader *reader, const struct view *view, struct
     struct timeline timeline = { .page = { .view = view } };
     struct call_stream *stream = &timeline.stream;
     call_stream_start(stream, (struct call_listener){ &timeline, on_start, on_call, on_phase });
-    for (struct trace_record record; view_read(view, reader, stream, &record, err);) {
-        call_stream_feed(stream, &record);
-        note(&timeline, &record);
-        if (json_text_is(record.type, "end")) {
-            call_stream_finish(stream);
-            entry_end(&timeline.page, stream->wall, record.fields);
-        }
-        output_text(&timeline.page.text);
-    }
+    view_read(view, reader, stream, on_record, err);
     call_stream_finish(stream);
     if (reader->records > 0)
         append_totals(&timeline);

@@ -1,5 +1,7 @@
 #include "replay/show/view.h"
 
+#include "common/trace/ahead.h"
+
 #include <inttypes.h>
 #include <poll.h>
 #include <stdio.h>
@@ -39,21 +41,25 @@ bool view_next_batch(const struct view *view, struct effect_batch *batch, bool i
     return true;
 }
 
-bool view_read(const struct view *view, struct trace_reader *reader, struct call_stream *stream,
-               struct trace_record *record, struct error *err)
+/* False if the trace cannot grow, or nobody is there to see it. */
+static bool await_more(struct trace_reader *reader, struct call_stream *stream)
 {
-    while (!trace_read(reader, record, err)) {
-        if (!view->follows || !reader->journal.live || reader->state == TRACE_WHOLE)
-            return false;
-        if (stream->outside.count > 0 || stream->outside.spool)
-            call_stream_flush(stream);
-        if (fflush(stdout) != 0)
-            return false;
-        poll(NULL, 0, FOLLOW_PERIOD_MS);
-        if (!trace_reader_resume(reader))
-            return false;
-    }
-    return true;
+    if (!reader->journal.live || reader->state == TRACE_WHOLE)
+        return false;
+    if (stream->outside.count > 0 || stream->outside.spool)
+        call_stream_flush(stream);
+    if (fflush(stdout) != 0)
+        return false;
+    poll(NULL, 0, FOLLOW_PERIOD_MS);
+    return trace_reader_resume(reader);
+}
+
+void view_read(const struct view *view, struct trace_reader *reader, struct call_stream *stream,
+               void (*visit)(void *context, const struct trace_record *record), struct error *err)
+{
+    do
+        trace_read_ahead(reader, visit, stream->listener.context, err);
+    while (view->follows && await_more(reader, stream));
 }
 
 void view_append_unclosed(struct buffer *out, const struct trace_reader *reader)

@@ -26,9 +26,12 @@ static inline bool view_shows_others(const struct view *view)
 /* effect_batch_next, merged and filtered. A call that is shown keeps its effects of any time. */
 bool view_next_batch(const struct view *view, struct effect_batch *batch, bool is_phase);
 
-/* trace_read. When following, it hands over the phase's effects and waits while a writer lives. */
-bool view_read(const struct view *view, struct trace_reader *reader, struct call_stream *stream,
-               struct trace_record *record, struct error *err);
+/*
+ * Gives `visit` each record, with the context of the stream's listener. Under --follow it waits for
+ * a live trace to grow.
+ */
+void view_read(const struct view *view, struct trace_reader *reader, struct call_stream *stream,
+               void (*visit)(void *context, const struct trace_record *record), struct error *err);
 
 /* Appends nothing for a trace that is closed or invalid. */
 void view_append_unclosed(struct buffer *out, const struct trace_reader *reader);

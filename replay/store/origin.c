@@ -94,16 +94,14 @@ void origin_feed(struct origin *origin, const struct trace_record *record)
         list_server_names(fields, &origin->server_names);
         origin->server = origin->server_names.items[0];
     }
-    if ((origin->client_claim.name && origin->server_claim.name)
-        || !json_text_is(record->type, "message"))
+    if ((origin->client_claim.name && origin->server_claim.name) || record->kind != RECORD_MESSAGE)
         return;
 
-    const struct json *from = json_member(fields, "from");
     const struct json *message = embedded_read(&origin->message, fields, "msg");
-    if (!origin->client_claim.name && json_text_is(from, "client"))
+    if (!origin->client_claim.name && record->from == RECORD_CLIENT)
         read_claim(&origin->client_claim, json_member(message, "params"), "clientInfo",
                    META_PREFIX "clientInfo");
-    if (!origin->server_claim.name && json_text_is(from, "server"))
+    if (!origin->server_claim.name && record->from == RECORD_SERVER)
         read_claim(&origin->server_claim, json_member(message, "result"), "serverInfo",
                    META_PREFIX "serverInfo");
 }
