@@ -1,5 +1,7 @@
 #include "common/json/number.h"
 
+#include "common/json/scan.h"
+
 /* Far past any exponent that digits in memory could offset, and far from overflow. */
 #define EXPONENT_MAX (INT64_C(1) << 60)
 
@@ -54,8 +56,18 @@ static int next_digit(struct span *digits)
     return digit;
 }
 
+static bool is_plain_digits(const struct json *number)
+{
+    return json_scan_digits(number->data, number->data + number->size)
+        == number->data + number->size;
+}
+
 int json_number_compare(const struct json *a, const struct json *b)
 {
+    /* JSON has no leading zeros, so of two such numbers the longer is the larger. */
+    if (is_plain_digits(a) && is_plain_digits(b))
+        return a->size == b->size ? memcmp(a->data, b->data, a->size) : a->size > b->size ? 1 : -1;
+
     struct decimal left = decimal_of(a);
     struct decimal right = decimal_of(b);
     if (left.sign != right.sign || left.sign == 0)
@@ -110,7 +122,8 @@ static struct scaled scaled_of(const struct json *number)
 
 bool json_number_is_whole(const struct json *value)
 {
-    return json_is(value, JSON_NUMBER) && scaled_of(value).exponent >= 0;
+    return json_is(value, JSON_NUMBER)
+        && (is_plain_digits(value) || scaled_of(value).exponent >= 0);
 }
 
 bool json_number_is_divisor(const struct json *value)

@@ -2,11 +2,9 @@
 
 bool json_pointer_is_valid(struct span pointer)
 {
-    for (size_t i = 0; i < pointer.size; i++) {
-        struct span rest = span_skip(pointer, i);
-        if (rest.data[0] == '~' && !span_starts_with(rest, "~0") && !span_starts_with(rest, "~1"))
+    for (size_t i = 0; i < pointer.size; i++)
+        if (pointer.data[i] == '~' && (i + 1 == pointer.size || (pointer.data[i + 1] | 1) != '1'))
             return false;
-    }
     return pointer.size == 0 || pointer.data[0] == '/';
 }
 
