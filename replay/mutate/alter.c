@@ -112,6 +112,18 @@ static bool changes_container(enum alteration kind)
     return kind == ALTER_DROP_FIELD || (kind >= ALTER_DROP_RECORD && kind <= ALTER_REORDER_RECORDS);
 }
 
+static struct span parent_of(struct span pointer)
+{
+    while (pointer.size > 0 && pointer.data[--pointer.size] != '/')
+        continue;
+    return pointer;
+}
+
+struct span alteration_reach(enum alteration kind, struct span pointer)
+{
+    return changes_container(kind) && kind != ALTER_DROP_FIELD ? parent_of(pointer) : pointer;
+}
+
 /* An item is an element, or a member's key. */
 static void edit_item(struct edits *edits, const struct json *container, const struct json *value,
                       enum alteration kind)
@@ -147,10 +159,8 @@ static void edit_place(struct edits *edits, const struct json *root, enum altera
         alteration_append_value(kind, value, replace_value(edits, value));
         return;
     }
-    while (pointer.size > 0 && pointer.data[--pointer.size] != '/')
-        continue;
     if (value != root)
-        edit_item(edits, json_at(root, pointer), value, kind);
+        edit_item(edits, json_at(root, parent_of(pointer)), value, kind);
 }
 
 static void replace_text(struct edits *edits, const struct json *string, struct span text)

@@ -34,3 +34,6 @@ void alteration_append_value(enum alteration kind, const struct json *value, str
  */
 void alter_reply(const struct json *reply, const struct json *body, const struct twins *twins,
                  enum alteration kind, struct span pointer, struct buffer *out);
+
+/* The part of a body that an alteration at `pointer` can change: for a record, its whole list. */
+struct span alteration_reach(enum alteration kind, struct span pointer);

@@ -1,6 +1,7 @@
 #include "replay/mutate/recheck.h"
 
 #include "common/memory.h"
+#include "replay/calls/masked.h"
 
 struct result {
     enum truth truth;
@@ -121,13 +122,53 @@ static void note_catch(struct recheck *recheck, size_t oracle)
     recheck->caught[recheck->caught_count++] = recheck->evaluation->oracles[oracle].id;
 }
 
+/* `place` lies in a body. A pointer from an element stays within its list, which has its own. */
+static bool points_near(struct recheck *recheck, const struct reference *reference,
+                        struct span place)
+{
+    if (!reference->target || reference->starts_at_value)
+        return false;
+    if (reference->target != TARGET_VALUE || reference->field != FIELD_BODY)
+        return reference->target != TARGET_VALUE || reference->field > FIELD_BODY;
+    buffer_clear(&recheck->read);
+    reference_append_place(reference, NULL, &recheck->read);
+    struct span read = buffer_span(&recheck->read);
+    return pointer_within(read, place) || pointer_within(place, read);
+}
+
+static bool looks_near(struct recheck *recheck, const struct check *check, struct span place)
+{
+    for (size_t i = 0; i < check->part_count; i++)
+        if (looks_near(recheck, &check->parts[i], place))
+            return true;
+    bool only_combines = check->op && !check->op->targets;
+    return (!only_combines && points_near(recheck, &check->at, place))
+        || points_near(recheck, &check->other, place);
+}
+
+/*
+ * Writing and reading an altered reply takes as long as the reply is, and most alterations of a
+ * long one lie where no oracle looks. Only structuredContent is sure to change nowhere else.
+ */
+static bool may_be_seen(struct recheck *recheck, enum alteration kind, struct span pointer)
+{
+    const struct subject *call = recheck->transcript->calls[recheck->slot];
+    struct span place = alteration_reach(kind, pointer);
+    if (place.size == 0 || !reply_structure(subject_value(call, FIELD_RESPONSE)))
+        return recheck->watcher_count > 0;
+    for (size_t i = 0; i < recheck->watcher_count; i++)
+        if (looks_near(recheck, &recheck->evaluation->oracles[recheck->watchers[i]].check, place))
+            return true;
+    return false;
+}
+
 bool recheck_catches(struct recheck *recheck, enum alteration kind, struct span pointer)
 {
     struct subject **slot = &recheck->transcript->calls[recheck->slot];
     struct subject *call = *slot;
     recheck->caught_count = 0;
     recheck->needs_judge = false;
-    if (recheck->watcher_count == 0)
+    if (!may_be_seen(recheck, kind, pointer))
         return false;
     buffer_clear(&recheck->reply);
     alter_reply(subject_value(call, FIELD_RESPONSE), subject_value(call, FIELD_BODY),
@@ -196,6 +237,7 @@ void recheck_free(struct recheck *recheck)
     free(recheck->caught);
     twins_free(&recheck->twins);
     buffer_free(&recheck->reply);
+    buffer_free(&recheck->read);
     json_reader_free(&recheck->reader);
     subject_free(&recheck->altered);
 }

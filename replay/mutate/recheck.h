@@ -21,6 +21,7 @@ struct recheck {
     size_t *watchers; /* The oracles that pass or await a judge, and can see the call in focus. */
     size_t watcher_count;
     struct twins twins;
+    struct buffer read; /* A pointer of an oracle. */
     struct buffer reply;
     struct json_reader reader;
     struct subject altered;

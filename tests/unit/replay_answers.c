@@ -117,6 +117,21 @@ TEST(an_oracle_catches_once_and_in_its_order_however_it_sees_the_call)
     assert_contains(lines, "u:flip-boolean:/a true>false pair both each\n");
 }
 
+TEST(an_alteration_is_seen_from_around_it_from_within_it_and_from_a_later_record)
+{
+    AUTO_FREE char *lines = mutate_one(
+        "{" ONE_STEP ",'oracles':[{'id':'second'," BODY "/l/1/n','equals':2},"
+        "{'id':'around'," BODY "/o','all':[{'contains':{'a':true}}]},"
+        "{'id':'text','at':'/interactions/s/"
+        "response','contains':{'result':{'structuredContent':{'z':1}}}}]}",
+        "'result':{'structuredContent':{'l':[{'n':1},{'n':2}],'o':{'a':true},'z':1},'content':[]}");
+    assert_contains(lines, sample_json("s:drop-record:/l/0 {'n':1}> second\n"));
+    assert_contains(lines, sample_json("s:drop-field:/l [{'n':1},{'n':2}]> second\n"));
+    assert_contains(lines, "s:shift-number:/l/0/n 1>2\n");
+    assert_contains(lines, "s:flip-boolean:/o/a true>false around\n");
+    assert_contains(lines, "s:shift-number:/z 1>2 text\n");
+}
+
 TEST(what_varies_or_is_ignored_is_left_alone)
 {
     static const char *const answers[] = { "{'id':1,'meta':{'t':'a'},'skip':1,'l':[1,2]}",
