@@ -4,7 +4,7 @@ from typing import Iterator
 
 from arms import Arm, Setup, opened_script
 from conversation import Times
-from figures import Comparison, Detail, Figure, Goal, Row, fastest, interleave
+from figures import Comparison, Figure, Goal, Row, interleave
 from rig import Rig, Skipped, expect, one_core
 from texts import encoded
 
@@ -43,24 +43,27 @@ def open_seconds(times: Times) -> float:
     return statistics.mean(times.round_trips()) / OPENS_A_CALL
 
 
-def opens(rig: Rig) -> Iterator[Row]:
+def added_rows(opener: Opener, work: str) -> Iterator[Row]:
     """Both are held against the unconfined server, so the sandbox counts against bellglass."""
-    opener = Opener(rig, "opens", SYSTEM_FILE, rig.size(8, 3))
-    tracers = rig.tracers()
-    arms = {tracer: opener.bellglass(tracer) for tracer in tracers}
-    peers = {STRACE: opener.strace, f"{STRACE} on one core": one_core()(opener.strace)}
-    arms |= peers | {"unconfined": opener.setup.behind()}
+    rig = opener.setup.rig
+    arms = {tracer: opener.bellglass(tracer) for tracer in rig.tracers()}
+    arms |= {STRACE: opener.strace, "unconfined": opener.setup.behind()}
     rounds = interleave(rig.size(5, 3), arms)
 
     def added(arm: str, name: str = "") -> Figure:
         pairs = zip(rounds[arm], rounds["unconfined"])
         return Figure([open_seconds(slow) - open_seconds(bare) for slow, bare in pairs], name=name)
 
-    peer = fastest([added(name, name) for name in peers])
-    for tracer in tracers:
-        work = f"Time added to an open of an absolute path, `{tracer}`"
-        yield Comparison(work, added(tracer), peer, *GOALS[tracer])
-    for name in peers.keys() - {peer.name}:
-        yield Detail(f"Time added to that open by {name}, the slower way", added(name))
-    if "bpf" not in tracers:
+    for tracer in rig.tracers():
+        peer = added(STRACE, STRACE)
+        yield Comparison(f"{work}, `{tracer}`", added(tracer), peer, *GOALS[tracer])
+
+
+def opens(rig: Rig) -> Iterator[Row]:
+    """strace wakes another core at each stop. On one core it does not, and nothing overlaps."""
+    opener = Opener(rig, "opens", SYSTEM_FILE, rig.size(8, 3))
+    yield from added_rows(opener, "Time added to an open of an absolute path")
+    with one_core():
+        yield from added_rows(opener, "The same with every process on one core")
+    if "bpf" not in rig.tracers():
         raise Skipped("the `bpf` tracer cannot run here, and `bellglass doctor` says why")
