@@ -38,7 +38,7 @@ def filesystem(rig: Rig) -> Iterator[Row]:
     arms = {"": setup.bellglass(), "unconfined": setup.behind()}
     ours, peer = (
         Figure([times.to_last_reply() for times in rounds], name=name)
-        for name, rounds in interleave(rig.size(7, 3), arms).items()
+        for name, rounds in interleave(rig.size(15, 3), arms).items()
     )
     work = f"The official filesystem server: launch and {READS:,} reads"
     yield Comparison(work, ours, peer, Goal(1.25), Goal(1.1))
