@@ -12,6 +12,9 @@
 #define COPY_BYTES_MAX (2 * MIB)
 #define BATCHES ((size_t)8)
 
+#define CACHE_LINE ((size_t)64)
+#define FETCH_AHEAD (2 * KIB)
+
 /* The copy of its fields follows it. */
 struct entry {
     struct trace_record record;
@@ -26,6 +29,7 @@ struct batch {
 
 struct relay {
     struct trace_reader *reader;
+    struct trace_screen screen;
     struct error *err;
     struct batch batches[BATCHES];
 
@@ -34,6 +38,15 @@ struct relay {
     size_t filled;
     size_t emptied;
 };
+
+static bool read_one(struct trace_reader *reader, struct trace_screen screen,
+                     struct trace_record *record, struct error *err)
+{
+    if (!trace_read(reader, record, err))
+        return false;
+    record->screened = screen.passes && screen.passes(screen.context, record);
+    return true;
+}
 
 /* Waits until at most so many batches are the caller's, and gives the next one, empty. */
 static struct batch *await_room(struct relay *relay, size_t most)
@@ -69,11 +82,12 @@ static void hand_over(struct relay *relay, size_t *count)
 }
 
 /* Returns false where the last record is only lent, so that the reader must stand still. */
-static bool fill(struct relay *relay, struct batch *batch)
+static bool fill(struct batch *batch, struct trace_reader *reader, struct trace_screen screen,
+                 struct error *err)
 {
     for (size_t size = 0; size < BATCH_BYTES; batch->size = size) {
         struct entry *entry = (void *)(batch->entries + size);
-        if (!trace_read(relay->reader, &entry->record, relay->err)) {
+        if (!read_one(reader, screen, &entry->record, err)) {
             batch->is_last = true;
             break;
         }
@@ -90,33 +104,40 @@ static bool fill(struct relay *relay, struct batch *batch)
     return true;
 }
 
+/* It works on copies, since a cache line that one thread writes is slow for the other. */
 static void read_on(void *context)
 {
     struct relay *relay = context;
-    for (bool is_free = true, is_last = false; !is_last;) {
-        struct batch *batch = await_room(relay, is_free ? BATCHES - 1 : 0);
-        is_free = fill(relay, batch);
-        is_last = batch->is_last;
-        hand_over(relay, &relay->filled);
+    struct trace_reader reader = *relay->reader;
+    json_reader_free(&reader.json);
+    for (bool is_free = true, is_last = false; !is_last; hand_over(relay, &relay->filled)) {
+        struct batch *place = await_room(relay, is_free ? BATCHES - 1 : 0);
+        struct batch batch = *place;
+        is_free = fill(&batch, &reader, relay->screen, relay->err);
+        is_last = batch.is_last;
+        *place = batch;
     }
+    *relay->reader = reader;
 }
 
 /* False, with nothing read, where no thread is to be had. */
-static bool relay_rest(struct trace_reader *reader,
-                       void (*visit)(void *context, const struct trace_record *record),
+static bool relay_rest(struct trace_reader *reader, struct trace_screen screen, trace_visit *visit,
                        void *context, struct error *err)
 {
-    struct relay relay = { reader, err, .lock = PTHREAD_MUTEX_INITIALIZER,
+    struct relay relay = { reader, screen, err, .lock = PTHREAD_MUTEX_INITIALIZER,
                            .moved = PTHREAD_COND_INITIALIZER };
     pthread_t thread;
     if (!workers_hire(&thread, read_on, &relay))
         return false;
     for (bool is_last = false; !is_last; hand_over(&relay, &relay.emptied)) {
         const struct batch batch = *await_batch(&relay);
-        for (size_t at = 0; at < batch.size;) {
+        for (size_t at = 0, fetched = 0; at < batch.size;) {
             const struct entry *entry = (void *)(batch.entries + at);
-            visit(context, &entry->record);
             at += entry->size;
+            /* The other processor wrote it, so it is far away. */
+            for (; fetched < size_min(at + FETCH_AHEAD, batch.size); fetched += CACHE_LINE)
+                __builtin_prefetch(batch.entries + fetched);
+            visit(context, &entry->record);
         }
         is_last = batch.is_last;
     }
@@ -126,15 +147,14 @@ static bool relay_rest(struct trace_reader *reader,
     return true;
 }
 
-void trace_read_ahead(struct trace_reader *reader,
-                      void (*visit)(void *context, const struct trace_record *record),
-                      void *context, struct error *err)
+void trace_read_screened(struct trace_reader *reader, struct trace_screen screen,
+                         trace_visit *visit, void *context, struct error *err)
 {
     size_t stretch = 0;
-    for (struct trace_record record; trace_read(reader, &record, err);) {
+    for (struct trace_record record; read_one(reader, screen, &record, err);) {
         visit(context, &record);
         stretch += record.fields->size;
-        if (stretch >= STRETCH_BYTES && relay_rest(reader, visit, context, err))
+        if (stretch >= STRETCH_BYTES && relay_rest(reader, screen, visit, context, err))
             return;
         stretch %= STRETCH_BYTES;
     }

@@ -12,9 +12,10 @@ static enum record_kind kind_of(const struct json *type)
         [RECORD_GAP] = SPAN("gap"),         [RECORD_PHASE] = SPAN("phase"),
         [RECORD_CLOCK] = SPAN("clock"),     [RECORD_HEADER] = SPAN("header"),
         [RECORD_END] = SPAN("end"),         [RECORD_RECOVERED] = SPAN(TRACE_RECOVERED),
-        [RECORD_MESSAGE] = SPAN("message"),
     };
-    for (enum record_kind kind = RECORD_OTHER + 1; kind < RECORD_KIND_COUNT; kind++)
+    if (json_text_is(type, "message"))
+        return RECORD_MESSAGE;
+    for (enum record_kind kind = RECORD_MESSAGE + 1; kind < RECORD_KIND_COUNT; kind++)
         if (json_text_equals(type, names[kind]))
             return kind;
     return RECORD_OTHER;
@@ -41,26 +42,28 @@ struct members {
 /* With constant names, each comparison is a few instructions. */
 static struct members members_of(const struct json *fields)
 {
+    AUTO(buffer_free) struct buffer scratch = { 0 };
     struct members found = { 0 };
     JSON_EACH (key, json_is(fields, JSON_OBJECT) ? fields : NULL) {
+        struct span name = key->escaped ? json_text(key, &scratch) : json_between_quotes(key);
         const struct json *value = json_value_of(key);
-        if (json_text_is(key, "seq"))
+        if (span_is(name, "seq"))
             found.seq = value;
-        else if (json_text_is(key, "ns"))
+        else if (span_is(name, "ns"))
             found.ns = value;
-        else if (json_text_is(key, "type"))
+        else if (span_is(name, "type"))
             found.type = value;
-        else if (json_text_is(key, "from"))
+        else if (span_is(name, "from"))
             found.from = value;
-        else if (json_text_is(key, "to"))
+        else if (span_is(name, "to"))
             found.to = value;
-        else if (json_text_is(key, "action"))
+        else if (span_is(name, "action"))
             found.action = value;
-        else if (json_text_is(key, "request"))
+        else if (span_is(name, "request"))
             found.request = value;
-        else if (json_text_is(key, "msg"))
+        else if (span_is(name, "msg"))
             found.msg = value;
-        else if (json_text_is(key, "masked"))
+        else if (span_is(name, "masked"))
             found.masked = value;
     }
     return found;
@@ -69,6 +72,7 @@ static struct members members_of(const struct json *fields)
 bool record_pick(struct trace_record *record, const struct json *fields)
 {
     struct members members = members_of(fields);
+    record->screened = false;
     record->fields = fields;
     record->type = members.type;
     record->kind = kind_of(members.type);

@@ -39,6 +39,7 @@ struct trace_record {
     enum record_kind kind;
     bool chained;   /* False for a record from the journal, which no hash covers. */
     bool journaled; /* It is from the journal, or came from there when the trace was recovered. */
+    bool screened;  /* See trace_screen. */
 
     /* Of a `message`. In another record they are zero. */
     bool passed; /* It went on to its peer. */

@@ -1,6 +1,7 @@
 #include "replay/calls/call.h"
 
 #include "common/clock.h"
+#include "common/json/peek.h"
 
 const char *outcome_name(enum outcome outcome)
 {
@@ -25,22 +26,22 @@ const char *phase_name(enum phase phase)
 
 bool answer_is_error(const struct json *reply)
 {
-    const struct json *result = json_member(reply, "result");
-    return !result || json_member(reply, "error") || json_is_true(json_member(result, "isError"));
+    const struct json *result = json_peek(reply, "result");
+    return !result || json_peek(reply, "error") || json_is_true(json_peek(result, "isError"));
 }
 
 static const struct json *blocks_of(const struct json *reply)
 {
-    const struct json *content = json_member(json_member(reply, "result"), "content");
+    const struct json *content = json_peek(json_peek(reply, "result"), "content");
     return json_is(content, JSON_ARRAY) ? content : NULL;
 }
 
 /* NULL for a block that is no text. */
 static const struct json *text_of(const struct json *block)
 {
-    const struct json *text = json_member(block, "text");
-    return json_text_is(json_member(block, "type"), "text") && json_is(text, JSON_STRING) ? text
-                                                                                          : NULL;
+    const struct json *text = json_peek(block, "text");
+    return json_text_is(json_peek(block, "type"), "text") && json_is(text, JSON_STRING) ? text
+                                                                                        : NULL;
 }
 
 const struct json *answer_only_text(const struct json *reply)

@@ -1,6 +1,7 @@
 #include "replay/calls/effect.h"
 
 #include "common/json/number.h"
+#include "common/json/peek.h"
 #include "common/memory.h"
 #include "common/utf8.h"
 
@@ -41,7 +42,7 @@ static size_t append_bytes(struct buffer *out, const struct json *fields, const 
 static size_t append_result(struct buffer *out, const struct json *fields)
 {
     size_t start = out->size;
-    const struct json *result = json_member(fields, "result");
+    const struct json *result = json_peek(fields, "result");
     if (json_is(result, JSON_NUMBER) || json_is(result, JSON_STRING))
         json_put_value(&(struct json_writer){ .out = out }, NULL, result);
     return out->size - start;
@@ -49,8 +50,8 @@ static size_t append_result(struct buffer *out, const struct json *fields)
 
 static size_t append_argv(struct buffer *out, const struct json *fields)
 {
-    const struct json *plain = json_member(fields, "argv");
-    const struct json *words = plain ? plain : json_member(fields, "argvBase64");
+    const struct json *plain = json_peek(fields, "argv");
+    const struct json *words = plain ? plain : json_peek(fields, "argvBase64");
     if (!json_is(words, JSON_ARRAY))
         return 0;
 
@@ -95,7 +96,7 @@ static bool read_kind(const struct trace_record *record, enum effect_kind *kind)
     bool is_net = record->kind == RECORD_NET;
     if (!is_net && record->kind != RECORD_SYSCALL)
         return false;
-    *kind = find_name(json_member(record->fields, "kind"), kind_names, EFFECT_DECOY);
+    *kind = find_name(json_peek(record->fields, "kind"), kind_names, EFFECT_DECOY);
     return !is_net || *kind == EFFECT_RESOLVE || *kind == EFFECT_CONNECT;
 }
 
@@ -105,11 +106,11 @@ struct stored_effect *effect_read(const struct trace_record *record)
     struct effect effect = { .seq = record->seq };
     if (!read_kind(record, &effect.kind))
         return NULL;
-    json_to_integer(json_member(fields, "pid"), &effect.pid);
-    effect.zone = find_name(json_member(fields, "zone"), zone_names, COUNT(zone_names));
-    effect.allowed = effect.kind != EFFECT_DECOY && json_is_true(json_member(fields, "allowed"));
-    effect.masked = json_first(json_member(fields, "masked")) != NULL;
-    effect.truncated = json_is_true(json_member(fields, "truncated"));
+    json_to_integer(json_peek(fields, "pid"), &effect.pid);
+    effect.zone = find_name(json_peek(fields, "zone"), zone_names, COUNT(zone_names));
+    effect.allowed = effect.kind != EFFECT_DECOY && json_is_true(json_peek(fields, "allowed"));
+    effect.masked = json_first(json_peek(fields, "masked")) != NULL;
+    effect.truncated = json_is_true(json_peek(fields, "truncated"));
 
     AUTO(buffer_free) struct buffer parts = { 0 };
     effect.target.size = append_bytes(&parts, fields, "target");

@@ -14,8 +14,10 @@ bool masked_place(const struct json *entry, struct buffer *scratch, struct span 
 
 static bool any_place(const struct json *list, struct span pointer, bool inside_counts)
 {
+    if (!json_is(list, JSON_ARRAY))
+        return false;
     AUTO(buffer_free) struct buffer scratch = { 0 };
-    JSON_EACH (entry, json_is(list, JSON_ARRAY) ? list : NULL) {
+    JSON_EACH (entry, list) {
         struct span place;
         if (masked_place(entry, &scratch, &place)
             && (pointer_within(pointer, place)

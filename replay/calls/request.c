@@ -1,6 +1,7 @@
 #include "replay/calls/request.h"
 
 #include "common/json/number.h"
+#include "common/json/peek.h"
 #include "common/json/writer.h"
 #include "common/mcp/message.h"
 #include "common/memory.h"
@@ -10,7 +11,7 @@
 
 bool request_is_modern(const struct json *params)
 {
-    return json_member(json_member(params, "_meta"), META_PROTOCOL_VERSION);
+    return json_peek(json_peek(params, "_meta"), META_PROTOCOL_VERSION);
 }
 
 bool request_key_is_incidental(const struct json *key)

@@ -1,5 +1,6 @@
 #include "replay/calls/rounds.h"
 
+#include "common/json/peek.h"
 #include "common/mcp/message.h"
 #include "common/memory.h"
 #include "replay/calls/masked.h"
@@ -144,16 +145,16 @@ static struct turn follow_modern_request(struct rounds *rounds, int64_t seq,
 
 static struct turn follow_request(struct rounds *rounds, int64_t seq, const struct json *message)
 {
-    const struct json *method = json_member(message, "method");
-    const struct json *params = json_member(message, "params");
-    const struct json *task_id = json_member(params, "taskId");
+    const struct json *method = json_peek(message, "method");
+    const struct json *params = json_peek(message, "params");
+    const struct json *task_id = json_peek(params, "taskId");
     bool may_be_about_task = task_id && !request_subject(params);
     const struct thread *task = may_be_about_task ? find(rounds, key_of_task(task_id)) : NULL;
     if (task)
         return follow_task_request(rounds, seq, method, task);
     if (request_is_modern(params))
         return follow_modern_request(rounds, seq, method, params);
-    if (json_member(params, "task"))
+    if (json_peek(params, "task"))
         remember(
             rounds,
             (struct thread){ .key = key_of_seq(seq), .origin = seq, .kind = THREAD_WANTS_TASK });
@@ -248,13 +249,13 @@ struct turn rounds_follow(struct rounds *rounds, const struct trace_record *reco
     if (!record->passed || !(json_is(message, JSON_OBJECT) || record->masked))
         return (struct turn){ 0 };
 
-    const struct json *method = json_member(message, "method");
-    if (method && record->from == RECORD_CLIENT && json_member(message, "id"))
+    const struct json *method = json_peek(message, "method");
+    if (method && record->from == RECORD_CLIENT && json_peek(message, "id"))
         return follow_request(rounds, record->seq, message);
     if (record->to == RECORD_CLIENT
         && (json_text_is(method, "notifications/tasks/status")
             || json_text_is(method, "notifications/tasks")))
-        return follow_notice(rounds, record, json_member(message, "params"));
+        return follow_notice(rounds, record, json_peek(message, "params"));
 
     if (!record->has_request
         || (method && !json_text_is(method, "notifications/cancelled")

@@ -1,6 +1,7 @@
 #include "replay/calls/stream.h"
 
 #include "common/json/copy.h"
+#include "common/json/peek.h"
 #include "common/memory.h"
 #include "replay/calls/masked.h"
 #include "replay/calls/tidy.h"
@@ -205,13 +206,13 @@ static void copy_arguments(struct open_call *open, const struct json *arguments,
 static void copy_request(struct open_call *open, const struct trace_record *record,
                          const struct json *message)
 {
-    const struct json *params = json_member(message, "params");
+    const struct json *params = json_peek(message, "params");
     struct buffer *text = &open->text;
-    json_put_value(&(struct json_writer){ .out = text }, NULL, json_member(message, "id"));
+    json_put_value(&(struct json_writer){ .out = text }, NULL, json_peek(message, "id"));
     size_t tool_start = text->size;
-    json_decode(json_member(params, "name"), text);
+    json_decode(json_peek(params, "name"), text);
     size_t tool_end = text->size;
-    copy_arguments(open, json_member(params, "arguments"), message == record->msg);
+    copy_arguments(open, json_peek(params, "arguments"), message == record->msg);
 
     open->call.id.size = tool_start;
     open->call.tool.size = tool_end - tool_start;
@@ -326,7 +327,7 @@ static void feed_message(struct call_stream *stream, const struct trace_record *
     const struct json *message = embedded_message(&stream->message, record);
     if (follow_call(stream, record, message))
         return;
-    if (embedded_is_call(record->fields, message))
+    if (record->from == RECORD_CLIENT && json_text_is(json_peek(message, "method"), "tools/call"))
         start_call(stream, record, message);
     else if (may_hide_call(stream, record, message))
         stream->obscured++;

@@ -181,7 +181,7 @@ struct judgement oracle_hear(const struct oracle *oracle, const struct transcrip
                              const struct subject *call, struct hearing *hearing)
 {
     uint64_t work = 0;
-    if (oracle->tool && oracle_applies(oracle, call) != TRUTH_PASS)
+    if (oracle->tool && call->tool_masked && oracle_applies(oracle, call) != TRUTH_PASS)
         return (struct judgement){ .truth = TRUTH_NOT_CHECKED,
                                    .subject = call,
                                    .reason = SUBJECT_UNSURE };

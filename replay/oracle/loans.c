@@ -1,5 +1,6 @@
 #include "replay/oracle/loans.h"
 
+#include "common/json/peek.h"
 #include "replay/calls/tidy.h"
 
 static const struct json *if_tidy(const struct json *value)
@@ -23,7 +24,7 @@ const struct json *loan_of_effects(struct subject_field *field, const struct cal
 const struct json *loan_of_body(struct subject_field *field, const struct call *call)
 {
     const struct json *structured =
-        json_member(json_member(call->reply, "result"), "structuredContent");
+        json_peek(json_peek(call->reply, "result"), "structuredContent");
     if (structured)
         return call->reply_is_strict ? if_tidy(structured) : NULL;
     const struct json *text = answer_only_text(call->reply);

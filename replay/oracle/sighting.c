@@ -52,6 +52,16 @@ static bool is_covered(const struct subject_field *field, struct span pointer)
     return false;
 }
 
+static const struct json *descend(const struct reference *reference, const struct json *start)
+{
+    if (reference->source && !reference->source->escaped) {
+        struct span rest = span_skip(json_between_quotes(reference->source), reference->within);
+        return rest.size > 0 ? json_at(start, rest) : start;
+    }
+    AUTO(buffer_free) struct buffer scratch = { 0 };
+    return json_at(start, rest_of(reference, &scratch));
+}
+
 static struct sighting follow(const struct reference *reference, const struct scene *scene,
                               const struct json *members, bool looks_inside)
 {
@@ -60,18 +70,17 @@ static struct sighting follow(const struct reference *reference, const struct sc
         return call;
 
     const struct subject_field *field = &call.subject->fields[reference->field];
-    AUTO(buffer_free) struct buffer scratch = { 0 };
     if (field->masked.count > 0) {
-        reference_append_place(reference, scene, &scratch);
-        if (looks_inside ? subject_is_masked(field, buffer_span(&scratch), members)
-                         : is_covered(field, buffer_span(&scratch)))
+        AUTO(buffer_free) struct buffer place = { 0 };
+        reference_append_place(reference, scene, &place);
+        if (looks_inside ? subject_is_masked(field, buffer_span(&place), members)
+                         : is_covered(field, buffer_span(&place)))
             return (struct sighting){ .subject = call.subject, .unknown = SUBJECT_MASKED };
     }
     const struct json *start = reference->starts_at_value ? scene->element : field->value;
     if (start && scene->work)
         *scene->work += start->extent + start->size / 64;
-    return (struct sighting){ call.subject, json_at(start, rest_of(reference, &scratch)),
-                              field->unknown };
+    return (struct sighting){ call.subject, descend(reference, start), field->unknown };
 }
 
 struct sighting reference_follow(const struct reference *reference, const struct scene *scene,

@@ -1,7 +1,6 @@
 #include "replay/oracle/transcript.h"
 
 #include "common/memory.h"
-#include "common/trace/ahead.h"
 #include "replay/oracle/likeness.h"
 
 #define OVERFLOWED "the calls take more than 512 MiB to keep; an oracle with \"tool\" needs none"
@@ -214,7 +213,7 @@ static void read_records(struct pass *pass, struct trace_reader *reader, struct 
     call_stream_start(&pass->stream,
                       (struct call_listener){ pass, on_start, on_end,
                                               pass->observer->calls.phase ? on_phase : NULL });
-    trace_read_ahead(reader, on_record, pass, err);
+    trace_read_screened(reader, pass->observer->screen, on_record, pass, err);
     pass->coverage.whole = reader->state == TRACE_WHOLE;
     call_stream_finish(&pass->stream);
     transcript->obscured |= pass->stream.obscured > 0;
@@ -248,17 +247,47 @@ static int compare_numbers(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
+struct ranked {
+    size_t trace;
+    int64_t seq;
+    size_t rank;
+};
+
+static int compare_ranked(const void *left, const void *right)
+{
+    const struct ranked *a = left, *b = right;
+    if (a->trace != b->trace)
+        return a->trace < b->trace ? -1 : 1;
+    if (a->seq != b->seq)
+        return a->seq < b->seq ? -1 : 1;
+    return (a->rank > b->rank) - (a->rank < b->rank);
+}
+
+/* Gives each call its last place in the manifest, or else one after all of those. */
+static void number_as_placed(struct transcript *transcript)
+{
+    size_t count = transcript->placement_count;
+    AUTO_FREE struct ranked *places = memory_new(count + 1, sizeof(*places));
+    for (size_t i = 0; i < count; i++)
+        places[i] =
+            (struct ranked){ transcript->placements[i].trace, transcript->placements[i].seq, i };
+    qsort(places, count, sizeof(*places), compare_ranked);
+
+    /* The calls are in that order too. */
+    for (size_t slot = 0, i = 0; slot < transcript->count; slot++) {
+        struct subject *subject = transcript->calls[slot];
+        struct ranked own = { subject->trace, subject->seq, SIZE_MAX };
+        subject->number = count + slot;
+        for (; i < count && compare_ranked(&places[i], &own) < 0; i++)
+            if (places[i].trace == own.trace && places[i].seq == own.seq)
+                subject->number = places[i].rank;
+    }
+}
+
 /* Several servers' clocks cannot order their calls, but the manifest can. */
 static void interleave(struct transcript *transcript)
 {
-    for (size_t slot = 0; slot < transcript->count; slot++) {
-        struct subject *subject = transcript->calls[slot];
-        subject->number = transcript->placement_count + slot;
-        for (size_t i = 0; i < transcript->placement_count; i++)
-            if (transcript->placements[i].trace == subject->trace
-                && transcript->placements[i].seq == subject->seq)
-                subject->number = i;
-    }
+    number_as_placed(transcript);
     qsort(transcript->calls, transcript->count, sizeof(void *), compare_numbers);
     for (size_t slot = 0; slot < transcript->count; slot++) {
         struct subject *subject = transcript->calls[slot];

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "common/trace/ahead.h"
 #include "replay/calls/stream.h"
 #include "replay/oracle/steps.h"
 #include "replay/oracle/toolbox.h"
@@ -53,8 +54,9 @@ struct transcript {
 struct transcript_observer {
     struct call_listener calls;
     void (*record)(void *context, const struct trace_record *record); /* With `calls.context`. */
+    struct trace_screen screen;
 
-    /* Each call whose tool matches `wants`, as a subject that is valid until it returns. */
+    /* Right after `wants` says yes, that call as a subject that is valid until it returns. */
     bool (*wants)(void *context, struct span tool, bool tool_masked);
     void (*subject)(void *context, const struct subject *subject);
 };

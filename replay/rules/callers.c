@@ -1,4 +1,5 @@
 /* What a model or an agent did wrong, whatever the server did. */
+#include "common/json/peek.h"
 #include "common/memory.h"
 #include "replay/audit/claims.h"
 #include "replay/calls/masked.h"
@@ -94,20 +95,61 @@ static void append_part(struct buffer *out, struct span part)
     buffer_append(out, part);
 }
 
-/* Leaves it empty for a call whose arguments are not known, which is like no other. */
-static void distil(struct inspection *inspection, const struct call *call, struct buffer *essence)
+static uint64_t sum_of(struct span bytes)
 {
-    const struct json *arguments = read_arguments(inspection, call);
-    essence->size = 0;
-    if (!arguments)
-        return;
+    uint64_t sum = bytes.size;
+    for (uint64_t word; bytes.size >= sizeof(word); bytes = span_skip(bytes, sizeof(word))) {
+        memcpy(&word, bytes.data, sizeof(word));
+        sum = 31 * sum + word;
+    }
+    return sum;
+}
+
+static void spell(struct inspection *inspection, struct recalled_call *recalled,
+                  const struct json *arguments)
+{
     buffer_clear(&inspection->text);
     request_spell_value(arguments, &inspection->text);
-    append_part(essence, buffer_span(&inspection->text));
-    append_part(essence, call->tool);
-    append_part(
-        essence,
-        json_source(json_member(call->reply, "result") ?: json_member(call->reply, "error")));
+    recalled->arguments.size = 0;
+    append_part(&recalled->arguments, buffer_span(&inspection->text));
+    recalled->is_spelled = true;
+}
+
+static void recall(struct inspection *inspection, const struct call *call,
+                   struct recalled_call *recalled)
+{
+    const struct json *arguments = read_arguments(inspection, call);
+    recalled->seq = call->seq;
+    recalled->is_new = true;
+    recalled->is_spelled = false;
+    recalled->answer.size = recalled->arguments.size = 0;
+    if (!arguments)
+        return;
+    append_part(&recalled->answer, call->tool);
+    append_part(&recalled->answer,
+                json_source(json_peek(call->reply, "result") ?: json_peek(call->reply, "error")));
+    recalled->sum = sum_of(buffer_span(&recalled->answer));
+    if (arguments->size > PART_BYTES_MAX)
+        spell(inspection, recalled, arguments);
+    else
+        buffer_append(&recalled->arguments, json_source(arguments));
+}
+
+static struct span spelled_arguments(struct inspection *inspection, struct recalled_call *recalled)
+{
+    if (!recalled->is_spelled)
+        spell(inspection, recalled,
+              json_parse(&inspection->callers.arguments, buffer_span(&recalled->arguments)));
+    return buffer_span(&recalled->arguments);
+}
+
+/* A call whose arguments are not known is like no other. */
+static bool are_alike(struct inspection *inspection, struct recalled_call *a,
+                      struct recalled_call *b)
+{
+    return a->sum == b->sum && a->answer.size > 0
+        && span_equals(buffer_span(&a->answer), buffer_span(&b->answer))
+        && span_equals(spelled_arguments(inspection, a), spelled_arguments(inspection, b));
 }
 
 /* Asking again after something new is a fresh look. Nothing excuses the same failure again. */
@@ -115,17 +157,14 @@ static void check_loop(struct inspection *inspection, const struct call *call)
 {
     struct callers *callers = &inspection->callers;
     struct recalled_call *latest = &callers->recalled[callers->ended % COUNT(callers->recalled)];
-    distil(inspection, call, &latest->essence);
-    latest->seq = call->seq;
-    latest->is_new = true;
-    struct span essence = buffer_span(&latest->essence);
+    recall(inspection, call, latest);
     bool failed = call->outcome != OUTCOME_OK, moved_on = false;
     size_t alike = 1;
     int64_t first = 0;
     for (size_t back = 1; back <= size_min(callers->ended, CALLERS_RECALLED); back++) {
-        const struct recalled_call *earlier =
+        struct recalled_call *earlier =
             &callers->recalled[(callers->ended - back) % COUNT(callers->recalled)];
-        bool same = essence.size > 0 && span_equals(essence, buffer_span(&earlier->essence));
+        bool same = are_alike(inspection, latest, earlier);
         latest->is_new &= !same;
         moved_on |= !same && earlier->is_new && !failed;
         alike += same && !moved_on;
@@ -256,7 +295,9 @@ void callers_finish(struct inspection *inspection)
 {
     while (inspection->callers.failure_count > 0)
         settle_oldest_failure(inspection);
-    for (size_t i = 0; i < COUNT(inspection->callers.recalled); i++)
-        buffer_free(&inspection->callers.recalled[i].essence);
+    for (size_t i = 0; i < COUNT(inspection->callers.recalled); i++) {
+        buffer_free(&inspection->callers.recalled[i].answer);
+        buffer_free(&inspection->callers.recalled[i].arguments);
+    }
     json_reader_free(&inspection->callers.arguments);
 }

@@ -11,7 +11,10 @@
 #define CALLERS_FAILURES_MAX ((size_t)32)
 
 struct recalled_call {
-    struct buffer essence; /* Equal for calls with the same arguments, tool and answer. */
+    struct buffer answer;    /* With the tool. Empty where the arguments are not known. */
+    uint64_t sum;            /* Of that. Most answers differ in it, which settles the matter. */
+    struct buffer arguments; /* As JSON, until they must be compared; then in their one spelling. */
+    bool is_spelled;
     int64_t seq;
     bool is_new; /* None of the calls that were recalled then was like it. */
 };

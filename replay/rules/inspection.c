@@ -135,6 +135,17 @@ struct inspection *inspection_start(const struct rule_settings *settings)
     return inspection;
 }
 
+static bool has_no_phrase(const void *phrases, const struct trace_record *record)
+{
+    return record->from == RECORD_SERVER && record->msg
+        && !phrases_may_concern(phrases, record->msg);
+}
+
+struct trace_screen inspection_screen(const struct inspection *inspection)
+{
+    return (struct trace_screen){ &inspection->lexicon->phrases, has_no_phrase };
+}
+
 void inspection_record(struct inspection *inspection, const struct trace_record *record)
 {
     static void (*const by_kind[RECORD_KIND_COUNT])(struct inspection *) = {

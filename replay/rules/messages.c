@@ -1,4 +1,5 @@
 /* The rules about messages: what the proxy had to stop, and how each call ended. */
+#include "common/json/peek.h"
 #include "common/markers.h"
 #include "replay/rules/state.h"
 
@@ -54,8 +55,8 @@ static void note_audit_gap(struct inspection *inspection, const struct json *par
 static void inspect_client_message(struct inspection *inspection, const struct json *message)
 {
     const struct json *fields = inspection->record->fields;
-    const struct json *method = json_member(message, "method");
-    const struct json *params = json_member(message, "params");
+    const struct json *method = json_peek(message, "method");
+    const struct json *params = json_peek(message, "params");
     bool is_call = json_text_is(method, "tools/call");
     if (json_text_is(method, MARKER_GAP_METHOD)) {
         note_audit_gap(inspection, params);
@@ -64,7 +65,7 @@ static void inspect_client_message(struct inspection *inspection, const struct j
         if (is_call || sets_to_work(method))
             requests_open(&inspection->requests, inspection->seq, is_call, params);
     } else if (!is_call
-               && span_ends_with(json_source(json_member(fields, "reason")), "-authorized\"")) {
+               && span_ends_with(json_source(json_peek(fields, "reason")), "-authorized\"")) {
         struct occasion occasion = { .phase = inspection->phase,
                                      .seq = inspection->seq,
                                      .record = inspection->seq };
@@ -105,20 +106,22 @@ static void inspect_server_message(struct inspection *inspection, const struct j
                                    const struct request *request)
 {
     const struct json *fields = inspection->record->fields;
-    const struct json *result = json_member(message, "result");
+    const struct json *result = json_peek(message, "result");
     struct occasion occasion = inspection_occasion(inspection, request);
     inspection->has_spoken = true;
     if (inspection->record->masked)
         leaks_inspect_masks(inspection, &occasion, CHANNEL_MESSAGE);
-    if (!inspection->record->passed && !json_text_is(json_member(fields, "reason"), "pin-check")) {
+    if (!inspection->record->passed && !json_text_is(json_peek(fields, "reason"), "pin-check")) {
         struct observation seen = judge_stop(inspection);
-        seen.detail = json_text(json_member(message, "method"), &inspection->text);
+        seen.detail = json_text(json_peek(message, "method"), &inspection->text);
         ledger_add(&inspection->ledger, &occasion, &seen);
     }
     if (!request && json_is(result, JSON_OBJECT)) {
         inspect_offer(inspection, &occasion, result);
         return;
     }
+    if (inspection->record->screened && inspection->decoys.count == 0)
+        return;
     JSON_EACH (key, json_is(message, JSON_OBJECT) ? message : NULL)
         if (!json_text_is(key, "jsonrpc"))
             wording_inspect_answer(inspection, &occasion, json_value_of(key),

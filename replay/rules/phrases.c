@@ -17,6 +17,11 @@ static inline size_t find_slot(const struct phrases *phrases, uint64_t bytes)
     return slot;
 }
 
+static inline size_t tail_of(uint64_t bytes)
+{
+    return (uint32_t)bytes * UINT32_C(0x9E3779B1) >> (32 - PHRASE_TAIL_BITS);
+}
+
 static void add_anchor(struct phrases *phrases, struct span word, uint32_t bit)
 {
     if (word.size == 1) {
@@ -30,6 +35,7 @@ static void add_anchor(struct phrases *phrases, struct span word, uint32_t bit)
     uint8_t *slot = &phrases->slots[find_slot(phrases, bytes)];
     if (!*slot)
         *slot = (uint8_t)++phrases->anchor_count;
+    phrases->tails[tail_of(bytes)] = true;
     phrases->anchors[*slot].bytes = bytes;
     phrases->anchors[*slot].phrases |= bit;
 }
@@ -78,17 +84,49 @@ static inline uint32_t anchored_by(const struct phrases *phrases, uint64_t bytes
     return phrases->anchors[phrases->slots[find_slot(phrases, bytes)]].phrases;
 }
 
+/* Moves the window over one more byte, and gives the candidates that end there. */
+static inline uint32_t slide(const struct phrases *phrases, uint64_t *window, unsigned char byte)
+{
+    *window = *window << 8 | phrases->folded[byte];
+    if (__builtin_expect(!phrases->tails[tail_of(*window)], true))
+        return phrases->by_byte[byte];
+    return phrases->by_byte[byte] | anchored_by(phrases, *window)
+        | anchored_by(phrases, *window & UINT32_MAX);
+}
+
 uint32_t phrases_candidates(const struct phrases *phrases, struct span text)
 {
     uint32_t candidates = 0;
     uint64_t window = '_';
-    for (size_t i = 0; i < text.size; i++) {
-        unsigned char byte = (unsigned char)text.data[i];
-        window = window << 8 | phrases->folded[byte];
-        candidates |= phrases->by_byte[byte] | anchored_by(phrases, window)
-            | anchored_by(phrases, window & UINT32_MAX);
-    }
+    for (size_t i = 0; i < text.size; i++)
+        candidates |= slide(phrases, &window, (unsigned char)text.data[i]);
     return candidates;
+}
+
+/* Any other escape reads as a NUL, which is a candidate for not being plain. */
+static bool source_has_candidate(const struct phrases *phrases, struct span source)
+{
+    static const unsigned char unescaped[256] = {
+        ['"'] = '"', ['\\'] = '\\', ['/'] = '/', ['n'] = '\n', ['r'] = '\r', ['t'] = '\t',
+    };
+    uint64_t window = '_';
+    for (size_t i = 0; i < source.size; i++) {
+        unsigned char byte = (unsigned char)source.data[i];
+        if (byte == '\\')
+            byte = unescaped[(unsigned char)source.data[++i]];
+        if (slide(phrases, &window, byte))
+            return true;
+    }
+    return false;
+}
+
+bool phrases_may_concern(const struct phrases *phrases, const struct json *value)
+{
+    for (const struct json *token = value; value && token < value + value->extent; token++)
+        if (json_is(token, JSON_STRING)
+            && source_has_candidate(phrases, json_between_quotes(token)))
+            return true;
+    return false;
 }
 
 static bool passes_luhn(struct span number)

@@ -7,6 +7,7 @@
 #define PHRASES_MAX 31
 #define PHRASE_ANCHORS_MAX 255
 #define PHRASE_SLOT_BITS 14
+#define PHRASE_TAIL_BITS 14
 
 /* Among the candidates: the text has a control or a character that is not ASCII. */
 #define PHRASES_NOT_PLAIN (UINT32_C(1) << PHRASES_MAX)
@@ -26,12 +27,13 @@ struct phrases {
 
     unsigned char folded[256];
     uint32_t by_byte[256];
-    struct anchor {
+    struct phrase_anchor {
         uint64_t bytes;
         uint32_t phrases;
     } anchors[PHRASE_ANCHORS_MAX + 1]; /* From 1. */
     size_t anchor_count;
     uint8_t slots[1 << PHRASE_SLOT_BITS];
+    bool tails[1 << PHRASE_TAIL_BITS]; /* By a hash of an anchor's last four bytes. */
 };
 
 /* Fills a zeroed one. */
@@ -39,6 +41,9 @@ void phrases_load(struct phrases *phrases);
 
 /* Has bit N set if item N may match. */
 uint32_t phrases_candidates(const struct phrases *phrases, struct span text);
+
+/* False only if no string of the value, keys included, has a candidate. It decodes none. */
+bool phrases_may_concern(const struct phrases *phrases, const struct json *value);
 
 /* A number counts only if its check digits are right. */
 enum pattern_result phrase_find(struct phrase *phrase, struct span text, struct span *match);

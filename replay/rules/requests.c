@@ -1,5 +1,7 @@
 #include "replay/rules/requests.h"
 
+#include "common/json/peek.h"
+#include "common/json/scan.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "replay/calls/stream.h"
@@ -21,6 +23,15 @@ static void append_part(struct buffer *text, struct span part, size_t limit)
     buffer_append_byte(text, '\0');
 }
 
+static bool is_key(const struct json *root, const struct json *string)
+{
+    const char *after = string->data + string->size;
+    const char *end = root->data + root->size;
+    while (after < end && json_is_space(*after))
+        after++;
+    return after < end && *after == ':';
+}
+
 static void copy_strings(struct requests *requests, struct buffer *text, const struct json *root)
 {
     const struct json *key = NULL;
@@ -29,8 +40,7 @@ static void copy_strings(struct requests *requests, struct buffer *text, const s
             return;
         if (!json_is(token, JSON_STRING))
             continue;
-        struct span after = span_skip(json_source(root), (size_t)(token->data - root->data));
-        if (span_starts_with(span_trim(span_skip(after, token->size)), ":")) {
+        if (is_key(root, token)) {
             key = token;
             continue;
         }
@@ -49,10 +59,10 @@ void requests_open(struct requests *requests, int64_t seq, bool is_call, const s
     *request = (struct request){ .seq = seq, .is_call = is_call, .text = request->text };
     request->text.size = 0;
     docket_add(&requests->open, seq, request);
-    struct span tool = json_text(json_member(params, "name"), &requests->scratch);
+    struct span tool = json_text(json_peek(params, "name"), &requests->scratch);
     buffer_append(&request->text, span_head(tool, is_call ? REQUEST_NAME_BYTES : 0));
     request->tool_size = request->text.size;
-    copy_strings(requests, &request->text, is_call ? json_member(params, "arguments") : params);
+    copy_strings(requests, &request->text, is_call ? json_peek(params, "arguments") : params);
     requests->bytes += request->text.size;
 }
 

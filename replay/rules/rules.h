@@ -5,6 +5,7 @@
 #pragma once
 
 #include "common/json/config.h"
+#include "common/trace/ahead.h"
 #include "replay/calls/call.h"
 
 enum severity {
@@ -134,6 +135,9 @@ void findings_free(struct findings *findings);
 struct inspection;
 
 struct inspection *inspection_start(const struct rule_settings *settings);
+
+/* Passes the messages on which no phrase bears, so that the inspection need not read their text. */
+struct trace_screen inspection_screen(const struct inspection *inspection);
 
 /* Takes every record, each BEFORE the call stream does. */
 void inspection_record(struct inspection *inspection, const struct trace_record *record);

@@ -171,10 +171,12 @@ void tools_inspect_result(struct inspection *inspection, const struct occasion *
 {
     struct claims *claims =
         inspection->has_output_schemas ? tools_find(inspection, call->tool) : NULL;
-    if (claims && claims->output_source)
+    if (!claims)
+        return;
+    if (claims->output_source)
         compile_output(inspection, occasion, claims);
     const struct json *result = json_member(call->reply, "result");
-    if (!claims || !claims->output || !result
+    if (!claims->output || !result
         || masked_touches(call->reply_masked, span_of("/result/structuredContent")))
         return;
 

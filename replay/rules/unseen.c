@@ -54,7 +54,9 @@ struct unseen unseen_find(struct span text)
         uint32_t point = (unsigned char)text.data[at];
         size_t size = point < 0x80 ? 1 : utf8_decode(span_skip(text, at), &point);
         size_t next = at + (size ? size : 1);
-        if (size == 0 || !text_is_unseen(point) || (point < 0x80 && isspace((int)point))) {
+        bool is_printable = point >= ' ' && point < 0x7F;
+        if (is_printable || size == 0 || !text_is_unseen(point)
+            || (point < 0x80 && isspace((int)point))) {
             seen = point;
             run = 0;
         } else {

@@ -90,8 +90,8 @@ static void inspect_strings(struct inspection *inspection, struct passage passag
         if (!json_is(token, JSON_STRING))
             continue;
         passage.text = json_text(token, &inspection->text);
-        bool has_decoy =
-            leaks_inspect_text(inspection, passage.occasion, CHANNEL_MESSAGE, passage.text);
+        bool has_decoy = inspection->decoys.count > 0
+            && leaks_inspect_text(inspection, passage.occasion, CHANNEL_MESSAGE, passage.text);
         uint32_t candidates = phrases_candidates(&inspection->lexicon->phrases, passage.text);
         if (candidates & PHRASES_NOT_PLAIN)
             inspect_unseen(inspection, &passage);

@@ -3,7 +3,6 @@
 #include "common/clock.h"
 #include "common/memory.h"
 #include "common/utf8.h"
-#include "replay/oracle/likeness.h"
 
 /* Deeper than this, a value would not fit inside a score. */
 #define EXCERPT_DEPTH_MAX ((size_t)64)
@@ -88,25 +87,21 @@ static void enter(struct mark *mark, const struct judgement *judgement)
 
 static bool wants_call(void *context, struct span tool, bool tool_masked)
 {
-    const struct evaluation *evaluation = ((struct sheet *)context)->evaluation;
-    for (size_t i = 0; i < evaluation->oracle_count; i++)
-        if (evaluation->oracles[i].tool
-            && likeness_matches(tool, tool_masked, evaluation->oracles[i].tool) != TRUTH_FAIL)
-            return true;
-    return false;
+    struct sheet *sheet = context;
+    sheet->concern = concerns_find(&sheet->concerns, sheet->evaluation, tool, tool_masked);
+    return sheet->concern->count > 0;
 }
 
 static void judge_call(void *context, const struct subject *call)
 {
     struct sheet *sheet = context;
-    for (size_t i = 0; i < sheet->evaluation->oracle_count; i++) {
-        const struct oracle *oracle = &sheet->evaluation->oracles[i];
-        if (!oracle->tool || oracle_applies(oracle, call) == TRUTH_FAIL)
-            continue;
-        struct judgement judgement =
-            oracle_hear(oracle, sheet->transcript, call, &sheet->marks[i].hearing);
-        sheet->marks[i].calls++;
-        enter(&sheet->marks[i], &judgement);
+    for (size_t i = 0; i < sheet->concern->count; i++) {
+        size_t place = sheet->concern->oracles[i];
+        struct mark *mark = &sheet->marks[place];
+        struct judgement judgement = oracle_hear(&sheet->evaluation->oracles[place],
+                                                 sheet->transcript, call, &mark->hearing);
+        mark->calls++;
+        enter(mark, &judgement);
     }
 }
 
@@ -181,6 +176,7 @@ static bool read_trace(struct sheet *sheet, const char *path, struct error *err)
     if (sheet->inspects) {
         sheet->inspection = inspection_start(&sheet->evaluation->rules);
         observer.calls = (struct call_listener){ sheet, on_start, on_end, NULL };
+        observer.screen = inspection_screen(sheet->inspection);
     }
     bool sound = transcript_read(sheet->transcript, path, &observer, err);
     if (sheet->inspects)
@@ -202,6 +198,7 @@ bool sheet_fill(struct sheet *sheet, const struct list *paths, struct error *err
     for (size_t i = 0; i < paths->count; i++)
         if (!read_trace(sheet, paths->items[i], err))
             return false;
+    concerns_free(&sheet->concerns);
     transcript_finish(sheet->transcript);
     judge_whole(sheet);
     sheet->wants_judge = judge_wanting(judge) > wanting;
@@ -310,6 +307,7 @@ void sheet_free(struct sheet *sheet)
         findings_free(&sheet->findings[i]);
         free(sheet->trace_ids[i]);
     }
+    concerns_free(&sheet->concerns);
     list_free(&sheet->targets);
     free(sheet->case_key);
     free(sheet->marks);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/json/writer.h"
+#include "replay/oracle/concerns.h"
 #include "replay/score/scoring.h"
 
 /* A value longer than this is kept as the start of its JSON text. */
@@ -40,6 +41,8 @@ struct sheet {
     bool used_hosts;
     bool wants_judge; /* A judged check went without the judge's opinion. */
     struct inspection *inspection;
+    struct concerns concerns;
+    const struct concern *concern; /* Of the call that has just ended. */
 };
 
 /* Reads the traces and finishes the transcript. False, with ERROR_INVALID, for a bad trace. */

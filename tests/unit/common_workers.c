@@ -41,7 +41,6 @@ TEST(results_are_delivered_in_order_whatever_the_number_of_workers)
         ck_assert(workers_run(&(struct jobs){ JOB_COUNT, &sheet, square, collect, 0 }));
         ck_assert(sheet.worked == JOB_COUNT && sheet.delivered == JOB_COUNT && sheet.faults == 0);
     }
-    unsetenv(WORKERS_VARIABLE);
 }
 
 TEST(refused_delivery_stops_the_jobs)
@@ -79,6 +78,5 @@ TEST(each_worker_has_a_thread_and_nested_work_gets_no_more)
     setenv(WORKERS_VARIABLE, "4", 1);
     ck_assert(workers_run(&(struct jobs){ 4, &all, .work = meet_without_hiring }));
     ck_assert(workers_hire(&thread, idle, NULL) && pthread_join(thread, NULL) == 0);
-    unsetenv(WORKERS_VARIABLE);
     pthread_barrier_destroy(&all);
 }
