@@ -6,21 +6,36 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/resource.h>
 
 /* What the main thread usually has. Values are walked by recursion, as deep as JSON may nest. */
 #define STACK_BYTES (8 * MIB)
 
+/* Room for a stack, an arena of malloc and the work on one large trace. */
+#define WORKER_BYTES (1024 * MIB)
+
 static atomic_size_t threads_hired;
+
+/* Under a limit on memory, threads must not take what the work itself would have had. */
+static size_t affordable(int resource)
+{
+    struct rlimit limit;
+    if (getrlimit(resource, &limit) < 0 || limit.rlim_cur < WORKER_BYTES)
+        return 1;
+    return size_min(limit.rlim_cur / WORKER_BYTES, WORKERS_MAX);
+}
 
 size_t workers_count(void)
 {
     const char *setting = getenv(WORKERS_VARIABLE);
     int64_t count;
+    if (setting && span_to_count(span_of(setting), &count) && count > 0)
+        return size_min((size_t)count, WORKERS_MAX);
     cpu_set_t processors;
-    if (!setting || !span_to_count(span_of(setting), &count) || count == 0)
-        count =
-            sched_getaffinity(0, sizeof(processors), &processors) == 0 ? CPU_COUNT(&processors) : 1;
-    return size_min((size_t)count, WORKERS_MAX);
+    if (sched_getaffinity(0, sizeof(processors), &processors) < 0)
+        return 1;
+    return size_min((size_t)CPU_COUNT(&processors),
+                    size_min(affordable(RLIMIT_AS), affordable(RLIMIT_DATA)));
 }
 
 struct errand {

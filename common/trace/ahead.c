@@ -1,6 +1,7 @@
 #include "common/trace/ahead.h"
 
 #include "common/json/copy.h"
+#include "common/json/document.h"
 #include "common/memory.h"
 #include "common/workers.h"
 
@@ -9,13 +10,13 @@
 
 /* A batch is handed over at the first size. A record past the second is lent, and not copied. */
 #define BATCH_BYTES (256 * KIB)
-#define COPY_BYTES_MAX (2 * MIB)
+#define COPY_BYTES_MAX (768 * KIB)
 #define BATCHES ((size_t)8)
 
 #define CACHE_LINE ((size_t)64)
 #define FETCH_AHEAD (2 * KIB)
 
-/* The copy of its fields follows it. */
+/* The copies of its fields and of its inner value follow it. */
 struct entry {
     struct trace_record record;
     size_t size;
@@ -81,13 +82,34 @@ static void hand_over(struct relay *relay, size_t *count)
     pthread_cond_signal(&relay->moved);
 }
 
+/* What the reading thread has to itself. */
+struct desk {
+    struct trace_reader reader;
+    struct trace_screen screen;
+    struct error *err;
+    struct document inner;
+};
+
+static void add_inner(struct desk *desk, struct entry *entry)
+{
+    const struct json *string =
+        desk->screen.find_inner ? desk->screen.find_inner(&entry->record) : NULL;
+    if (!string || string->size > BATCH_BYTES)
+        return;
+    const struct json *inner =
+        json_parse(&desk->inner.reader, json_text(string, &desk->inner.text));
+    if (!inner || entry->size + json_copy_size(inner) > COPY_BYTES_MAX)
+        return;
+    entry->record.inner = json_copy(inner, (char *)entry + entry->size);
+    entry->size += json_copy_size(inner);
+}
+
 /* Returns false where the last record is only lent, so that the reader must stand still. */
-static bool fill(struct batch *batch, struct trace_reader *reader, struct trace_screen screen,
-                 struct error *err)
+static bool fill(struct batch *batch, struct desk *desk)
 {
     for (size_t size = 0; size < BATCH_BYTES; batch->size = size) {
         struct entry *entry = (void *)(batch->entries + size);
-        if (!read_one(reader, screen, &entry->record, err)) {
+        if (!read_one(&desk->reader, desk->screen, &entry->record, desk->err)) {
             batch->is_last = true;
             break;
         }
@@ -99,6 +121,7 @@ static bool fill(struct batch *batch, struct trace_reader *reader, struct trace_
         }
         record_move(&entry->record, json_copy(entry->record.fields, entry + 1));
         entry->size += copy_size;
+        add_inner(desk, entry);
         size += entry->size;
     }
     return true;
@@ -108,16 +131,17 @@ static bool fill(struct batch *batch, struct trace_reader *reader, struct trace_
 static void read_on(void *context)
 {
     struct relay *relay = context;
-    struct trace_reader reader = *relay->reader;
-    json_reader_free(&reader.json);
+    struct desk desk = { *relay->reader, relay->screen, .err = relay->err };
+    json_reader_free(&desk.reader.json);
     for (bool is_free = true, is_last = false; !is_last; hand_over(relay, &relay->filled)) {
         struct batch *place = await_room(relay, is_free ? BATCHES - 1 : 0);
         struct batch batch = *place;
-        is_free = fill(&batch, &reader, relay->screen, relay->err);
+        is_free = fill(&batch, &desk);
         is_last = batch.is_last;
         *place = batch;
     }
-    *relay->reader = reader;
+    *relay->reader = desk.reader;
+    document_free(&desk.inner);
 }
 
 /* False, with nothing read, where no thread is to be had. */

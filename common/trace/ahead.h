@@ -12,6 +12,9 @@ typedef void trace_visit(void *context, const struct trace_record *record);
 struct trace_screen {
     const void *context;
     bool (*passes)(const void *context, const struct trace_record *record);
+
+    /* Gives a string that may hold JSON, or NULL. A second thread may parse that into `inner`. */
+    const struct json *(*find_inner)(const struct trace_record *record);
 };
 
 /*

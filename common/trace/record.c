@@ -73,6 +73,7 @@ bool record_pick(struct trace_record *record, const struct json *fields)
 {
     struct members members = members_of(fields);
     record->screened = false;
+    record->inner = NULL;
     record->fields = fields;
     record->type = members.type;
     record->kind = kind_of(members.type);

@@ -39,7 +39,10 @@ struct trace_record {
     enum record_kind kind;
     bool chained;   /* False for a record from the journal, which no hash covers. */
     bool journaled; /* It is from the journal, or came from there when the trace was recovered. */
-    bool screened;  /* See trace_screen. */
+
+    /* See trace_screen. */
+    bool screened;
+    const struct json *inner;
 
     /* Of a `message`. In another record they are zero. */
     bool passed; /* It went on to its peer. */
@@ -51,7 +54,7 @@ struct trace_record {
     const struct json *masked;
 };
 
-/* Sets all but `wall`, `chained` and `journaled`. False if it lacks seq, ns or type. */
+/* Leaves `wall`, `chained` and `journaled` alone. False if it lacks seq, ns or type. */
 bool record_pick(struct trace_record *record, const struct json *fields);
 
 /* Whether a message with this `action` went on to its peer. */

@@ -38,6 +38,7 @@ struct call {
     const struct json *reply;        /* The whole message, a task's final status, or NULL. */
     const struct json *reply_masked; /* The `masked` list of the record that ended it, or NULL. */
     bool reply_is_strict;            /* It is known to have no duplicate keys. */
+    const struct json *parsed_text; /* The reply's only text, if that is JSON and already parsed. */
     struct effects effects;
     bool abandoned; /* Too many calls were open, so the reader stopped waiting for its end. */
 };

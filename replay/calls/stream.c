@@ -16,7 +16,7 @@
 #define LISTINGS_PER_EFFECT 64
 
 /* So much of an open call's memory is kept for the next call, and holds parsed arguments. */
-#define KEPT_BYTES ((size_t)512)
+#define KEPT_BYTES ((size_t)256)
 
 struct open_call {
     struct call call;
@@ -276,6 +276,7 @@ static void answer_call(struct call_stream *stream, struct open_call *open,
     AUTO(json_reader_free) struct json_reader reader = { 0 };
     call->reply = turn->holder;
     call->reply_is_strict = record->msg;
+    call->parsed_text = call->reply == record->msg ? record->inner : NULL;
     call->reply_masked = record->masked;
     if (call->reply_masked && turn->holder_at[0]) {
         masked_move(call->reply_masked, span_of(turn->holder_at), &moved);

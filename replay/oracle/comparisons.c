@@ -7,16 +7,26 @@
 #include <float.h>
 #include <math.h>
 
+/* Member by member: to copy a struct that was only just written stalls the processor. */
+static void begin(struct judgement *judgement, const struct check *check, const struct scene *scene,
+                  struct sighting actual)
+{
+    memset(judgement, 0, sizeof(*judgement));
+    judgement->truth = actual.unknown ? TRUTH_NOT_CHECKED : TRUTH_FAIL;
+    judgement->check = check;
+    judgement->subject = actual.subject;
+    judgement->element = scene->element;
+    judgement->expected = check->literal;
+    judgement->actual = actual.value;
+    judgement->reason = actual.unknown;
+}
+
 struct judgement judgement_start(const struct check *check, const struct scene *scene,
                                  struct sighting actual)
 {
-    return (struct judgement){ .truth = actual.unknown ? TRUTH_NOT_CHECKED : TRUTH_FAIL,
-                               .check = check,
-                               .subject = actual.subject,
-                               .element = scene->element,
-                               .expected = check->literal,
-                               .actual = actual.value,
-                               .reason = actual.unknown };
+    struct judgement judgement;
+    begin(&judgement, check, scene, actual);
+    return judgement;
 }
 
 bool judgement_fetch(struct judgement *judgement, const struct scene *scene)
@@ -32,7 +42,7 @@ bool judgement_fetch(struct judgement *judgement, const struct scene *scene)
 
 static bool fetch(const struct check *check, const struct scene *scene, struct judgement *judgement)
 {
-    *judgement = judgement_start(check, scene, reference_follow(&check->at, scene, NULL));
+    begin(judgement, check, scene, reference_follow(&check->at, scene, NULL));
     return judgement_fetch(judgement, scene);
 }
 

@@ -27,6 +27,8 @@ const struct json *loan_of_body(struct subject_field *field, const struct call *
         json_peek(json_peek(call->reply, "result"), "structuredContent");
     if (structured)
         return call->reply_is_strict ? if_tidy(structured) : NULL;
+    if (call->parsed_text)
+        return if_tidy(call->parsed_text);
     const struct json *text = answer_only_text(call->reply);
     return text ? if_tidy(json_parse(&field->reader, json_text(text, &field->text)) ?: text) : NULL;
 }

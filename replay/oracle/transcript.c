@@ -206,6 +206,11 @@ static void on_record(void *context, const struct trace_record *record)
     call_stream_feed(&pass->stream, record);
 }
 
+static const struct json *find_body(const struct trace_record *record)
+{
+    return record->has_request ? answer_only_text(record->msg) : NULL;
+}
+
 static void read_records(struct pass *pass, struct trace_reader *reader, struct error *err)
 {
     struct transcript *transcript = pass->transcript;
@@ -213,7 +218,10 @@ static void read_records(struct pass *pass, struct trace_reader *reader, struct 
     call_stream_start(&pass->stream,
                       (struct call_listener){ pass, on_start, on_end,
                                               pass->observer->calls.phase ? on_phase : NULL });
-    trace_read_screened(reader, pass->observer->screen, on_record, pass, err);
+    struct trace_screen screen = pass->observer->screen;
+    if (pass->observer->wants && (wanted_fields(transcript) & 1U << FIELD_BODY))
+        screen.find_inner = find_body;
+    trace_read_screened(reader, screen, on_record, pass, err);
     pass->coverage.whole = reader->state == TRACE_WHOLE;
     call_stream_finish(&pass->stream);
     transcript->obscured |= pass->stream.obscured > 0;

@@ -143,7 +143,7 @@ static bool has_no_phrase(const void *phrases, const struct trace_record *record
 
 struct trace_screen inspection_screen(const struct inspection *inspection)
 {
-    return (struct trace_screen){ &inspection->lexicon->phrases, has_no_phrase };
+    return (struct trace_screen){ &inspection->lexicon->phrases, .passes = has_no_phrase };
 }
 
 void inspection_record(struct inspection *inspection, const struct trace_record *record)

@@ -18,7 +18,7 @@ static void write_long_trace(const char *name, int calls)
         int64_t call = sample_call(trace, i % 3 ? "get" : "put", i % 7 ? "{'n':1}" : "{'n': 2}");
         sample_read(trace, "/w/a", "workspace");
         sample_reply(trace, call,
-                     i % 11 ? "'result':{'content':[{'type':'text','text':'fine'}]}"
+                     i % 11 ? "'result':{'content':[{'type':'text','text':'[1,\\'f\\']'}]}"
                             : "'result':{'content':[{'type':'text','text':'a@b.test'}]}");
         if (i == 2000)
             sample_add(trace, "stderr", "'text':'%s'", filler);
@@ -93,7 +93,7 @@ TEST(number_of_workers_changes_neither_the_output_nor_the_cards)
         write_long_trace(name, i == 7 ? 1500 : 30 * i);
     }
     const char *evaluation =
-        marking_write("{'oracles':[{'id':'a','tool':'get','at':'/response-text','matches':'^f'},"
+        marking_write("{'oracles':[{'id':'a','tool':'get','at':'/response-body/1','matches':'^f'},"
                       "{'id':'b','tool':'*','at':'/call-inputs/n','schema':{'maximum':1}}]}");
     const char *output = score_with("1", evaluation, &alone);
     ck_assert(strstr(output, "personal-data") && strstr(output, "\"evaluated\":8"));
