@@ -359,6 +359,18 @@ static bool check_hidden_paths(struct plan *plan, struct error *err)
     return true;
 }
 
+static bool is_shown(const struct plan *plan, const char *path)
+{
+    if (plan->policy->state && path_within(span_of(path), plan->policy->state))
+        return true;
+    const struct mount *source = plan_source_of(plan, path);
+    AUTO_FREE char *folder = string_copy(path);
+    for (; source && !plan_hides(plan, folder); string_replace(&folder, path_parent(folder)))
+        if (strcmp(folder, source->path) == 0)
+            return true;
+    return false;
+}
+
 /* Earlier traces are named by a pattern for one folder. No budget may leave them bare. */
 static void hide_private_patterns(struct plan *plan)
 {
@@ -368,10 +380,7 @@ static void hide_private_patterns(struct plan *plan)
             continue;
         AUTO(list_free) struct list folders = { 0 };
         list_take(&folders, path_parent(search.pattern));
-        const char *folder = folders.items[0];
-        bool is_shown = (plan_source_of(plan, folder) || plan_is_writable(plan, folder))
-            && !plan_hides(plan, folder);
-        if (is_shown && strchr(path_name(search.pattern), '*'))
+        if (is_shown(plan, folders.items[0]) && strchr(path_name(search.pattern), '*'))
             survey_tops((struct survey){ .visit = hide_if_matched, .context = &search }, &folders);
     }
 }
@@ -404,10 +413,10 @@ bool plan_guards(struct plan *plan, struct error *err)
     if (!check_hidden_paths(plan, err))
         return false;
     hide_literals(plan, &plan->private_paths);
-    hide_private_patterns(plan);
     hide_literals(plan, &policy->files);
     hide_literals(plan, &policy->hide);
     hide_literals(plan, &policy->omitted);
+    hide_private_patterns(plan); /* After those, so that a hidden folder spares a guard for each. */
     for (size_t i = 0; i < policy->read.count; i++)
         pin_parents(plan, policy->read.items[i]);
     protect_own_programs(plan);

@@ -66,6 +66,16 @@ test('earlier traces are out of reach, whatever the budget', async (t) => {
   }
 });
 
+test('earlier traces in a hidden folder need no guard of their own', async (t) => {
+  const trial = new Trial(t);
+  const flags = ['--hide', './logs', '--trace', 'logs/today/run.jsonl.zst'];
+  await trial.inside(flags, { 'write notes': 'ok' });
+  const earlier = path.join(trial.project, 'logs/today/run.jsonl.zst');
+  for (let copy = 0; copy < 4100; copy++) fs.linkSync(earlier, `${earlier}.${copy}`);
+  await trial.outside(['read logs/today/run.jsonl.zst']);
+  await trial.inside(flags, { 'read logs/today/run.jsonl.zst': 'ENOENT' });
+});
+
 test('the usual trace folder is out of reach in a granted home', async (t) => {
   const trial = new Trial(t);
   await trial.inside([], { 'write file': 'ok' });

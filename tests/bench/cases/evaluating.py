@@ -54,7 +54,8 @@ def evaluation(rig: Rig) -> Iterator[Row]:
         "": lambda: eval_seconds(rig, project, mutants),
         "unconfined, in turn": lambda: sum(trial.play(server).to_exit() for _ in launches),
     }
-    ours, peer = (Figure(values, name=name) for name, values in interleave(3, arms).items())
+    rounds = interleave(rig.size(7, 3), arms)
+    ours, peer = (Figure(values, name=name) for name, values in rounds.items())
     work = f"`eval` of a Node server, {mutants} mutants and the control × {TRIALS} trials"
     yield Comparison(work, ours, peer, Goal(0.75), Goal(0.6))
 
