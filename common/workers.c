@@ -17,12 +17,12 @@
 static atomic_size_t threads_hired;
 
 /* Under a limit on memory, threads must not take what the work itself would have had. */
-static size_t affordable(int resource)
+static size_t affordable(void)
 {
-    struct rlimit limit;
-    if (getrlimit(resource, &limit) < 0 || limit.rlim_cur < WORKER_BYTES)
+    struct rlimit space, data;
+    if (getrlimit(RLIMIT_AS, &space) < 0 || getrlimit(RLIMIT_DATA, &data) < 0)
         return 1;
-    return size_min(limit.rlim_cur / WORKER_BYTES, WORKERS_MAX);
+    return size_min(size_min(space.rlim_cur, data.rlim_cur) / WORKER_BYTES, WORKERS_MAX) ?: 1;
 }
 
 size_t workers_count(void)
@@ -34,8 +34,7 @@ size_t workers_count(void)
     cpu_set_t processors;
     if (sched_getaffinity(0, sizeof(processors), &processors) < 0)
         return 1;
-    return size_min((size_t)CPU_COUNT(&processors),
-                    size_min(affordable(RLIMIT_AS), affordable(RLIMIT_DATA)));
+    return size_min((size_t)CPU_COUNT(&processors), affordable());
 }
 
 struct errand {
