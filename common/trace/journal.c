@@ -112,6 +112,10 @@ static bool copy_records(int fd, const struct journal_head *head, struct buffer 
         || !read_at(fd, &after, sizeof(after), 0))
         return false;
 
+    /* The ring is empty when it widens, so only what came after this copy began can be in it. */
+    if (after.capacity != head->capacity)
+        return true;
+
     /* What was released meanwhile may have been overwritten, but is in the trace by now. */
     records->size = size;
     if (after.start > start)
