@@ -65,8 +65,7 @@ static size_t outside_escapes(struct span source, size_t at)
     return at - start <= EXCERPT_BEFORE ? start : SIZE_MAX;
 }
 
-/* Decodes the source around the places from `first` to `last`, to see if a head may start at one.
- */
+/* Decodes the source around the places `first` to `last`, to see if a head may start at one. */
 static bool may_start_decoded(const struct secrets *secrets, struct span source, size_t first,
                               size_t last)
 {
