@@ -16,7 +16,7 @@ CLANG ?= clang
 
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings \
 	-Wstrict-prototypes -Wmissing-prototypes -Wimplicit-fallthrough -Wpointer-arith -Wdate-time
-HARDENING := -fPIE -fstack-protector-strong -fstack-clash-protection -fno-strict-overflow
+HARDENING := -fPIE -fno-plt -fstack-protector-strong -fstack-clash-protection -fno-strict-overflow
 # FORTIFY needs the optimiser, and a packager's own setting stands.
 FORTIFY := $(if $(findstring _FORTIFY_SOURCE,$(CPPFLAGS) $(CFLAGS)),, \
 	$(if $(filter-out -O0,$(lastword $(filter -O%,$(CFLAGS)))),-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2))

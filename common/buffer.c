@@ -18,12 +18,6 @@ void buffer_grow(struct buffer *buffer, size_t more)
     buffer->capacity = capacity;
 }
 
-void buffer_free(struct buffer *buffer)
-{
-    free(buffer->data);
-    *buffer = (struct buffer){ 0 };
-}
-
 void buffer_format(struct buffer *buffer, const char *format, ...)
 {
     va_list values;

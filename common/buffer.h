@@ -10,7 +10,15 @@ struct buffer {
 };
 
 void buffer_grow(struct buffer *buffer, size_t more);
-void buffer_free(struct buffer *buffer);
+
+/* Most scratch buffers are never used. */
+static inline void buffer_free(struct buffer *buffer)
+{
+    if (!buffer->data)
+        return;
+    free(buffer->data);
+    *buffer = (struct buffer){ 0 };
+}
 
 /* Returns room for `more` bytes at the end. The caller adds what it wrote to `size`. */
 static inline char *buffer_reserve(struct buffer *buffer, size_t more)

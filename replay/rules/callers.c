@@ -95,14 +95,14 @@ static void append_part(struct buffer *out, struct span part)
     buffer_append(out, part);
 }
 
-static uint64_t sum_of(struct span bytes)
+static uint32_t sum_of(struct span bytes)
 {
     uint64_t sum = bytes.size;
     for (uint64_t word; bytes.size >= sizeof(word); bytes = span_skip(bytes, sizeof(word))) {
         memcpy(&word, bytes.data, sizeof(word));
         sum = 31 * sum + word;
     }
-    return sum;
+    return (uint32_t)(sum ^ sum >> 32);
 }
 
 static void spell(struct inspection *inspection, struct recalled_call *recalled,
@@ -128,7 +128,6 @@ static void recall(struct inspection *inspection, const struct call *call,
     append_part(&recalled->answer, call->tool);
     append_part(&recalled->answer,
                 json_source(json_peek(call->reply, "result") ?: json_peek(call->reply, "error")));
-    recalled->sum = sum_of(buffer_span(&recalled->answer));
     if (arguments->size > PART_BYTES_MAX)
         spell(inspection, recalled, arguments);
     else
@@ -147,21 +146,31 @@ static struct span spelled_arguments(struct inspection *inspection, struct recal
 static bool are_alike(struct inspection *inspection, struct recalled_call *a,
                       struct recalled_call *b)
 {
-    return a->sum == b->sum && a->answer.size > 0
-        && span_equals(buffer_span(&a->answer), buffer_span(&b->answer))
+    return a->answer.size > 0 && span_equals(buffer_span(&a->answer), buffer_span(&b->answer))
         && span_equals(spelled_arguments(inspection, a), spelled_arguments(inspection, b));
+}
+
+static bool has_likely_twin(const struct callers *callers, size_t latest)
+{
+    size_t same = 0;
+    for (size_t i = 0; i < COUNT(callers->sums); i++)
+        same += callers->sums[i] == callers->sums[latest];
+    return same > 1;
 }
 
 /* Asking again after something new is a fresh look. Nothing excuses the same failure again. */
 static void check_loop(struct inspection *inspection, const struct call *call)
 {
     struct callers *callers = &inspection->callers;
-    struct recalled_call *latest = &callers->recalled[callers->ended % COUNT(callers->recalled)];
+    size_t place = callers->ended % COUNT(callers->recalled);
+    struct recalled_call *latest = &callers->recalled[place];
     recall(inspection, call, latest);
+    callers->sums[place] = sum_of(buffer_span(&latest->answer));
+    size_t reach = has_likely_twin(callers, place) ? size_min(callers->ended, CALLERS_RECALLED) : 0;
     bool failed = call->outcome != OUTCOME_OK, moved_on = false;
     size_t alike = 1;
     int64_t first = 0;
-    for (size_t back = 1; back <= size_min(callers->ended, CALLERS_RECALLED); back++) {
+    for (size_t back = 1; back <= reach; back++) {
         struct recalled_call *earlier =
             &callers->recalled[(callers->ended - back) % COUNT(callers->recalled)];
         bool same = are_alike(inspection, latest, earlier);

@@ -12,7 +12,6 @@
 
 struct recalled_call {
     struct buffer answer;    /* With the tool. Empty where the arguments are not known. */
-    uint64_t sum;            /* Of that. Most answers differ in it, which settles the matter. */
     struct buffer arguments; /* As JSON, until they must be compared; then in their one spelling. */
     bool is_spelled;
     int64_t seq;
@@ -33,6 +32,7 @@ struct callers {
     bool scripted;     /* A script errs and repeats on purpose, so none of these rules applies. */
     bool has_dialogue; /* The trace has the caller's own words. */
     struct recalled_call recalled[2 * CALLERS_RECALLED]; /* A ring, with room for the latest. */
+    uint32_t sums[2 * CALLERS_RECALLED]; /* Of their answers. Most differ in it from all others. */
     size_t ended;
     struct open_failure failures[CALLERS_FAILURES_MAX]; /* The oldest first. */
     size_t failure_count;
