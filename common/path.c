@@ -134,5 +134,5 @@ static char *resolve_head(const char *path)
 char *path_resolve_existing(const char *path)
 {
     AUTO_FREE char *tidy = resolve_head(path);
-    return resolve_head(tidy);
+    return strstr(path, "..") ? resolve_head(tidy) : take_string(&tidy);
 }

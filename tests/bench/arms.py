@@ -43,6 +43,7 @@ class Setup:
         self.policy = rig.folder / f"{name}.policy.json"
         self.allow(ALLOWED)
         self.server = list(server or [self.workspace / "server", self.workspace / "replies"])
+        self.launcher: Command = []  # It starts whatever stands between client and server.
         if not server:
             shutil.copy(rig.tool("server"), self.workspace)
             (self.workspace / "replies").write_bytes(b"".join(script.on_file))
@@ -53,7 +54,7 @@ class Setup:
         write_json(self.policy, {"tools": tools, "workspace": str(self.workspace)})
 
     def behind(self, *wrapper: str | Path) -> Arm:
-        return lambda: self.conversation.play([*wrapper, *self.server])
+        return lambda: self.conversation.play([*self.launcher, *wrapper, *self.server])
 
     def relays(self, *pipes: str) -> dict[str, Arm]:
         relay = self.rig.tool("relay")
@@ -94,7 +95,7 @@ class Setup:
         """`counts` says what else its trace must hold."""
 
         def arm() -> Times:
-            times = self.conversation.play(self.bellglass_command(*flags))
+            times = self.conversation.play([*self.launcher, *self.bellglass_command(*flags)])
             self.check_trace(counts)
             return times
 

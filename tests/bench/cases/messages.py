@@ -1,5 +1,6 @@
 """What a message and a launch cost, around the minimal server."""
 import itertools
+import os
 from pathlib import Path
 from typing import Iterator
 
@@ -21,7 +22,7 @@ def small_setup(rig: Rig, calls: int) -> Setup:
 def round_trips(setup: Setup) -> Iterator[tuple[Figure, Figure]]:
     """The median, and then the 99th percentile: of bellglass, and of the faster relay."""
     arms = {"": setup.bellglass(), **setup.relays("narrow")}
-    rounds = interleave(setup.rig.size(25, 9), arms)
+    rounds = interleave(setup.rig.size(15, 5), arms)
     trips = {name: [times.round_trips() for times in rounds[name]] for name in arms}
     for percent in [50, 99]:
         ours, *relays = (
@@ -32,18 +33,18 @@ def round_trips(setup: Setup) -> Iterator[tuple[Figure, Figure]]:
 
 
 def small(rig: Rig) -> Iterator[Row]:
-    """The rounds are many and short, since each depends on the cores that its processes get.
-
-    Waking another core costs all arms alike, and hides their own work. One core shows that work.
-    """
-    setup = small_setup(rig, 1_500)
-    median, tail = round_trips(setup)
-    yield Comparison("Small call, median round trip", *median, Goal(1.25), Goal(1.05))
-    yield Comparison("The same, 99th percentile", *tail, Goal(2), Goal(1.3))
+    """Left to the scheduler, a round is one of these two cases by chance, so each is set up."""
+    setup = small_setup(rig, 2_000)
+    cores = sorted(os.sched_getaffinity(0))
     with one_core():
-        median, tail = round_trips(setup)
-    yield Comparison("Small call with every process on one core, median", *median)
-    yield Comparison("The same, 99th percentile", *tail)
+        together = list(round_trips(setup))
+        setup.server[:0] = ["taskset", "-c", str(cores[0])]
+        setup.launcher = ["taskset", "-c", str(cores[-1])]
+        apart = list(round_trips(setup))
+    for placing, (median, tail) in [("each hop between cores", apart), ("on one core", together)]:
+        work = f"Small call, median round trip, {placing}"
+        yield Comparison(work, *median, Goal(1.25), Goal(1.05))
+        yield Comparison("The same, 99th percentile", *tail, Goal(2), Goal(1.3))
 
 
 def trace_size(work: str, trace: Path, *goals: Goal) -> Row:

@@ -8,7 +8,7 @@ from arms import SCHEMAS, Arm, Setup
 from cases.messages import small_setup
 from conversation import Times
 from figures import Comparison, Figure, Row, interleave
-from rig import Rig, Skipped, Wrong, expect, write_json
+from rig import Rig, Skipped, Wrong, expect, one_core, write_json
 
 CALLS = 1000
 
@@ -25,14 +25,17 @@ def beside(setup: Setup, name: str, peer: Arm) -> Iterator[Row]:
         peer()
     except Wrong as failure:
         raise Skipped(f"it does not work here: {failure}") from failure
-    rounds = interleave(setup.rig.size(5, 2), {"": setup.bellglass(), name: peer})
+    arms = {"": setup.bellglass(), name: peer}
+    rounds = interleave(setup.rig.size(5, 2), arms)
     launches = (Figure([t.to_first_reply() for t in rounds[arm]], name=arm) for arm in rounds)
     yield Comparison("Launch to first reply", next(launches), next(launches))
+    with one_core():
+        rounds = interleave(setup.rig.size(3, 1), arms)
     trips = (
         Figure([statistics.median(times.round_trips()) for times in rounds[arm]], name=arm)
         for arm in rounds
     )
-    yield Comparison("Small call, median round trip", next(trips), next(trips))
+    yield Comparison("Small call, median round trip, on one core", next(trips), next(trips))
 
 
 def sandbox_runtime(rig: Rig) -> Iterator[Row]:
