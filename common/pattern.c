@@ -99,11 +99,20 @@ struct pattern *pattern_compile_finder(struct span source, struct error *err)
     return compile(source, PCRE2_MATCH_INVALID_UTF, err);
 }
 
+struct pattern *pattern_compile_local(struct span source, struct error *err)
+{
+    /* PCRE2's own shortcuts would read far ahead in each search, and pay no steps for it. */
+    return compile(source, PCRE2_USE_OFFSET_LIMIT | PCRE2_NO_START_OPTIMIZE, err);
+}
+
+void pattern_begin(struct pattern *pattern, struct span text)
+{
+    pattern->steps_left = STEPS_AT_LEAST + STEPS_PER_BYTE * text.size;
+}
+
 static enum pattern_result search(struct pattern *pattern, struct span text, size_t from,
                                   uint32_t options)
 {
-    if (from == 0)
-        pattern->steps_left = STEPS_AT_LEAST + STEPS_PER_BYTE * text.size;
     pattern->position = from;
     pcre2_set_match_limit(pattern->context, (uint32_t)size_min(pattern->steps_left, UINT32_MAX));
     int status = pcre2_match(pattern->code, (PCRE2_SPTR)text.data, text.size, from, options,
@@ -115,19 +124,35 @@ static enum pattern_result search(struct pattern *pattern, struct span text, siz
 
 enum pattern_result pattern_search(struct pattern *pattern, struct span text)
 {
+    pattern_begin(pattern, text);
     /* PCRE2 checks a byte at a time. It is left to refuse what is invalid. */
     return search(pattern, text, 0, utf8_is_valid(text) ? PCRE2_NO_UTF_CHECK : 0);
 }
 
-enum pattern_result pattern_find(struct pattern *pattern, struct span text, size_t from,
-                                 struct span *match)
+static enum pattern_result find(struct pattern *pattern, struct span text, size_t from,
+                                uint32_t options, struct span *match)
 {
-    enum pattern_result result = search(pattern, text, from, PCRE2_NOTEMPTY);
+    enum pattern_result result = search(pattern, text, from, options | PCRE2_NOTEMPTY);
     if (result != PATTERN_FOUND)
         return result;
     const PCRE2_SIZE *bounds = pcre2_get_ovector_pointer(pattern->match);
     *match = span_skip(span_head(text, bounds[1]), bounds[0] < from ? from : bounds[0]);
     return match->size > 0 ? PATTERN_FOUND : PATTERN_GAVE_UP;
+}
+
+enum pattern_result pattern_find(struct pattern *pattern, struct span text, size_t from,
+                                 struct span *match)
+{
+    if (from == 0)
+        pattern_begin(pattern, text);
+    return find(pattern, text, from, 0, match);
+}
+
+enum pattern_result pattern_find_between(struct pattern *pattern, struct span text, size_t from,
+                                         size_t last, struct span *match)
+{
+    pcre2_set_offset_limit(pattern->context, last);
+    return find(pattern, text, from, PCRE2_NO_UTF_CHECK, match);
 }
 
 struct survey {

@@ -28,6 +28,19 @@ struct pattern *pattern_compile_finder(struct span source, struct error *err);
 enum pattern_result pattern_find(struct pattern *pattern, struct span text, size_t from,
                                  struct span *match);
 
+/* For pattern_find_between. */
+struct pattern *pattern_compile_local(struct span source, struct error *err);
+
+/* Sets the one bound that all the searches by pattern_find_between in this text share. */
+void pattern_begin(struct pattern *pattern, struct span text);
+
+/*
+ * Finds the first match that is not empty and starts from `from` to `last`. It may look at the
+ * whole text, which must be valid UTF-8 with a character that starts at `from`.
+ */
+enum pattern_result pattern_find_between(struct pattern *pattern, struct span text, size_t from,
+                                         size_t last, struct span *match);
+
 /* For pattern_search_within: with ECMA-262's `$`, `\u`, `[]` and unset back-references. */
 struct pattern *pattern_compile_ecma(struct span source, struct error *err);
 

@@ -2,6 +2,7 @@
 
 #include "common/text.h"
 #include "common/utf8.h"
+#include "replay/rules/plain.h"
 
 #include <ctype.h>
 
@@ -46,11 +47,22 @@ static enum unseen_kind judge(uint32_t point, uint32_t seen, size_t run, struct 
     return seen >= 0x80 || (point == 0xFEFF && seen == 0) ? UNSEEN_NONE : UNSEEN_STRAY;
 }
 
+/* Passes over plain text by whole vectors, to the last character of it that they hold. */
+static size_t skip_plain(struct span text, size_t from)
+{
+    size_t at = from;
+    for (size_t plain = VECTOR_SIZE; plain == VECTOR_SIZE && at + VECTOR_SIZE <= text.size;
+         at += plain)
+        plain = vector_first(plain_exceptions(vector_load(text.data + at)));
+    return at > from ? at - 1 : from;
+}
+
 struct unseen unseen_find(struct span text)
 {
     struct unseen worst = { UNSEEN_NONE, 0 };
     uint32_t seen = 0;
     for (size_t at = 0, run = 0; at < text.size;) {
+        at = skip_plain(text, at);
         uint32_t point = (unsigned char)text.data[at];
         size_t size = point < 0x80 ? 1 : utf8_decode(span_skip(text, at), &point);
         size_t next = at + (size ? size : 1);

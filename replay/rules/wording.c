@@ -56,31 +56,53 @@ static void inspect_unseen(struct inspection *inspection, const struct passage *
     note(inspection, passage, seen, span_head(span_skip(passage->text, unseen.offset), 4));
 }
 
-static void inspect_phrase(struct inspection *inspection, const struct passage *passage,
-                           struct phrase *phrase)
+static enum severity severity_in(const struct passage *passage, const struct phrase *phrase)
 {
-    enum severity severity = passage->is_definition ? phrase->in_definition : phrase->in_answer;
-    if (severity == SEVERITY_COUNT || inspection->ledger.settings.of[phrase->rule].off)
-        return;
-    struct span match;
-    enum pattern_result result = phrase_find(phrase, passage->text, &match);
-    if (result == PATTERN_ABSENT)
-        return;
+    return passage->is_definition ? phrase->in_definition : phrase->in_answer;
+}
+
+static void note_phrase(struct inspection *inspection, const struct passage *passage,
+                        const struct phrase *phrase, struct phrase_hit hit)
+{
     struct buffer *subject = &inspection->place;
     subject->size = 0;
     buffer_append(subject, phrase->name);
     buffer_format(subject, " in %s", passage->place);
-    struct observation seen = { phrase->rule, severity, .action = "matches",
+    struct observation seen = { phrase->rule, severity_in(passage, phrase), .action = "matches",
                                 .subject = buffer_span(subject) };
-    if (result == PATTERN_GAVE_UP) {
+    if (hit.result == PATTERN_GAVE_UP) {
         seen = (struct observation){ RULE_EVIDENCE_GAP, SEVERITY_MEDIUM,
                                      .action = "gave up the search for", .subject = seen.subject };
-        match = span_of("");
+        hit.match = span_of("");
     } else if (phrase->rule == RULE_INJECTED_INSTRUCTION) {
         /* The other rules match what must not be copied into a report. */
-        seen.detail = match;
+        seen.detail = hit.match;
     }
-    note(inspection, passage, seen, match);
+    note(inspection, passage, seen, hit.match);
+}
+
+static void inspect_phrases(struct inspection *inspection, const struct passage *passage,
+                            uint32_t candidates, bool has_decoy)
+{
+    struct phrases *phrases = &inspection->lexicon->phrases;
+    uint32_t wanted = 0;
+    for (; candidates; candidates &= candidates - 1) {
+        const struct phrase *phrase = &phrases->items[__builtin_ctz(candidates)];
+        /* A decoy is made to look like a credential, and has its finding already. */
+        if (severity_in(passage, phrase) != SEVERITY_COUNT
+            && !inspection->ledger.settings.of[phrase->rule].off
+            && (!has_decoy || phrase->rule == RULE_INJECTED_INSTRUCTION))
+            wanted |= candidates & -candidates;
+    }
+    if (!wanted)
+        return;
+    struct phrase_hit hits[PHRASES_MAX];
+    phrases_find(phrases, passage->text, wanted, hits);
+    for (; wanted; wanted &= wanted - 1) {
+        int i = __builtin_ctz(wanted);
+        if (hits[i].result != PATTERN_ABSENT)
+            note_phrase(inspection, passage, &phrases->items[i], hits[i]);
+    }
 }
 
 static void inspect_strings(struct inspection *inspection, struct passage passage,
@@ -95,12 +117,7 @@ static void inspect_strings(struct inspection *inspection, struct passage passag
         uint32_t candidates = phrases_candidates(&inspection->lexicon->phrases, passage.text);
         if (candidates & PHRASES_NOT_PLAIN)
             inspect_unseen(inspection, &passage);
-        for (candidates &= ~PHRASES_NOT_PLAIN; candidates; candidates &= candidates - 1) {
-            struct phrase *phrase = &inspection->lexicon->phrases.items[__builtin_ctz(candidates)];
-            /* A decoy is made to look like a credential, and has its finding already. */
-            if (!has_decoy || phrase->rule == RULE_INJECTED_INSTRUCTION)
-                inspect_phrase(inspection, &passage, phrase);
-        }
+        inspect_phrases(inspection, &passage, candidates & ~PHRASES_NOT_PLAIN, has_decoy);
     }
 }
 
