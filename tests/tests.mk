@@ -6,7 +6,7 @@ FIXTURES := $(patsubst tests/fixtures/%.c,$(BUILD)/fixtures/%,$(wildcard tests/f
 CONFORMANCE := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/conformance/*.c))
 C_SOURCES := $(call sources,common proxy supervisor replay tests tests/unit contrib/examples)
 C_HEADERS := $(wildcard $(addsuffix *.h,$(sort $(dir $(C_SOURCES)))))
-SCRIPTS := .ci/run contrib/apparmor/install contrib/install-deps tests/isolate tests/e2e/run \
+SCRIPTS := .ci/run tests/sysroot contrib/apparmor/install contrib/install-deps tests/isolate tests/e2e/run \
 	$(wildcard common/*/*.sh contrib/examples/*.sh contrib/examples/*/*.sh)
 
 .PHONY: ready test unit sanitized e2e lint lint-all lint-format lint-compilers lint-tidy lint-scripts \
@@ -112,3 +112,4 @@ conformance-all: $(CONFORMANCE)
 include tests/interop.mk
 include tests/interop-model.mk
 include tests/bench.mk
+include tests/cross.mk
