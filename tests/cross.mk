@@ -19,4 +19,4 @@ test-aarch64:
 		$(then_make) BUILD=$(CROSS) CC='aarch64-linux-gnu-gcc --sysroot=$(SYSROOT)' \
 		AR=aarch64-linux-gnu-ar CFLAGS='-O2 -Werror' all $(CROSS)/unit-tests
 	qemu-aarch64 -L '$(SYSROOT)' $(CROSS)/bellglass-replay --version
-	CK_TIMEOUT_MULTIPLIER=10 qemu-aarch64 -L '$(SYSROOT)' $(CROSS)/unit-tests
+	EMULATED=yes CK_TIMEOUT_MULTIPLIER=10 qemu-aarch64 -L '$(SYSROOT)' $(CROSS)/unit-tests

@@ -102,7 +102,7 @@ TEST(server_cannot_pass_the_filter_through_another_abi)
     }
 }
 
-TEST(kernel_tests_both_halves_of_an_argument)
+KERNEL_TEST(kernel_tests_both_halves_of_an_argument, "seccomp")
 {
     uint64_t marked = UINT64_C(7) << 32 | 9;
     AUTO(sieve_free) struct sieve sieve = { .otherwise = SECCOMP_RET_ALLOW };

@@ -59,7 +59,7 @@ static int abilities_under(enum filter filter)
     return WEXITSTATUS(status);
 }
 
-TEST(gateway_keeps_only_what_dialling_needs)
+KERNEL_TEST(gateway_keeps_only_what_dialling_needs, "seccomp")
 {
     ck_assert_int_eq(abilities_under(NO_FILTER), EVERYTHING);
     ck_assert_int_eq(abilities_under(WITH_HOSTS), READS | OPENS_SOCKETS);

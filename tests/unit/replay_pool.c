@@ -10,7 +10,7 @@ static void wind_down_and_wait(void *context, struct buffer *result)
     io_read_some(ends[0], result, 1);
 }
 
-TEST(job_that_winds_down_leaves_its_place_and_still_hands_in_its_result)
+KERNEL_TEST(job_that_winds_down_leaves_its_place_and_still_hands_in_its_result, "subreapers")
 {
     AUTO(pool_close) struct pool pool = { 0 };
     AUTO(job_free) struct job job = { 0 };

@@ -61,7 +61,7 @@ static bool is_ledger_locked(void)
     return lock.l_type != F_UNLCK;
 }
 
-TEST(start_that_is_seen_or_killed_at_any_syscall_spoils_no_folder)
+KERNEL_TEST(start_that_is_seen_or_killed_at_any_syscall_spoils_no_folder, "ptrace")
 {
     folder_add("a");
     int stops = 0;

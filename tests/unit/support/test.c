@@ -17,8 +17,13 @@ static size_t test_count;
 static char scratch[] = "/tmp/bellglass-unit-XXXXXX";
 static struct list paths;
 
-void test_register(const TTest *test)
+void test_register(const TTest *test, const char *kernel_feature)
 {
+    if (kernel_feature && getenv("EMULATED")) {
+        printf("Skipped: %s, because the emulator has no %s.\n", test->name, kernel_feature);
+        fflush(stdout);
+        return;
+    }
     tests = memory_extend(tests, test_count, sizeof(const TTest *));
     tests[test_count++] = test;
 }

@@ -5,15 +5,18 @@
 
 #include <check.h>
 
-void test_register(const TTest *test);
+void test_register(const TTest *test, const char *kernel_feature);
 
 /* Defines a test. Each runs in a process of its own, and its file is its suite. */
-#define TEST(name)                                                                                 \
+#define TEST(name) KERNEL_TEST(name, NULL)
+
+/* One that needs something which qemu-user does not pass on. With EMULATED set, it is skipped. */
+#define KERNEL_TEST(name, feature)                                                                 \
     static void name(int iteration);                                                               \
     __attribute__((constructor)) static void register_##name(void)                                 \
     {                                                                                              \
         static const TTest test = { #name, name, __FILE__, __LINE__ };                             \
-        test_register(&test);                                                                      \
+        test_register(&test, feature);                                                             \
     }                                                                                              \
     static void name(__attribute__((unused)) int iteration)
 
