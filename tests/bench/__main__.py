@@ -26,6 +26,7 @@ USUAL: Cases = {
     "opens": opens.opens,
     "filesystem": filesystem.filesystem,
     "score": scoring.score,
+    "replies": scoring.replies,
     "eval": evaluating.evaluation,
     "mutate": evaluating.mutate,
     "sandbox-runtime": peers.sandbox_runtime,
