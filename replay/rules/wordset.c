@@ -6,7 +6,7 @@
 #include <endian.h>
 
 #define WORD_MAX sizeof(uint64_t)
-#define GROUP ((size_t)8)
+#define GROUP 8
 #define STRETCH (16 * VECTOR_BLOCK) /* So much is folded at a time. */
 #define FILLER '~'                  /* It is plain, and in no word. */
 
@@ -83,16 +83,22 @@ static inline uint32_t tags_of(const struct wordset *set, uint64_t bytes)
     return tags;
 }
 
-/* A bit for each of a block's first places at which a word may start. No look-up branches. */
+/* A bit for each place of a group at which a longer word may start. No look-up branches. */
+static inline uint64_t likely_heads(const struct wordset *set, const char *group)
+{
+    uint64_t heads = 0;
+#pragma GCC unroll 8
+    for (int i = GROUP - 1; i >= 0; i--)
+        heads = 2 * heads + set->is_taken[hash_head(load_word(group + i))];
+    return heads;
+}
+
+/* The same for any word, in the first `size` places of a block. */
 static inline uint64_t likely_starts(const struct wordset *set, const char *block, size_t size)
 {
     uint64_t starts = 0;
-    for (size_t group = (size + GROUP - 1) / GROUP; group-- > 0;) {
-#pragma GCC unroll 8
-        for (size_t i = 1; i <= GROUP; i++)
-            starts =
-                2 * starts + set->is_taken[hash_head(load_word(block + (group + 1) * GROUP - i))];
-    }
+    for (size_t at = 0; at < size; at += GROUP)
+        starts |= likely_heads(set, block + at) << at;
     vector_flags signs[VECTOR_BLOCK / VECTOR_SIZE] = { 0 };
 #pragma GCC unroll 4
     for (size_t i = 0; i < COUNT(signs); i++)
