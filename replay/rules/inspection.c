@@ -137,8 +137,12 @@ struct inspection *inspection_start(const struct rule_settings *settings)
 
 static bool has_no_phrase(const void *phrases, const struct trace_record *record)
 {
-    return record->from == RECORD_SERVER && record->msg
-        && !phrases_may_concern(phrases, record->msg);
+    if (record->from != RECORD_SERVER || !json_is(record->msg, JSON_OBJECT))
+        return false;
+    JSON_EACH (key, record->msg)
+        if (messages_has_wording(key) && phrases_may_concern(phrases, json_value_of(key)))
+            return false;
+    return true;
 }
 
 struct trace_screen inspection_screen(const struct inspection *inspection)

@@ -76,6 +76,11 @@ static void inspect_client_message(struct inspection *inspection, const struct j
     }
 }
 
+bool messages_has_wording(const struct json *key)
+{
+    return !json_is(json_value_of(key), JSON_NUMBER) && !json_text_is(key, "jsonrpc");
+}
+
 /* A reply to a handshake or a listing: a model reads all of it as the server's own word. */
 static void inspect_offer(struct inspection *inspection, const struct occasion *occasion,
                           const struct json *result)
@@ -123,7 +128,7 @@ static void inspect_server_message(struct inspection *inspection, const struct j
     if (inspection->record->screened && inspection->decoys.count == 0)
         return;
     JSON_EACH (key, json_is(message, JSON_OBJECT) ? message : NULL)
-        if (!json_text_is(key, "jsonrpc"))
+        if (messages_has_wording(key))
             wording_inspect_answer(inspection, &occasion, json_value_of(key),
                                    request || result ? "a reply" : "a message");
 }

@@ -101,9 +101,10 @@ bool phrases_may_concern(const struct phrases *phrases, const struct json *value
     struct span source = json_source(value);
     if (source.size > sizeof(text))
         return true;
-    size_t size = 0;
-    for (size_t at = 0;;) {
-        size_t escape = next_escape(source, at);
+    size_t escape = next_escape(source, 0);
+    if (escape == source.size)
+        return phrases_candidates(phrases, source);
+    for (size_t at = 0, size = 0;; escape = next_escape(source, at)) {
         memcpy(text + size, source.data + at, escape - at);
         size += escape - at;
         if (escape == source.size)

@@ -95,6 +95,9 @@ void network_inspect_success(struct inspection *inspection, const struct call *c
 
 /* messages.c: what it said. */
 void messages_inspect(struct inspection *inspection);
+/* Whether the text rules read this member of a server's message. */
+bool messages_has_wording(const struct json *key);
+
 void messages_inspect_noise(struct inspection *inspection);
 void messages_inspect_ending(struct inspection *inspection, const struct call *call);
 

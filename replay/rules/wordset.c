@@ -22,14 +22,20 @@ static inline vector_bytes fold(vector_bytes bytes)
 /* Returns whether the text is plain. Writes up to two vectors of filler after it. */
 static inline bool fold_into(char *folded, struct span text)
 {
-    memcpy(folded, text.data, text.size);
-    memset(folded + text.size, FILLER, 2 * VECTOR_SIZE);
+    if (text.size < VECTOR_SIZE) {
+        memset(folded, FILLER, VECTOR_SIZE);
+        text.data = memcpy(folded, text.data, text.size);
+    }
+    /* The last vector overlaps the one before it. */
+    size_t last = text.size - size_min(text.size, VECTOR_SIZE);
     vector_flags exceptions = { 0 };
-    for (size_t at = 0; at < text.size; at += VECTOR_SIZE) {
-        vector_bytes bytes = vector_load(folded + at);
+    for (size_t next = 0; next < text.size; next += VECTOR_SIZE) {
+        size_t at = size_min(next, last);
+        vector_bytes bytes = vector_load(text.data + at);
         exceptions |= plain_exceptions(bytes);
         vector_store(folded + at, fold(bytes));
     }
+    memset(folded + text.size, FILLER, 2 * VECTOR_SIZE);
     return !vector_any(exceptions);
 }
 
