@@ -1,5 +1,7 @@
 /* The end of `score` and `eval`: the score, its baseline and its line in the history. */
+#include "common/cli/main.h"
 #include "common/io.h"
+#include "common/json/members.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "replay/output.h"
@@ -52,7 +54,15 @@ static bool add_history(const struct score *score, const struct scoring *scoring
     return io_make_folders(folder, err) && history_append(score, scoring->history, true, err);
 }
 
-static void print(const struct score *score, const struct json *comparison, bool as_json)
+static void put_error(struct json_writer *writer, const struct error *err)
+{
+    AUTO(document_free) struct document line = { 0 };
+    main_append_error(&line.text, err, &(struct defects){ 0 });
+    json_put_members(writer, document_parse(&line), NULL);
+}
+
+static void print(const struct score *score, const struct json *comparison,
+                  const struct error *trouble, bool as_json)
 {
     AUTO(buffer_free) struct buffer out = { 0 };
     struct json_writer writer = { .out = &out };
@@ -60,6 +70,8 @@ static void print(const struct score *score, const struct json *comparison, bool
         json_open_object(&writer, NULL);
         score_put_members(&writer, score);
         json_put_value(&writer, "baseline", comparison);
+        if (trouble)
+            put_error(&writer, trouble);
         json_close_object(&writer);
         output_json(&writer);
         return;
@@ -72,20 +84,28 @@ static void print(const struct score *score, const struct json *comparison, bool
     }
 }
 
+/* A verdict may have taken hours, so it is printed even if the history or the baseline fails. */
+static int conclude(const struct score *score, const struct scoring *scoring)
+{
+    AUTO(document_free) struct document comparison = { 0 };
+    AUTO_FREE char *home = baseline_home(score);
+    struct error trouble = { 0 };
+    bool noted = add_history(score, scoring, home, &trouble);
+    bool compared = compare(&comparison, score, scoring, home, &trouble);
+    print(score, comparison.root, noted && compared ? NULL : &trouble, scoring->as_json);
+    if (!noted || !compared)
+        return main_fail(&trouble, (char *[]){ NULL });
+    if (comparison.root && comparison_regressed(comparison.root))
+        return EXIT_GATE_FAILED;
+    return (int)verdict_status(score->verdict, scoring->strict);
+}
+
 bool scoring_perform(const struct scoring *scoring, const struct list *paths, int *status,
                      struct error *err)
 {
     AUTO(score_free) struct score score = { 0 };
-    AUTO(document_free) struct document comparison = { 0 };
     if (!score_make(&score, scoring, paths, err))
         return false;
-    AUTO_FREE char *home = baseline_home(&score);
-    if (!add_history(&score, scoring, home, err)
-        || !compare(&comparison, &score, scoring, home, err))
-        return false;
-    print(&score, comparison.root, scoring->as_json);
-    *status = (int)(comparison.root && comparison_regressed(comparison.root)
-                        ? EXIT_GATE_FAILED
-                        : verdict_status(score.verdict, scoring->strict));
+    *status = conclude(&score, scoring);
     return true;
 }

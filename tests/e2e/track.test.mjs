@@ -52,6 +52,19 @@ test('a baseline holds in another checkout, and a weaker oracle is a regression'
   assert.equal((await json(world, 0, ['drift', '.'])).state, 'too-few-runs');
 });
 
+test('a history or baseline that fails does not take the verdict with it', async (t) => {
+  const world = new World(t);
+  copyGrader(world);
+  fs.mkdirSync(world.path('history.jsonl'));
+  const { stdout, stderr } = await expectExit(world, 12, ['eval', '--trials=1', '--no-scouts']);
+  assert.match(stdout, /\nCONCERNS: 1 passed/);
+  assert.match(stderr, /cannot add to .*history.jsonl.*\n.*--history FILE/);
+
+  world.write('baseline/baseline.json', '{');
+  const { verdict, baseline, error } = await json(world, 3, ['score', 'latest']);
+  assert.deepEqual([verdict, baseline, error.code], ['CONCERNS', null, 'invalid-evidence']);
+});
+
 test('compare tells a new server from new rules, and explain quotes the trace', async (t) => {
   const world = new World(t);
   copyGrader(world);
