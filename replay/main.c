@@ -34,6 +34,7 @@ static const struct {
     { "eval", "Run an evaluation with its mutants, and score it", &eval_command },
     { "fix", "Append the fixes of a run's coverage gaps to the evaluation", &fix_command },
     { "score", "Hold runs and traces to the rules and to oracles", &score_command },
+    { "merge", "Join the shards of a job, and give its verdict", &merge_command },
     { "explain", "Say what failed in a score, and why", &explain_command },
     { "compare", "Say what changed between two scores", &compare_command },
     { "accept", "Keep a score as the baseline for later runs", &accept_command },

@@ -19,6 +19,7 @@ extern const struct command init_command;
 extern const struct command keygen_command;
 extern const struct command lift_command;
 extern const struct command list_command;
+extern const struct command merge_command;
 extern const struct command mock_command;
 extern const struct command policy_command;
 extern const struct command preflight_command;

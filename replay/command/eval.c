@@ -1,5 +1,3 @@
-#include "common/io.h"
-#include "common/memory.h"
 #include "replay/command/commands.h"
 #include "replay/eval/mutants.h"
 #include "replay/eval/options.h"
@@ -7,9 +5,9 @@
 #include "replay/score/scoring.h"
 
 /* Returns the path of the sealed run, or NULL. */
-static char *make_run(struct setup *setup, struct lab_options options, bool scouts,
-                      struct error *err)
+static char *make_run(struct setup *setup, struct lab_options options, struct error *err)
 {
+    bool scouts = options.scouts && (!options.shard || options.shard->index == 1);
     AUTO(mutants_free) struct mutants drawn = { 0 };
     AUTO(lab_close) struct lab lab = { 0 };
     if (!mutants_draw(setup, &drawn, err) || !lab_open(&lab, setup, options, err)
@@ -22,10 +20,9 @@ static char *make_run(struct setup *setup, struct lab_options options, bool scou
 
 static bool run_eval(struct invocation *invocation, struct error *err)
 {
-    const char *named = invocation_value(invocation, "keep-in");
-    AUTO_FREE char *home = named && io_make_folders(named, err) ? realpath(named, NULL) : NULL;
-    if (named && !home)
-        return error_errno(err, "cannot keep runs in %s", named);
+    AUTO_FREE char *home = NULL;
+    if (!options_read_home(&home, invocation, err))
+        return false;
     AUTO(setup_free) struct setup setup = { .home = home };
     AUTO(scoring_free) struct scoring scoring = { 0 };
     AUTO(secret_key_free) struct secret_key *key = NULL;
@@ -39,8 +36,10 @@ static bool run_eval(struct invocation *invocation, struct error *err)
     scoring.adds_history = true;
     options.labels = &scoring.labels;
     options.key = key;
+    options.scouts = !invocation_has(invocation, "no-scouts");
+    options.shard = scoring.shard.count > 0 ? &scoring.shard : NULL;
 
-    char *run = make_run(&setup, options, !invocation_has(invocation, "no-scouts"), err);
+    char *run = make_run(&setup, options, err);
     if (!run)
         return false;
     AUTO(list_free) struct list paths = { 0 };
@@ -58,9 +57,10 @@ static const struct flag flags[] = {
     FLAG_LIVE,
     { "label", "KEY=VALUE", "Note a label in the run and its traces", 0 },
     { "sign", "KEYFILE", "Sign the manifest and the traces with this secret key", 0 },
-    { "keep-in", "DIR", "Keep runs/ and history.jsonl in DIR, not beside the evaluation", 0 },
+    { "shard", "I/N", "Try only the I-th of N shares of the mutants, for `merge` to join", 0 },
+    FLAG_KEEP_IN,
     FLAGS_BASELINE,
-    { "history", "FILE", "Add the run's figures to FILE, not to DIR/history.jsonl", 0 },
+    FLAG_HISTORY,
     FLAG_VERBOSE,
     { 0 },
 };

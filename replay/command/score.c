@@ -8,15 +8,23 @@ static bool run_score(struct invocation *invocation, struct error *err)
     AUTO(evaluation_free) struct evaluation evaluation = { 0 };
     AUTO(scoring_free) struct scoring scoring = { 0 };
     AUTO(list_free) struct list paths = { 0 };
-    return sources_load(invocation, &paths, &evaluation, &invocation->defects, err)
-        && scoring_start(&scoring, &evaluation, invocation, err)
-        && scoring_perform(&scoring, &paths, &invocation->status, err);
+    AUTO(portion_free) struct portion portion = { 0 };
+    if (!sources_load(invocation, &paths, &evaluation, &invocation->defects, err)
+        || !scoring_start(&scoring, &evaluation, invocation, err))
+        return false;
+    if (scoring.shard.count > 0) {
+        portion_take(&portion, &scoring.shard, &scoring.labels, &paths);
+        scoring.portion = &portion;
+    }
+    return scoring_perform(&scoring, scoring.portion ? &portion.paths : &paths, &invocation->status,
+                           err);
 }
 
 static const struct flag flags[] = {
     { "evaluation", "DIR", "Take the oracles from DIR/evaluation.json, not from the run", 0 },
     { "into", "DIR", "Keep the score in DIR, not in scores/ beside its source", 0 },
     { "label", "NAME|KEY=VALUE", "Note a label on the score", 0 },
+    { "shard", "I/N", "Score only the I-th of N shares of the sources, for `merge` to join", 0 },
     { "recheck", NULL, "Score afresh what is already scored under these rules", 0 },
     { "trust", NULL, "Let the evaluation's judge get its key and the answers, or run", 0 },
     FLAGS_BASELINE,

@@ -29,7 +29,11 @@ static struct course *add_arm(struct lab *lab, const char *id, enum arm_kind kin
         .kind = kind,
         .offline = kind != ARM_CLEAN && !lab->options.live && has_hosts(lab->setup),
     };
-    char *name = string_format("%03zu-%.*s", index, (int)NAME_BYTES, id);
+
+    /* The traces of all the shards come to lie in one folder. */
+    AUTO_FREE char *prefix =
+        run->shard.count > 0 ? string_format("s%zu-", run->shard.index) : string_copy("");
+    char *name = string_format("%s%03zu-%.*s", prefix, index, (int)NAME_BYTES, id);
     for (char *at = name; *at; at++)
         if (!isalnum((unsigned char)*at))
             *at = '-';
@@ -59,6 +63,21 @@ static void gather_flags(struct lab *lab)
     list_add(&lab->flags, "--quiet");
 }
 
+/* With the project and the evaluation, the last two settings decide which mutants are drawn. */
+static void describe_job(struct lab *lab)
+{
+    const struct setup *setup = lab->setup;
+    struct shard *shard = &lab->draft.run.shard;
+    struct digest evaluation = digest_of(buffer_span(&setup->text));
+    AUTO_FREE char *options = string_format("%zu %d %d %d %lld %lld", lab->options.trials,
+                                            lab->options.scouts, setup->trusted, lab->options.live,
+                                            (long long)setup->seed, (long long)setup->max_mutants);
+    shard_start(shard, lab->options.shard, lab->options.labels);
+    shard_note(shard, "evaluation", digest_chain(&evaluation, buffer_span(&setup->requirements)));
+    shard_note(shard, "project", lab->project.digest);
+    shard_note(shard, "options", digest_of(span_of(options)));
+}
+
 bool lab_open(struct lab *lab, struct setup *setup, struct lab_options options, struct error *err)
 {
     *lab = (struct lab){ .setup = setup, .options = options, .overlaps = options.jobs == 0 };
@@ -67,7 +86,8 @@ bool lab_open(struct lab *lab, struct setup *setup, struct lab_options options, 
     struct draft *draft = &lab->draft;
     if (!setup_check_runnable(setup, err) || !project_read(&lab->project, setup, err)
         || !pool_open(&lab->pool, err)
-        || !draft_open(draft, setup->home ? setup->home : setup->folder, setup->trusted, err)
+        || !draft_open_in(draft, setup->home ? setup->home : setup->folder,
+                          options.shard ? SHARDS_FOLDER : RUNS_FOLDER, setup->trusted, err)
         || !draft_add_file(draft, RUN_EVALUATION, buffer_span(&setup->text), err)
         || (setup->has_requirements
             && !draft_add_file(draft, RUN_REQUIREMENTS, buffer_span(&setup->requirements), err)))
@@ -77,8 +97,13 @@ bool lab_open(struct lab *lab, struct setup *setup, struct lab_options options, 
         && !draft_add_file(draft, STAMP_FILE, buffer_span(&stamp), err))
         return false;
     draft->run.project = lab->project.digest;
+    if (options.shard)
+        describe_job(lab);
     gather_flags(lab);
-    add_arm(lab, ARM_CLEAN_ID, ARM_CLEAN, options.trials);
+    AUTO_FREE char *id = options.shard && options.shard->index > 1
+        ? string_format(ARM_CLEAN_ID " in shard %zu", options.shard->index)
+        : string_copy(ARM_CLEAN_ID);
+    add_arm(lab, id, ARM_CLEAN, options.trials);
     return true;
 }
 
@@ -106,6 +131,8 @@ void lab_add_mutants(struct lab *lab, const struct mutants *mutants, enum arm_ki
     struct run *run = &lab->draft.run;
     for (size_t i = 0; i < mutants->count; i++) {
         const struct mutant *mutant = &mutants->items[i];
+        if (!shard_takes(&run->shard, run->shard.total++))
+            continue;
         add_arm(lab, mutant->id, kind, lab->options.trials)->mutant = mutant;
         struct arm *arm = &run->arms[run->arm_count - 1];
         arm->file = string_copy(mutant->file);

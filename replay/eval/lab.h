@@ -18,9 +18,11 @@ struct lab_options {
     size_t jobs;                  /* 0 for as many as there are cores. */
     size_t trials;                /* For the clean arm, and for each mutant. */
     bool live;                    /* Mutants and scouts get their hosts too. */
+    bool scouts;                  /* The job has them, though only its first shard runs them. */
     bool verbose;                 /* Shows what builds and servers print. */
     const struct list *labels;    /* May be NULL. */
     const struct secret_key *key; /* May be NULL. */
+    const struct shard *shard;    /* The part that it makes, with `labels`; NULL for the whole. */
 };
 
 /* What is left to do for one arm. */
@@ -50,7 +52,7 @@ struct lab {
 
 bool lab_open(struct lab *lab, struct setup *setup, struct lab_options options, struct error *err);
 
-/* The mutants must outlive the lab. */
+/* Of a shard, only its share is tried. The mutants must outlive the lab. */
 void lab_add_mutants(struct lab *lab, const struct mutants *mutants, enum arm_kind kind);
 
 /* `plan` is a JSON list of steps to take after the evaluation's own, which they may capture from.

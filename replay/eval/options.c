@@ -1,9 +1,17 @@
 #include "replay/eval/options.h"
 
+#include "common/io.h"
 #include "common/memory.h"
 #include "common/policy/keys.h"
 
 #define JOBS_MAX 256
+
+bool options_read_home(char **home, const struct invocation *invocation, struct error *err)
+{
+    const char *named = invocation_value(invocation, "keep-in");
+    return !named || (io_make_folders(named, err) && (*home = realpath(named, NULL)))
+        || error_errno(err, "cannot keep runs in %s", named);
+}
 
 bool options_load_setup(struct setup *setup, struct invocation *invocation, struct error *err)
 {

@@ -20,6 +20,18 @@
         "verbose", NULL, "Show what builds and servers print", 0                                   \
     }
 
+#define FLAG_KEEP_IN                                                                               \
+    {                                                                                              \
+        "keep-in", "DIR", "Keep runs/ and history.jsonl in DIR, not beside the evaluation", 0      \
+    }
+#define FLAG_HISTORY                                                                               \
+    {                                                                                              \
+        "history", "FILE", "Add the run's figures to FILE, not to DIR/history.jsonl", 0            \
+    }
+
+/* Makes the folder of --keep-in, and gives its real path. Without the flag, `home` stays NULL. */
+bool options_read_home(char **home, const struct invocation *invocation, struct error *err);
+
 /* Loads the evaluation that the first operand names, or that of the current folder. */
 bool options_load_setup(struct setup *setup, struct invocation *invocation, struct error *err);
 

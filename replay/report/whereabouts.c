@@ -1,7 +1,6 @@
 #include "replay/report/whereabouts.h"
 
 #include "common/memory.h"
-#include "common/path.h"
 #include "replay/score/store.h"
 #include "replay/store/catalog.h"
 
@@ -19,13 +18,11 @@ static char *read_id(const char *path)
 
 static void list_neighbours(struct neighbours *neighbours)
 {
-    AUTO_FREE char *parent = path_parent(neighbours->score);
-    AUTO(list_free) struct list home = { 0 };
+    AUTO_FREE char *home = store_home(neighbours->score);
     struct error unreadable;
     neighbours->listed = true;
-    list_take(&home, path_parent(parent));
-    if (strcmp(path_name(parent), SCORES_FOLDER) == 0)
-        catalog_gather(&home, NULL, &neighbours->paths, &unreadable);
+    if (home)
+        catalog_scan(home, false, &neighbours->paths, &unreadable);
     for (size_t i = 0; i < neighbours->paths.count; i++)
         list_take(&neighbours->ids, read_id(neighbours->paths.items[i]));
 }
@@ -64,19 +61,16 @@ static void find_trace(struct whereabouts *source, const struct card *card,
             consider(source, neighbours->paths.items[i], card);
 }
 
-/* A score of several runs lies in the first, and the others usually beside that. */
+/* A run that is not beside a stored score has the path of the run that holds the score. */
 static char *find_run(const struct card *card, const struct neighbours *neighbours)
 {
     AUTO_FREE char *id = json_copy_text(json_member(json_member(card->document.root, "run"), "id"));
-    if (!neighbours->score || !card->path || !id || strchr(id, '/') || id[0] == '.')
+    if (!neighbours->score || !card->path || !id)
         return card->path ? string_copy(card->path) : NULL;
     AUTO(run_free) struct run home = { 0 };
     struct error altered;
-    if (!run_open(&home, card->path, &altered) || strcmp(home.id, id) == 0)
-        return string_copy(card->path);
-    AUTO_FREE char *parent = path_parent(card->path);
-    AUTO_FREE char *sibling = path_join(parent, id);
-    return run_is_folder(sibling) ? take_string(&sibling) : NULL;
+    bool is_other = run_open(&home, card->path, &altered) && strcmp(home.id, id) != 0;
+    return is_other ? NULL : string_copy(card->path);
 }
 
 static void open_run(struct whereabouts *source, const struct card *card)

@@ -37,9 +37,11 @@ static void sweep(const char *runs)
     }
 }
 
-static bool find_runs(struct draft *draft, const char *name, bool trusted, struct error *err)
+/* Takes `runs` one folder down. */
+static bool enter(struct draft *draft, const char *name, bool trusted, struct error *err)
 {
-    AUTO_FREE char *path = path_join(draft->folder, name);
+    AUTO_FREE char *above = take_string(&draft->runs);
+    AUTO_FREE char *path = path_join(above ? above : draft->folder, name);
     draft->made_runs = mkdir(path, 0700) == 0;
     if ((!draft->made_runs && errno != EEXIST) || !(draft->runs = realpath(path, NULL))) {
         error_store_errno(err, "cannot make the folder %s", path);
@@ -51,29 +53,33 @@ static bool find_runs(struct draft *draft, const char *name, bool trusted, struc
     return error_advise(err, "Remove it. If you made it yourself, pass --trust.");
 }
 
-/* Of the same form as a trace's. */
-static char *new_id(struct span time)
+/* The id has the form of a trace's. */
+void draft_date(struct draft *draft, int64_t wall, const struct digest *origin)
 {
+    struct timestamp time = clock_format(wall);
     AUTO(buffer_free) struct buffer digits = { 0 };
-    for (size_t i = 0; i < time.size; i++)
-        if (!span_has(span_of("-:."), time.data[i]))
-            buffer_append_byte(&digits, time.data[i]);
-    return string_format("%s-%08x", buffer_string(&digits), randombytes_random());
+    for (const char *at = time.text; *at; at++)
+        if (!strchr("-:.", *at))
+            buffer_append_byte(&digits, *at);
+    string_replace(&draft->run.id,
+                   string_format("%s-%.8s", buffer_string(&digits), digest_format(origin).hex));
+    string_replace(&draft->run.time, string_copy(time.text));
 }
 
 bool draft_open_in(struct draft *draft, const char *folder, const char *name, bool trusted,
                    struct error *err)
 {
-    struct timestamp now = clock_format(clock_wall());
-    *draft = (struct draft){
-        .run = { .id = new_id(span_of(now.text)),
-                 .time = string_copy(now.text),
-                 .version = string_copy(BELLGLASS_VERSION) },
-        .folder = string_copy(folder),
-        .lock = -1,
-    };
-    if (!find_runs(draft, name, trusted, err))
-        return false;
+    struct digest chance;
+    randombytes_buf(&chance, sizeof(chance));
+    *draft = (struct draft){ .run = { .version = string_copy(BELLGLASS_VERSION) },
+                             .folder = string_copy(folder),
+                             .lock = -1 };
+    draft_date(draft, clock_wall(), &chance);
+    for (struct span part, rest = span_of(name); span_split(&rest, '/', &part);) {
+        AUTO_FREE char *step = span_copy(part);
+        if (!enter(draft, step, trusted, err))
+            return false;
+    }
 
     /* Another process must not sweep between this one's mkdir and its lock. */
     AUTO_CLOSE int turn = lock_folder(draft->runs, LOCK_EX);

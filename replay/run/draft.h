@@ -21,9 +21,12 @@ struct draft {
  */
 bool draft_open(struct draft *draft, const char *folder, bool trusted, struct error *err);
 
-/* The same with another name in place of runs. */
+/* The same with another name in place of runs, such as SHARDS_FOLDER. */
 bool draft_open_in(struct draft *draft, const char *folder, const char *name, bool trusted,
                    struct error *err);
+
+/* Gives it the time `wall`, and an id that follows from that and from `origin`. */
+void draft_date(struct draft *draft, int64_t wall, const struct digest *origin);
 
 bool draft_add_file(struct draft *draft, const char *name, struct span content, struct error *err);
 

@@ -71,9 +71,9 @@ void manifest_put_trial(struct json_writer *writer, const struct trial *trial)
     json_close_object(writer);
 }
 
-static void put_arm(struct json_writer *writer, const struct arm *arm)
+static void put_arm(struct json_writer *writer, const char *key, const struct arm *arm)
 {
-    json_open_object(writer, NULL);
+    json_open_object(writer, key);
     json_put_string(writer, "id", arm->id);
     json_put_string(writer, "kind", arm_kinds[arm->kind]);
     if (arm->file) {
@@ -84,11 +84,25 @@ static void put_arm(struct json_writer *writer, const struct arm *arm)
     if (arm->plan)
         json_put_source(writer, "plan", span_of(arm->plan));
     put_if_true(writer, "offline", arm->offline);
+    if (arm->control > 0)
+        json_put_integer(writer, "control", (int64_t)arm->control);
     json_open_array(writer, "trials");
     for (size_t i = 0; i < arm->trial_count; i++)
         manifest_put_trial(writer, &arm->trials[i]);
     json_close_array(writer);
     json_close_object(writer);
+}
+
+static void put_controls(struct json_writer *writer, const struct run *run)
+{
+    json_open_array(writer, "controls");
+    for (size_t i = 0; i < run->control_count; i++) {
+        json_open_object(writer, NULL);
+        json_put_string(writer, "time", run->controls[i].time);
+        put_arm(writer, "arm", &run->controls[i].arm);
+        json_close_object(writer);
+    }
+    json_close_array(writer);
 }
 
 void manifest_write(const struct run *run, struct buffer *out)
@@ -107,8 +121,15 @@ void manifest_write(const struct run *run, struct buffer *out)
     json_close_object(&writer);
     json_open_array(&writer, "arms");
     for (size_t i = 0; i < run->arm_count; i++)
-        put_arm(&writer, &run->arms[i]);
+        put_arm(&writer, NULL, &run->arms[i]);
     json_close_array(&writer);
+    if (run->control_count > 0)
+        put_controls(&writer, run);
+    if (run->shard.count > 0) {
+        json_open_object(&writer, "shard");
+        shard_put_members(&writer, &run->shard);
+        json_close_object(&writer);
+    }
     json_close_object(&writer);
     json_end_line(&writer);
 }
@@ -184,18 +205,20 @@ bool manifest_read_trial(struct trial *trial, const struct json *source)
     return state == TRIAL_RAN || trial->step_count == 0;
 }
 
-static bool read_arm(struct run *run, const struct json *source)
+static bool read_arm(struct arm *arm, const struct json *source, bool is_clean)
 {
     const struct json *trials = json_member(source, "trials");
     const struct json *plan = json_member(source, "plan");
-    struct arm *arm = ARRAY_PUSH(run->arms, run->arm_count);
+    int64_t control = 0;
     *arm = (struct arm){
         .kind = (enum arm_kind)read_choice(json_member(source, "kind"), arm_kinds, ARM_KINDS),
         .offline = json_is_true(json_member(source, "offline")),
     };
-    if (arm->kind == ARM_KINDS || (arm->kind == ARM_CLEAN) != (run->arm_count == 1)
+    if (arm->kind == ARM_KINDS || (arm->kind == ARM_CLEAN) != is_clean
+        || (json_member(source, "control") && !read_count(source, "control", &control))
         || !read_text(source, "id", &arm->id) || !json_is(trials, JSON_ARRAY))
         return false;
+    arm->control = (size_t)control;
     if ((arm->kind == ARM_DECLARED || arm->kind == ARM_AUTOMATIC)
         && !(read_text(source, "file", &arm->file) && read_count(source, "line", &arm->line)
              && read_text(source, "diff", &arm->diff)))
@@ -243,14 +266,29 @@ static bool read_labels(struct run *run, const struct json *labels)
     return true;
 }
 
+static bool read_arms(struct run *run, const struct json *arms, const struct json *controls)
+{
+    JSON_EACH (item, json_is(controls, JSON_ARRAY) ? controls : NULL) {
+        struct run_control *control = ARRAY_PUSH(run->controls, run->control_count);
+        *control = (struct run_control){ 0 };
+        if (run->control_count == SHARDS_MAX || !read_text(item, "time", &control->time)
+            || !read_arm(&control->arm, json_member(item, "arm"), true))
+            return false;
+    }
+    JSON_EACH (item, json_is(arms, JSON_ARRAY) ? arms : NULL) {
+        struct arm *arm = ARRAY_PUSH(run->arms, run->arm_count);
+        if (!read_arm(arm, item, run->arm_count == 1) || arm->control > run->control_count)
+            return false;
+    }
+    return true;
+}
+
 static bool read_run(struct run *run, const struct json *root)
 {
-    const struct json *arms = json_member(root, "arms");
-    JSON_EACH (arm, json_is(arms, JSON_ARRAY) ? arms : NULL)
-        if (!read_arm(run, arm))
-            return false;
-    return read_text(root, "id", &run->id) && read_text(root, "time", &run->time)
-        && read_text(root, "version", &run->version)
+    const struct json *shard = json_member(root, "shard");
+    return read_arms(run, json_member(root, "arms"), json_member(root, "controls"))
+        && (!shard || shard_read(&run->shard, shard)) && read_text(root, "id", &run->id)
+        && read_text(root, "time", &run->time) && read_text(root, "version", &run->version)
         && read_labels(run, json_member(root, "labels"))
         && read_digest(json_member(root, "project"), &run->project)
         && read_files(run, json_member(root, "files")) && manifest_link_traces(run)
@@ -293,12 +331,22 @@ static bool link_trial(const struct run *run, struct trial *trial, bool *taken)
     return true;
 }
 
+static bool link_arm(const struct run *run, struct arm *arm, bool *taken)
+{
+    for (size_t i = 0; i < arm->trial_count; i++)
+        if (!link_trial(run, &arm->trials[i], taken))
+            return false;
+    return true;
+}
+
 bool manifest_link_traces(struct run *run)
 {
     AUTO_FREE bool *taken = memory_new(run->file_count + 1, sizeof(*taken));
-    for (struct arm *arm = run->arms; arm < run->arms + run->arm_count; arm++)
-        for (size_t i = 0; i < arm->trial_count; i++)
-            if (!link_trial(run, &arm->trials[i], taken))
-                return false;
+    for (size_t i = 0; i < run->arm_count; i++)
+        if (!link_arm(run, &run->arms[i], taken))
+            return false;
+    for (size_t i = 0; i < run->control_count; i++)
+        if (!link_arm(run, &run->controls[i].arm, taken))
+            return false;
     return true;
 }

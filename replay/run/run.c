@@ -36,6 +36,16 @@ bool run_is_folder(const char *path)
     return signs > 1 || (signs == 1 && type_of(real, RUN_EVALUATION) && type_of(real, RUN_TRACES));
 }
 
+char *run_shard_home(const char *path)
+{
+    AUTO_FREE char *real = realpath(path, NULL);
+    AUTO_FREE char *parent = real ? path_parent(real) : NULL;
+    if (!parent || !span_ends_with(span_of(parent), "/" SHARDS_FOLDER))
+        return NULL;
+    AUTO_FREE char *runs = path_parent(parent);
+    return path_parent(runs);
+}
+
 static char *find_in(const char *folder, const char *name, struct error *err)
 {
     AUTO_FREE char *runs = path_join(folder, RUNS_FOLDER "/.");
@@ -211,5 +221,11 @@ void run_free(struct run *run)
     for (size_t i = 0; i < run->arm_count; i++)
         arm_free(&run->arms[i]);
     free(run->arms);
+    shard_free(&run->shard);
+    for (size_t i = 0; i < run->control_count; i++) {
+        free(run->controls[i].time);
+        arm_free(&run->controls[i].arm);
+    }
+    free(run->controls);
     *run = (struct run){ 0 };
 }

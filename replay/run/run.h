@@ -3,12 +3,14 @@
 
 #include "common/digest.h"
 #include "common/list.h"
+#include "replay/run/shard.h"
 
 #define RUN_FORMAT 1
 
 /* Beside evaluation.json. */
 #define RUNS_FOLDER "runs"
 #define LIFTS_FOLDER "lifts"
+#define SHARDS_FOLDER RUNS_FOLDER "/shards"
 
 /* Inside a run. */
 #define RUN_MANIFEST "manifest.json"
@@ -88,10 +90,18 @@ struct arm {
     char *file; /* These three are a mutant's. The path starts at `root`. */
     int64_t line;
     char *diff;
-    char *plan;   /* A scout's own steps, as a JSON list. */
-    bool offline; /* It went without hosts that the clean arm had. */
+    char *plan;     /* A scout's own steps, as a JSON list. */
+    bool offline;   /* It went without hosts that the clean arm had. */
+    size_t control; /* What a mutant is held against: 0 for the clean arm, or a control, from 1. */
     struct trial *trials;
     size_t trial_count;
+};
+
+/* In a merged run, the clean arm of a later shard. Answers may depend on a machine and its paths.
+ */
+struct run_control {
+    char *time;
+    struct arm arm;
 };
 
 struct run_file {
@@ -112,6 +122,9 @@ struct run {
     size_t file_count;
     struct arm *arms; /* The clean one is first, and there is no other of its kind. */
     size_t arm_count;
+    struct shard shard;
+    struct run_control *controls;
+    size_t control_count;
 };
 
 /* Whether a folder is a run, or what is left of one. */
@@ -129,6 +142,9 @@ bool run_open(struct run *run, const char *path, struct error *err);
 
 /* The same, but it accepts a lift too. */
 bool run_open_sealed(struct run *run, const char *path, struct error *err);
+
+/* For a run that lies in FOLDER/runs/shards, that FOLDER, for the caller to free; else NULL. */
+char *run_shard_home(const char *path);
 
 /* The path of one of its files, for the caller to free. */
 char *run_path(const struct run *run, const char *file);

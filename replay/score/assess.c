@@ -5,25 +5,36 @@
 #include "common/memory.h"
 #include "replay/gaps/gaps.h"
 #include "replay/mutate/answers.h"
+#include "replay/score/dossier.h"
 #include "replay/score/observation.h"
-#include "replay/score/probe.h"
+
+/* The trials of a clean arm, and what varies between them. */
+struct footing {
+    struct readings clean;
+    struct varying varying;
+};
 
 struct assessor {
     const struct scoring *scoring;
     const struct run *run;
     struct evaluation sealed;
-    struct readings clean;
-    struct varying varying;
-    struct buffer probes;
-    struct json_writer probe_writer;
+    struct footing own;
+    struct dossier *dossiers; /* One for each arm. */
 };
+
+static void footing_free(struct footing *footing)
+{
+    varying_free(&footing->varying);
+    readings_free(&footing->clean);
+}
 
 static void assessor_free(struct assessor *assessor)
 {
-    varying_free(&assessor->varying);
-    readings_free(&assessor->clean);
+    footing_free(&assessor->own);
     evaluation_free(&assessor->sealed);
-    buffer_free(&assessor->probes);
+    for (size_t i = 0; i < assessor->run->arm_count; i++)
+        dossier_free(&assessor->dossiers[i]);
+    free(assessor->dossiers);
 }
 
 size_t assess_trace_count(const struct run *run)
@@ -35,33 +46,6 @@ size_t assess_trace_count(const struct run *run)
     return count;
 }
 
-static void put_sheets(struct json_writer *writer, const struct readings *readings)
-{
-    AUTO(list_free) struct list known = { 0 };
-    for (size_t i = 0; i < readings->count; i++) {
-        const struct reading *reading = &readings->items[i];
-        if (reading->trial->state != TRIAL_RAN)
-            continue;
-        json_open_object(writer, NULL);
-        json_put_string(writer, "arm", readings->arm->id);
-        json_put_integer(writer, "trial", (int64_t)i + 1);
-        json_open_array(writer, "files");
-        for (size_t trace = 0; trace < reading->trial->trace_count; trace++)
-            json_put_string(writer, NULL, reading->trial->traces[trace].file);
-        json_close_array(writer);
-        sheet_put_members(writer, &reading->sheet, &known);
-        json_close_object(writer);
-    }
-}
-
-static void put_arm(struct json_writer *writer, struct assessor *assessor,
-                    const struct readings *readings)
-{
-    put_sheets(writer, readings);
-    probe_put(&assessor->probe_writer, &(struct control){ &assessor->clean, &assessor->varying },
-              readings, assessor->scoring->evaluation);
-}
-
 static bool take(struct readings *readings, const struct assessor *assessor, const struct arm *arm,
                  struct error *err)
 {
@@ -69,21 +53,81 @@ static bool take(struct readings *readings, const struct assessor *assessor, con
                          &assessor->sealed.steps, err);
 }
 
-/* One mutant at a time, so that memory does not grow with their number. */
-static bool put_arms(struct json_writer *writer, struct assessor *assessor, struct error *err)
+static bool take_footing(struct footing *footing, const struct assessor *assessor,
+                         const struct arm *arm, const char *time, struct error *err)
+{
+    if (!take(&footing->clean, assessor, arm, err))
+        return false;
+    clock_parse(span_of(time), &footing->varying.wall);
+    if (footing->clean.ran > 0)
+        varying_learn(&footing->varying, footing->clean.transcripts, footing->clean.ran,
+                      &assessor->scoring->evaluation->ignored);
+    return true;
+}
+
+static void weigh(struct dossier *dossier, const struct footing *footing,
+                  const struct readings *readings, const struct assessor *assessor,
+                  size_t first_trial)
+{
+    dossier_make(dossier, &(struct control){ &footing->clean, &footing->varying }, readings,
+                 assessor->scoring->evaluation, first_trial);
+}
+
+/* One mutant at a time, so that memory does not grow with their traces. */
+static bool weigh_mutants(struct assessor *assessor, const struct footing *footing, size_t control,
+                          struct error *err)
 {
     const struct run *run = assessor->run;
-    json_open_array(writer, "sheets");
-    put_arm(writer, assessor, &assessor->clean);
     for (size_t i = 1; i < run->arm_count; i++) {
         AUTO(readings_free) struct readings readings = { 0 };
-        if (run->arms[i].kind == ARM_SCOUT)
+        if (run->arms[i].kind == ARM_SCOUT || run->arms[i].control != control)
             continue;
         if (!take(&readings, assessor, &run->arms[i], err))
             return false;
-        put_arm(writer, assessor, &readings);
+        weigh(&assessor->dossiers[i], footing, &readings, assessor, 1);
     }
+    return true;
+}
+
+/*
+ * The controls of a merged run repeat its clean arm, and would multiply its counts. So one counts
+ * only where it shows something wrong that none before it did.
+ */
+static bool weigh_later_shards(struct assessor *assessor, struct error *err)
+{
+    const struct run *run = assessor->run;
+    AUTO(numbering_free) struct numbering doubts = { 0 };
+    size_t trials = assessor->own.clean.count;
+    if (run->control_count > 0)
+        dossier_note_doubts(assessor->dossiers, &doubts);
+    for (size_t i = 0; i < run->control_count; i++) {
+        AUTO(footing_free) struct footing footing = { 0 };
+        AUTO(dossier_free) struct dossier dossier = { 0 };
+        if (!take_footing(&footing, assessor, &run->controls[i].arm, run->controls[i].time, err)
+            || !weigh_mutants(assessor, &footing, i + 1, err))
+            return false;
+        weigh(&dossier, &footing, &footing.clean, assessor, trials + 1);
+        trials += footing.clean.count;
+        if (dossier_note_doubts(&dossier, &doubts))
+            dossier_append(assessor->dossiers, &dossier);
+    }
+    return true;
+}
+
+/* It leaves the list of probes open. */
+static bool put_arms(struct json_writer *writer, struct assessor *assessor, struct error *err)
+{
+    struct dossier *all = assessor->dossiers;
+    weigh(all, &assessor->own, &assessor->own.clean, assessor, 1);
+    if (!weigh_mutants(assessor, &assessor->own, 0, err) || !weigh_later_shards(assessor, err))
+        return false;
+    for (size_t i = 1; i < assessor->run->arm_count; i++)
+        dossier_append(all, &assessor->dossiers[i]);
+    json_open_array(writer, "sheets");
+    json_put_source(writer, NULL, buffer_span(&all->sheets));
     json_close_array(writer);
+    json_open_array(writer, "probes");
+    json_put_source(writer, NULL, buffer_span(&all->probes));
     return true;
 }
 
@@ -155,12 +199,12 @@ static void put_observations(struct json_writer *writer, const struct assessor *
 {
     struct sitting sittings[2];
     size_t count = 0;
-    for (size_t i = 0; i < assessor->clean.count && count < COUNT(sittings); i++) {
-        const struct reading *reading = &assessor->clean.items[i];
+    for (size_t i = 0; i < assessor->own.clean.count && count < COUNT(sittings); i++) {
+        const struct reading *reading = &assessor->own.clean.items[i];
         if (reading->transcript)
             sittings[count++] = (struct sitting){ reading->transcript, &reading->paths };
     }
-    observations_put(writer, "observations", sittings, count, &assessor->varying);
+    observations_put(writer, "observations", sittings, count, &assessor->own.varying);
 }
 
 /* What scouts saw after one plan says nothing of another. */
@@ -192,8 +236,9 @@ static bool put_gaps(struct json_writer *writer, struct assessor *assessor, stru
     if (!take_scouts(&scouts, &extended, assessor, err))
         return false;
     gaps_find(&gaps,
-              &(struct gap_evidence){ evaluation, assessor->clean.transcripts, assessor->clean.ran,
-                                      &assessor->varying, scouts.transcripts, scouts.ran });
+              &(struct gap_evidence){ evaluation, assessor->own.clean.transcripts,
+                                      assessor->own.clean.ran, &assessor->own.varying,
+                                      scouts.transcripts, scouts.ran });
     json_open_array(writer, "gaps");
     for (const struct gap *gap = gaps.items; gap < gaps.items + gaps.count; gap++) {
         json_open_object(writer, NULL);
@@ -214,6 +259,11 @@ static void put_identity(struct json_writer *writer, const struct run *run)
     json_put_string(writer, "id", run->id);
     json_put_string(writer, "time", run->time);
     json_put_string(writer, "project", digest_format(&run->project).named);
+    if (run->shard.count > 0) {
+        json_open_object(writer, "shard");
+        shard_put_members(writer, &run->shard);
+        json_close_object(writer);
+    }
     json_close_object(writer);
 }
 
@@ -228,22 +278,18 @@ static bool load_sealed(struct assessor *assessor, struct error *err)
 bool assess_run(struct json_writer *writer, const struct scoring *scoring, const struct run *run,
                 struct error *err)
 {
-    AUTO(assessor_free) struct assessor assessor = { .scoring = scoring, .run = run };
-    assessor.probe_writer.out = &assessor.probes;
-    if (!load_sealed(&assessor, err) || !take(&assessor.clean, &assessor, &run->arms[0], err))
+    AUTO(assessor_free)
+    struct assessor assessor = { scoring, run,
+                                 .dossiers = memory_new(run->arm_count, sizeof(struct dossier)) };
+    struct footing *own = &assessor.own;
+    if (!load_sealed(&assessor, err) || !take_footing(own, &assessor, run->arms, run->time, err))
         return false;
-    clock_parse(span_of(run->time), &assessor.varying.wall);
-    if (assessor.clean.ran > 0)
-        varying_learn(&assessor.varying, assessor.clean.transcripts, assessor.clean.ran,
-                      &scoring->evaluation->ignored);
     put_identity(writer, run);
     if (!put_arms(writer, &assessor, err))
         return false;
-    json_open_array(writer, "probes");
-    json_put_source(writer, NULL, buffer_span(&assessor.probes));
-    finish_probes(writer, scoring, assessor.clean.ran > 0 ? assessor.clean.transcripts : NULL,
-                  &assessor.varying);
-    if (assessor.clean.ran == 0)
+    finish_probes(writer, scoring, own->clean.ran > 0 ? own->clean.transcripts : NULL,
+                  &own->varying);
+    if (own->clean.ran == 0)
         return true;
     put_observations(writer, &assessor);
     return put_gaps(writer, &assessor, err);

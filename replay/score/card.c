@@ -119,6 +119,11 @@ bool card_is_at_hand(const struct card *card)
         && memcmp(&now.digest, &card->digest, sizeof(now.digest)) == 0;
 }
 
+const struct json *card_shard(const struct card *card)
+{
+    return json_member(json_member(card->document.root, "run"), "shard");
+}
+
 bool card_is_provisional(const struct card *card)
 {
     return json_member(card->document.root, "provisional") != NULL;

@@ -11,6 +11,7 @@ struct card {
     char *path; /* Of the trace or the run; NULL where that is not known. */
     bool is_run;
     char *problem; /* Why it is unscorable, and has no document; or NULL. */
+    bool is_hole;  /* It stands for the shards that its problem names as missing. */
     struct digest digest;
     struct document document;
     size_t trace_count;
@@ -29,6 +30,9 @@ void cards_finish(struct card *cards, size_t count, const struct scoring *scorin
 
 /* Whether its source is at `path`, and still has the bytes that were scored. It reads them all. */
 bool card_is_at_hand(const struct card *card);
+
+/* The `shard` of its run, or NULL. */
+const struct json *card_shard(const struct card *card);
 
 /* Whether it lacks an opinion that the judge may yet give. Such a card is never reused. */
 bool card_is_provisional(const struct card *card);

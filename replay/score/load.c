@@ -19,11 +19,13 @@ static bool refuse(const struct score *score, const char *problem, struct error 
     return error_advise(err, "Make it again with `bellglass score`.");
 }
 
-/* The folder that holds its scores/, or NULL. */
-static char *home_of(const struct score *score)
+/* A score of several runs lies in the first, and the others usually beside that. */
+static char *locate_run(const struct card *card, const char *home)
 {
-    AUTO_FREE char *parent = path_parent(score->path);
-    return strcmp(path_name(parent), SCORES_FOLDER) == 0 ? path_parent(parent) : NULL;
+    AUTO_FREE char *id = json_copy_text(json_member(json_member(card->document.root, "run"), "id"));
+    AUTO_FREE char *parent = path_parent(home);
+    AUTO_FREE char *sibling = id && !strchr(id, '/') && id[0] != '.' ? path_join(parent, id) : NULL;
+    return sibling && run_is_folder(sibling) ? take_string(&sibling) : string_copy(home);
 }
 
 /* A trace is found only under the name that it was recorded with. */
@@ -34,7 +36,7 @@ static void locate(struct card *card, const char *home)
     JSON_EACH (sheet, sheets)
         card->trace_count += json_count(json_member(sheet, "traces"));
     if (home && card->is_run && run_is_folder(home))
-        card->path = string_copy(home);
+        card->path = locate_run(card, home);
     AUTO_FREE char *id = json_copy_text(json_first(json_member(json_first(sheets), "traces")));
     if (!home || card->is_run || !id || strchr(id, '/'))
         return;
@@ -46,7 +48,7 @@ static void locate(struct card *card, const char *home)
 static bool load_cards(struct score *score, const struct store *store, struct error *err)
 {
     const struct json *digests = json_member(score->head.root, "cards");
-    AUTO_FREE char *home = home_of(score);
+    AUTO_FREE char *home = store_home(score->path);
     AUTO(buffer_free) struct buffer scratch = { 0 };
     size_t bytes = 0;
     score->cards = memory_new(json_count(digests), sizeof(struct card));
@@ -78,6 +80,7 @@ static bool conclude(struct score *score, const struct store *store, struct erro
                            &score->tally.fail_on))
         return refuse(score, "has a ruleset that was altered", err);
     score->tally.judge = ruleset_judge(&score->ruleset);
+    score->tally.is_partial = json_member(score->head.root, "shard") != NULL;
     if (!load_cards(score, store, err))
         return false;
     AUTO(json_reader_free) struct json_reader reader = { 0 };

@@ -6,17 +6,6 @@
 #include "replay/score/sources.h"
 #include "replay/score/store.h"
 
-static void recall_mutation(struct scoring *scoring, const struct json *mutate)
-{
-    int64_t most, seed;
-    if (!json_to_integer(json_member(mutate, "maxMutants"), &most) || most < 0
-        || !json_to_integer(json_member(mutate, "seed"), &seed))
-        return;
-    scoring->mutates = true;
-    scoring->max_mutants = size_min((size_t)most, SCORING_MUTANTS_MAX);
-    scoring->seed = (uint64_t)seed;
-}
-
 /*
  * What `eval --mutate --fail-on low` has just said of a run must not vanish from its explanation,
  * report or baseline. The stored options may be a stranger's, so only stricter ones are taken.
@@ -38,7 +27,7 @@ static void recall_options(struct scoring *scoring, const char *run,
     if (!invocation_has(invocation, "min-strength") && floor > scoring->min_strength && floor <= 1)
         scoring->min_strength = floor;
     if (!scoring->mutates)
-        recall_mutation(scoring, json_member(settings, "mutate"));
+        scoring_adopt_mutation(scoring, json_member(settings, "mutate"));
 }
 
 bool score_afresh(struct score *score, const struct invocation *invocation, struct defects *defects,
@@ -78,5 +67,8 @@ bool score_require_valid(const struct score *score, const char *name, struct err
         return true;
     AUTO_FREE char *summary = json_copy_text(json_member(score->head.root, "summary"));
     error_store(err, ERROR_INVALID, "%s is INVALID: %s", name, summary ? summary : "");
-    return error_advise(err, "`bellglass explain` gives the causes.");
+    return error_advise(err, "%s",
+                        tally_is_sound_part(&score->tally)
+                            ? tally_recovery(&score->tally)
+                            : "`bellglass explain` gives the causes.");
 }

@@ -1,4 +1,4 @@
-/* The end of `score` and `eval`: the score, its baseline and its line in the history. */
+/* The end of `score`, `eval` and `merge`: the score, its baseline and its line in the history. */
 #include "common/cli/main.h"
 #include "common/io.h"
 #include "common/json/members.h"
@@ -85,7 +85,7 @@ static void print(const struct score *score, const struct json *comparison,
 }
 
 /* A verdict may have taken hours, so it is printed even if the history or the baseline fails. */
-static int conclude(const struct score *score, const struct scoring *scoring)
+int scoring_conclude(const struct scoring *scoring, const struct score *score)
 {
     AUTO(document_free) struct document comparison = { 0 };
     AUTO_FREE char *home = baseline_home(score);
@@ -95,6 +95,8 @@ static int conclude(const struct score *score, const struct scoring *scoring)
     print(score, comparison.root, noted && compared ? NULL : &trouble, scoring->as_json);
     if (!noted || !compared)
         return main_fail(&trouble, (char *[]){ NULL });
+    if (scoring->shard.count > 0 && tally_is_sound_part(&score->tally))
+        return tally_has_failure(&score->tally) ? EXIT_GATE_FAILED : EXIT_DONE;
     if (comparison.root && comparison_regressed(comparison.root))
         return EXIT_GATE_FAILED;
     return (int)verdict_status(score->verdict, scoring->strict);
@@ -106,6 +108,6 @@ bool scoring_perform(const struct scoring *scoring, const struct list *paths, in
     AUTO(score_free) struct score score = { 0 };
     if (!score_make(&score, scoring, paths, err))
         return false;
-    *status = conclude(&score, scoring);
+    *status = scoring_conclude(scoring, &score);
     return true;
 }

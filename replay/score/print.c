@@ -128,6 +128,8 @@ static void append_card(struct buffer *out, const struct score *score, const str
     const struct json *root = card->document.root;
     AUTO_FREE char *name =
         card_trace_path(card, card->is_run ? NULL : json_first(json_member(root, "sheets")), NULL);
+    if (card->is_hole)
+        return;
     text_append_safe(out, span_of(name));
     buffer_append_byte(out, '\n');
     if (card->problem)
@@ -196,16 +198,29 @@ static void append_keeping(struct buffer *out, const struct score *score)
     buffer_append_byte(out, '\n');
 }
 
-void score_append_verdict(struct buffer *out, const struct score *score)
+/* Nothing is wrong with a shard, so people are not told that it is INVALID. */
+static void append_label(struct buffer *out, const struct score *score)
 {
     static const enum tone tones[] = { TONE_GOOD, TONE_DOUBT, TONE_BAD, TONE_BAD };
 
+    AUTO(shard_free) struct shard shard = { 0 };
+    if (!tally_is_sound_part(&score->tally)
+        || !shard_read(&shard, json_member(score->head.root, "shard"))) {
+        output_append_toned(out, tones[score->verdict], verdict_name(score->verdict));
+        return;
+    }
+    AUTO_FREE char *label = string_format("SHARD %zu/%zu", shard.index, shard.count);
+    output_append_toned(out, tally_has_failure(&score->tally) ? TONE_BAD : TONE_DOUBT, label);
+}
+
+void score_append_verdict(struct buffer *out, const struct score *score)
+{
     append_strength(out, score);
     repeats_append(out, json_member(score->head.root, "passK"));
     if (score->tally.judged)
         stamp_append_status(out, json_member(score->head.root, "judgeStatus"));
     append_keeping(out, score);
-    output_append_toned(out, tones[score->verdict], verdict_name(score->verdict));
+    append_label(out, score);
     buffer_append_string(out, ": ");
     output_append_value(out, json_member(score->head.root, "summary"), 1024);
     buffer_append_byte(out, '\n');

@@ -1,7 +1,6 @@
 #include "replay/score/score.h"
 
 #include "common/memory.h"
-#include "common/path.h"
 #include "common/text.h"
 #include "replay/score/cards.h"
 #include "replay/score/repeats.h"
@@ -10,6 +9,8 @@
 #include "replay/stats/interval.h"
 
 #include <stdio.h>
+
+#define NOT_KEPT "The score is not kept; name a folder for it with --into DIR."
 
 static void put_strength(struct json_writer *writer, const struct tally *tally, double floor)
 {
@@ -28,14 +29,14 @@ static void put_strength(struct json_writer *writer, const struct tally *tally, 
 }
 
 /* These decide nothing, so they are outside the hash and the cards. */
-static void put_notes(struct json_writer *writer, const struct scoring *scoring,
-                      const struct json *labels)
+static void put_notes(struct json_writer *writer, const struct evaluation *evaluation,
+                      const struct score *model)
 {
-    const struct evaluation *evaluation = scoring->evaluation;
-    if (scoring->labels.count == 0 && json_is(labels, JSON_OBJECT))
-        json_put_value(writer, "labels", labels);
-    else
-        json_put_pairs(writer, "labels", &scoring->labels);
+    if (model) {
+        json_put_value(writer, "descriptions", json_member(model->head.root, "descriptions"));
+        json_put_value(writer, "waivers", json_member(model->head.root, "waivers"));
+        return;
+    }
     json_open_object(writer, "descriptions");
     for (size_t i = 0; i < evaluation->oracle_count; i++) {
         const struct json *description = json_member(evaluation->oracles[i].source, "description");
@@ -74,9 +75,36 @@ static const struct json *recall_labels(const struct score *score, const struct 
         : NULL;
 }
 
-static void make_head(struct score *score, const struct scoring *scoring, const struct store *store)
+static void put_labels(struct json_writer *writer, const struct score *score,
+                       const struct scoring *scoring, const struct store *store)
 {
     AUTO(document_free) struct document last = { 0 };
+    const struct json *labels =
+        scoring->labels.count > 0 || scoring->portion ? NULL : recall_labels(score, store, &last);
+    if (json_is(labels, JSON_OBJECT))
+        json_put_value(writer, "labels", labels);
+    else
+        json_put_pairs(writer, "labels", &scoring->labels);
+}
+
+static void put_shards(struct json_writer *writer, const struct score *score,
+                       const struct portion *portion)
+{
+    if (portion)
+        portion_put(writer, portion);
+    else if (score->card_count == 1 && card_shard(score->cards))
+        json_put_value(writer, "shard", card_shard(score->cards));
+    if (score->missing_count == 0)
+        return;
+    json_open_array(writer, "missingShards");
+    for (size_t i = 0; i < score->missing_count; i++)
+        json_put_integer(writer, NULL, (int64_t)score->missing[i]);
+    json_close_array(writer);
+}
+
+static void make_head(struct score *score, const struct scoring *scoring, const struct store *store,
+                      const struct score *model)
+{
     const struct tally *tally = &score->tally;
     struct digest hash = ruleset_hash(&score->ruleset);
     AUTO(buffer_free) struct buffer summary = { 0 };
@@ -97,7 +125,9 @@ static void make_head(struct score *score, const struct scoring *scoring, const 
     put_strength(&writer, tally, scoring->min_strength);
     repeats_put(&writer, score->cards, score->card_count);
     json_put_source(&writer, "judgeStatus", tally_judge_status(tally));
-    put_notes(&writer, scoring, recall_labels(score, store, &last));
+    put_labels(&writer, score, scoring, store);
+    put_notes(&writer, scoring->evaluation, model);
+    put_shards(&writer, score, scoring->portion);
     put_sources(&writer, "cards", score);
     json_close_object(&writer);
     json_end_line(&writer);
@@ -109,9 +139,9 @@ static char *home_of(const struct score *score)
 {
     for (size_t i = 0; i < score->card_count; i++) {
         const struct card *card = &score->cards[i];
-        AUTO_FREE char *real = card->problem ? NULL : realpath(card->path, NULL);
-        if (real)
-            return card->is_run ? take_string(&real) : path_parent(real);
+        char *home = card->problem ? NULL : store_home_of(card->path);
+        if (home)
+            return home;
     }
     return NULL;
 }
@@ -123,26 +153,27 @@ static void warn(const char *problem, const char *consequence)
     fprintf(stderr, "bellglass: %s. %s\n", buffer_string(&text), consequence);
 }
 
-/* An archive that cannot be written is still scored, unless a place was asked for by name. */
+/* An archive that cannot be written is still scored, unless a place was named or a merge needs it.
+ */
 static bool excuse_store(struct store *store, const struct scoring *scoring, struct error *err)
 {
-    if (scoring->into)
+    if (scoring->into || scoring->shard.count > 0)
         return false;
-    warn(err->message, "The score is not kept; name a folder for it with --into DIR.");
+    warn(err->message, NOT_KEPT);
     close_fd(&store->fd);
     return true;
 }
 
 static bool open_store(struct score *score, struct store *store, const struct scoring *scoring,
-                       struct error *err)
+                       const char *home, struct error *err)
 {
-    AUTO_FREE char *home = home_of(score);
+    const struct shard *shard = scoring->portion ? &scoring->portion->shard : &(struct shard){ 0 };
     AUTO(document_free) struct document last = { 0 };
-    if (!home || scoring->transient)
+    if ((!home && !scoring->into) || scoring->transient)
         return true;
-    if (store_last_ruleset(home, &last))
+    if (home && store_last_ruleset(home, &last))
         ruleset_list_changes(last.root, score->ruleset.root, &score->rules_changed);
-    if (!store_open(store, home, scoring->into, &score->ruleset, err))
+    if (!store_open(store, home, scoring->into, &score->ruleset, shard, err))
         return excuse_store(store, scoring, err);
     if (store->damaged)
         warn("the stored verdicts were altered or damaged", "They are made again.");
@@ -159,6 +190,27 @@ static void warn_of_expiry(const struct waivers *waivers)
     }
 }
 
+/* From the cards to the verdict, and into the store. */
+static bool settle(struct score *score, struct store *store, const struct scoring *scoring,
+                   const struct score *model, struct error *err)
+{
+    score->tally =
+        (struct tally){ .fail_on = scoring->fail_on,
+                        .judge = ruleset_judge(&score->ruleset),
+                        .is_partial = scoring->portion && scoring->portion->shard.total > 0 };
+    for (size_t i = 0; i < score->card_count; i++)
+        tally_add(&score->tally, &score->cards[i]);
+    score->verdict = tally_verdict(&score->tally, scoring->min_strength);
+    make_head(score, scoring, store, model);
+
+    if (store->fd < 0)
+        return true;
+    if (!store_save(store, score->cards, score->card_count, buffer_span(&score->head.text), err))
+        return excuse_store(store, scoring, err);
+    score->path = realpath(store->path, NULL);
+    return true;
+}
+
 bool score_make(struct score *score, const struct scoring *scoring, const struct list *paths,
                 struct error *err)
 {
@@ -169,23 +221,26 @@ bool score_make(struct score *score, const struct scoring *scoring, const struct
     cards_identify(score->cards, paths);
 
     AUTO(store_close) struct store store = { .fd = -1 };
-    if (!open_store(score, &store, scoring, err))
+    AUTO_FREE char *home = home_of(score);
+    if (!open_store(score, &store, scoring, scoring->portion ? scoring->portion->home : home, err))
         return false;
     cards_make(score->cards, score->card_count, scoring, &store);
     cards_finish(score->cards, score->card_count, scoring);
-    score->tally =
-        (struct tally){ .fail_on = scoring->fail_on, .judge = ruleset_judge(&score->ruleset) };
-    for (size_t i = 0; i < score->card_count; i++)
-        tally_add(&score->tally, &score->cards[i]);
-    score->verdict = tally_verdict(&score->tally, scoring->min_strength);
-    make_head(score, scoring, &store);
+    return settle(score, &store, scoring, NULL, err);
+}
 
-    if (store.fd < 0)
-        return true;
-    if (!store_save(&store, score->cards, score->card_count, buffer_span(&score->head.text), err))
-        return excuse_store(&store, scoring, err);
-    score->path = realpath(store.path, NULL);
-    return true;
+bool score_assemble(struct score *score, const struct scoring *scoring, const struct score *model,
+                    const char *home, struct error *err)
+{
+    buffer_append(&score->ruleset.text, buffer_span(&model->ruleset.text));
+    score->ruleset.reader.wrapped = true;
+    document_parse(&score->ruleset);
+    if (!home && !scoring->into && score->missing_count == 0)
+        warn("the shards lie in no scores/ folder", NOT_KEPT);
+
+    AUTO(store_close) struct store store = { .fd = -1 };
+    return open_store(score, &store, scoring, home, err)
+        && settle(score, &store, scoring, model, err);
 }
 
 void score_free(struct score *score)
@@ -194,6 +249,7 @@ void score_free(struct score *score)
         card_free(&score->cards[i]);
     free(score->cards);
     free(score->path);
+    free(score->missing);
     document_free(&score->ruleset);
     document_free(&score->head);
     list_free(&score->rules_changed);

@@ -60,6 +60,8 @@ static bool read_flag(struct scoring *scoring, struct given_flag given, struct e
         return read_floor(scoring, given.value, err);
     if (span_is(name, "label"))
         return read_label(scoring, given.value, err);
+    if (span_is(name, "shard"))
+        return shard_parse(&scoring->shard, given.value, err);
     if (!span_is(name, "seed") && !span_is(name, "max-mutants"))
         return true;
     if (!span_to_count(span_of(given.value), &number))
@@ -68,6 +70,19 @@ static bool read_flag(struct scoring *scoring, struct given_flag given, struct e
         scoring->seed = (uint64_t)number;
     else
         scoring->max_mutants = size_min((size_t)number, SCORING_MUTANTS_MAX);
+    return true;
+}
+
+/* A gate that a shard took and passed over would seem to have held. */
+static bool check_shard(const struct invocation *invocation, struct error *err)
+{
+    static const char *const of_the_whole[] = { "strict", "baseline", "history" };
+
+    for (size_t i = 0; i < COUNT(of_the_whole); i++)
+        if (invocation_has(invocation, of_the_whole[i])) {
+            error_store(err, ERROR_USAGE, "--%s needs the whole job, not a shard", of_the_whole[i]);
+            return error_advise(err, "Give it to `bellglass merge` instead.");
+        }
     return true;
 }
 
@@ -92,7 +107,35 @@ bool scoring_start(struct scoring *scoring, const struct evaluation *evaluation,
     for (size_t i = 0; i < invocation->flag_count; i++)
         if (!read_flag(scoring, invocation->flags[i], err))
             return false;
-    return true;
+    return scoring->shard.count == 0 || check_shard(invocation, err);
+}
+
+void scoring_adopt_mutation(struct scoring *scoring, const struct json *mutate)
+{
+    int64_t most, seed;
+    if (!json_to_integer(json_member(mutate, "maxMutants"), &most) || most < 0
+        || !json_to_integer(json_member(mutate, "seed"), &seed))
+        return;
+    scoring->mutates = true;
+    scoring->max_mutants = size_min((size_t)most, SCORING_MUTANTS_MAX);
+    scoring->seed = (uint64_t)seed;
+}
+
+void scoring_adopt(struct scoring *scoring, const struct json *ruleset, const struct json *labels)
+{
+    const struct json *settings = json_member(ruleset, "settings");
+    AUTO(buffer_free) struct buffer scratch = { 0 };
+    severity_parse(json_text(json_member(settings, "failOn"), &scratch), &scoring->fail_on);
+    scoring->min_strength = json_to_double(json_member(settings, "minStrength"));
+    scoring_adopt_mutation(scoring, json_member(settings, "mutate"));
+    JSON_EACH (key, json_is(labels, JSON_OBJECT) ? labels : NULL) {
+        AUTO_FREE char *name = json_copy_text(key);
+        AUTO_FREE char *value = json_copy_text(json_value_of(key));
+        AUTO_FREE char *label = name && value ? string_format("%s=%s", name, value) : NULL;
+        struct error unfit;
+        if (label)
+            read_label(scoring, label, &unfit);
+    }
 }
 
 void scoring_free(struct scoring *scoring)

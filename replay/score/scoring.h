@@ -4,6 +4,7 @@
 
 #include "common/cli/command.h"
 #include "replay/oracle/evaluation.h"
+#include "replay/score/portion.h"
 
 #define SCORING_MUTANTS_MAX ((size_t)1000000)
 
@@ -16,6 +17,9 @@ struct scoring {
     bool mutates; /* Recorded answers. */
     size_t max_mutants;
     uint64_t seed;
+
+    struct shard shard;            /* What --shard asks for. */
+    const struct portion *portion; /* Where that has chosen the sources; else NULL. */
 
     const char *into; /* NULL for the usual folder. */
     struct list labels;
@@ -40,17 +44,23 @@ struct scoring {
 const struct flag *scoring_flag(size_t index);
 
 /*
- * Reads those, and also --into, --label, --recheck, --trust, --seed, --max-mutants, --history and
- * FLAGS_BASELINE where the command has them. `evaluation` must outlive it. Call scoring_free either
- * way.
+ * Reads those, and also --into, --label, --recheck, --trust, --seed, --max-mutants, --history,
+ * --shard and FLAGS_BASELINE where the command has them. `evaluation` must outlive it. Call
+ * scoring_free either way.
  */
 bool scoring_start(struct scoring *scoring, const struct evaluation *evaluation,
                    const struct invocation *invocation, struct error *err);
 void scoring_free(struct scoring *scoring);
 
-/*
- * Scores traces and runs by their paths, stores the score, compares it with its baseline, prints
- * both, and sets the exit status.
- */
+/* These take the options that a stored score was made with: all, or only those of --mutate. */
+void scoring_adopt(struct scoring *scoring, const struct json *ruleset, const struct json *labels);
+void scoring_adopt_mutation(struct scoring *scoring, const struct json *mutate);
+
+struct score;
+
+/* Adds a score to the history, compares it with its baseline, prints both, and gives the status. */
+int scoring_conclude(const struct scoring *scoring, const struct score *score);
+
+/* Scores traces and runs by their paths, stores the score, and concludes. */
 bool scoring_perform(const struct scoring *scoring, const struct list *paths, int *status,
                      struct error *err);

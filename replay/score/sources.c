@@ -32,11 +32,22 @@ static void add_once(struct gathering *gathering, const char *path)
         free(key);
 }
 
+/* The run that `merge` made of some shards stands for them. */
+static void add_run(struct gathering *gathering, const char *run)
+{
+    AUTO_FREE char *home = run_shard_home(run);
+    if (!home)
+        add_once(gathering, run);
+}
+
 /* A mutant's trace must not be taken for the server's own, so its run stands in for it. */
 static void add_found(struct gathering *gathering, const char *trace)
 {
     AUTO_FREE char *run = results_run_of(trace);
-    add_once(gathering, run ? run : trace);
+    if (run)
+        add_run(gathering, run);
+    else
+        add_once(gathering, trace);
 }
 
 static bool add_folder(struct gathering *gathering, const char *name, struct error *err)
@@ -58,7 +69,7 @@ static bool add_folder(struct gathering *gathering, const char *name, struct err
     AUTO(list_free) struct list scores = { 0 };
     results_find(name, &runs, &scores);
     for (size_t i = 0; i < runs.count; i++)
-        add_once(gathering, runs.items[i]);
+        add_run(gathering, runs.items[i]);
     return true;
 }
 

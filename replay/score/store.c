@@ -14,6 +14,8 @@
 /* Only the holder of the lock writes it, so one name will do, and a kill leaves no litter. */
 #define DRAFT ".draft"
 
+#define SHARD_INFIX ".shard-"
+
 /* Each line of the cards is {"digest":"blake2b256:HEX","card":CARD}; the last is {"checksum":…}. */
 #define LINE_START "{\"digest\":\""
 #define LINE_MIDDLE "\",\"card\":"
@@ -94,12 +96,12 @@ static int enter(int parent, const char *name)
     return openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC | O_NOFOLLOW);
 }
 
-static bool open_usual(struct store *store, const char *folder, const char *hash, struct error *err)
+static bool open_usual(struct store *store, const char *folder, const char *name, struct error *err)
 {
     AUTO_FREE char *scores = path_join(folder, SCORES_FOLDER);
-    store->path = path_join(scores, hash);
+    store->path = path_join(scores, name);
     AUTO_CLOSE int parent = enter(AT_FDCWD, scores);
-    store->fd = parent < 0 ? -1 : enter(parent, hash);
+    store->fd = parent < 0 ? -1 : enter(parent, name);
     if (store->fd >= 0)
         return true;
     error_store_errno(err, "cannot keep the score in %s", scores);
@@ -138,12 +140,40 @@ static bool refuse_into(const struct store *store, bool is_score, struct error *
     return error_advise(err, "Name a new or empty folder with --into. Nothing was changed.");
 }
 
-bool store_open(struct store *store, const char *folder, const char *into,
-                const struct document *ruleset, struct error *err)
+/* Shards that were all given one --into would replace each other's heads. */
+static bool check_tenant(const struct store *store, const struct shard *shard, struct error *err)
+{
+    AUTO(document_free) struct document head = { 0 };
+    AUTO(shard_free) struct shard held = { 0 };
+    if (!store_peek(store->path, &head))
+        return true;
+    const struct json *tenant = json_member(head.root, "shard");
+    if (json_member(tenant, "places"))
+        shard_read(&held, tenant);
+    if (held.index == shard->index && held.count == shard->count)
+        return true;
+    AUTO_FREE char *what = held.count == 0
+        ? string_copy("a whole job")
+        : string_format("shard %zu of %zu", held.index, held.count);
+    error_store(err, ERROR_USAGE, "%s holds the score of %s", store->path, what);
+    return error_advise(err, "Give each shard, and their merge, a folder of its own with --into.");
+}
+
+static char *usual_name(const struct document *ruleset, const struct shard *shard)
 {
     struct digest hash = ruleset_hash(ruleset);
+    struct digest_text text = digest_format(&hash);
+    return shard->count == 0
+        ? string_copy(text.hex)
+        : string_format("%s" SHARD_INFIX "%zu-of-%zu", text.hex, shard->index, shard->count);
+}
+
+bool store_open(struct store *store, const char *folder, const char *into,
+                const struct document *ruleset, const struct shard *shard, struct error *err)
+{
+    AUTO_FREE char *name = usual_name(ruleset, shard);
     if (into ? !io_make_folders(into, err) || !open_named(store, into, err)
-             : !open_usual(store, folder, digest_format(&hash).hex, err))
+             : !open_usual(store, folder, name, err))
         return false;
     if (TEMP_FAILURE_RETRY(flock(store->fd, LOCK_EX)) < 0)
         return error_errno(err, "cannot lock %s", store->path);
@@ -152,7 +182,7 @@ bool store_open(struct store *store, const char *folder, const char *into,
     bool is_score = read_at(store->fd, SCORE_RULESET, &held);
     if (is_score && span_equals(buffer_span(&held), buffer_span(&ruleset->text))) {
         read_cards(store);
-        return true;
+        return !into || check_tenant(store, shard, err);
     }
     if (into && !is_empty(store->path))
         return refuse_into(store, is_score, err);
@@ -160,6 +190,26 @@ bool store_open(struct store *store, const char *folder, const char *into,
     /* Cards under an altered ruleset must not outlast its repair. */
     unlinkat(store->fd, SCORE_CARDS, 0);
     return write_at(store, SCORE_RULESET, buffer_span(&ruleset->text), err);
+}
+
+char *store_home_of(const char *source)
+{
+    AUTO_FREE char *real = realpath(source, NULL);
+    return !real || path_is_folder(real) ? take_string(&real) : path_parent(real);
+}
+
+char *store_home(const char *score)
+{
+    AUTO_FREE char *parent = path_parent(score);
+    return strcmp(path_name(parent), SCORES_FOLDER) == 0 ? path_parent(parent) : NULL;
+}
+
+bool store_peek(const char *score, struct document *head)
+{
+    AUTO(store_close) struct store store = { .fd = -1 };
+    struct error unreadable;
+    return open_named(&store, score, &unreadable)
+        && store_load(&store, SCORE_HEAD, head, &unreadable);
 }
 
 bool store_visit(struct store *store, const char *path, struct error *err)
@@ -249,7 +299,7 @@ bool store_last_ruleset(const char *folder, struct document *ruleset)
     struct timespec last_time = { 0 };
     for (const struct dirent *entry; listing && (entry = readdir(listing));) {
         struct stat status;
-        if (entry->d_name[0] != '.'
+        if (entry->d_name[0] != '.' && !strstr(entry->d_name, SHARD_INFIX)
             && fstatat(dirfd(listing), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0
             && S_ISDIR(status.st_mode) && is_later(status.st_mtim, last_time)) {
             last_time = status.st_mtim;

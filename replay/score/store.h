@@ -26,11 +26,20 @@ struct store {
 };
 
 /*
- * Makes or opens `folder`/scores/HASH, or `into`, and waits for its turn. Refuses an `into` that
- * holds anything but a score under the same ruleset.
+ * Makes or opens `folder`/scores/HASH, or `into`, and waits for its turn. Each shard has a folder
+ * of its own. Refuses an `into` that holds anything but a score of the same ruleset and shard.
  */
 bool store_open(struct store *store, const char *folder, const char *into,
-                const struct document *ruleset, struct error *err);
+                const struct document *ruleset, const struct shard *shard, struct error *err);
+
+/* The folder whose scores/ is the usual place for a source's score; NULL if there is no source. */
+char *store_home_of(const char *source);
+
+/* The folder whose scores/ holds this score, or NULL. */
+char *store_home(const char *score);
+
+/* Loads a score's head, and checks nothing. */
+bool store_peek(const char *score, struct document *head);
 
 /* Opens a score only to read it. */
 bool store_visit(struct store *store, const char *path, struct error *err);

@@ -82,8 +82,10 @@ void tally_add(struct tally *tally, const struct card *card)
 {
     const struct json *root = card->document.root;
     tally->traces += card->trace_count;
+    tally->is_partial |= card_shard(card) != NULL;
     if (card->problem) {
-        tally->unscorable++;
+        tally->missing = card->is_hole ? card->problem : tally->missing;
+        tally->unscorable += !card->is_hole;
         return;
     }
     JSON_EACH (sheet, json_member(root, "sheets")) {
@@ -115,7 +117,7 @@ static size_t findings_from(const struct tally *tally, enum severity least)
 static bool is_below_floor(const struct tally *tally, double floor)
 {
     struct strength strength = tally->strength;
-    return tally->probed && floor > 0
+    return tally->probed && floor > 0 && !tally->is_partial
         && (strength.exercised == 0
             || (double)strength.caught / (double)strength.exercised < floor);
 }
@@ -137,13 +139,24 @@ struct span tally_judge_status(const struct tally *tally)
     return tally->judge ? json_source(tally->judge) : span_of("{\"state\":\"uncalibrated\"}");
 }
 
+bool tally_is_sound_part(const struct tally *tally)
+{
+    return tally->is_partial && tally->unscorable == 0 && !tally->missing;
+}
+
+bool tally_has_failure(const struct tally *tally)
+{
+    return tally->failed_alone || tally->failed_controls || tally->missed_declared
+        || findings_from(tally, tally->fail_on);
+}
+
 enum verdict tally_verdict(const struct tally *tally, double min_strength)
 {
     struct census census = census_of(tally);
-    if (tally->traces == 0 || tally->unscorable > 0 || census.barren > 0)
+    if (tally->traces == 0 || tally->unscorable > 0 || census.barren > 0 || tally->is_partial
+        || tally->missing)
         return VERDICT_INVALID;
-    if (tally->failed_alone || tally->failed_controls || tally->missed_declared
-        || findings_from(tally, tally->fail_on) || is_below_floor(tally, min_strength))
+    if (tally_has_failure(tally) || is_below_floor(tally, min_strength))
         return VERDICT_FAIL;
     bool concerns = tally->marks[TRUTH_FAIL] || tally->marks[TRUTH_NOT_CHECKED] || tally->unclosed
         || tally->untraced || findings_from(tally, SEVERITY_MEDIUM) || tally->gaps
@@ -154,6 +167,10 @@ enum verdict tally_verdict(const struct tally *tally, double min_strength)
 
 const char *tally_recovery(const struct tally *tally)
 {
+    if (tally->missing)
+        return "Make what is missing with --shard, and merge again with all the shards.";
+    if (tally_is_sound_part(tally))
+        return "For the verdict, give all the job's shards to `bellglass merge`.";
     if (tally->unscorable > 0)
         return "Look for untouched copies, or score without those.";
     if (tally->traces == 0)
@@ -203,6 +220,8 @@ static void append_judge(struct buffer *out, const struct tally *tally)
 void tally_append_summary(const struct tally *tally, double min_strength, struct buffer *out)
 {
     const size_t *marks = tally->marks;
+    if (tally->missing || tally->is_partial)
+        buffer_format(out, "%s; ", tally->missing ?: "a shard is only part of its job");
     if (tally->traces == 0) {
         buffer_append_string(out, "there is nothing to score");
         return;

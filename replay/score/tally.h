@@ -23,6 +23,9 @@ struct tally {
     enum severity fail_on;
     const struct json *judge; /* From ruleset_judge. */
 
+    bool is_partial;     /* It is a shard's, or counts a shard's run. */
+    const char *missing; /* Which shards are. */
+
     size_t traces;
     size_t unscorable; /* Traces and runs. */
     size_t unclosed;
@@ -53,6 +56,12 @@ void tally_add(struct tally *tally, const struct card *card);
 
 /* `min_strength` is 0 for no floor. */
 enum verdict tally_verdict(const struct tally *tally, double min_strength);
+
+/* Whether it is INVALID only because the rest of its job is not in it. */
+bool tally_is_sound_part(const struct tally *tally);
+
+/* Whether it has a failure that no other shard could make up for. */
+bool tally_has_failure(const struct tally *tally);
 
 /* The score's `judgeStatus`, as JSON. */
 struct span tally_judge_status(const struct tally *tally);
