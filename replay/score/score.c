@@ -169,8 +169,6 @@ static bool open_store(struct score *score, struct store *store, const struct sc
 {
     const struct shard *shard = scoring->portion ? &scoring->portion->shard : &(struct shard){ 0 };
     AUTO(document_free) struct document last = { 0 };
-    if ((!home && !scoring->into) || scoring->transient)
-        return true;
     if (home && store_last_ruleset(home, &last))
         ruleset_list_changes(last.root, score->ruleset.root, &score->rules_changed);
     if (!store_open(store, home, scoring->into, &score->ruleset, shard, err))
@@ -221,8 +219,9 @@ bool score_make(struct score *score, const struct scoring *scoring, const struct
     cards_identify(score->cards, paths);
 
     AUTO(store_close) struct store store = { .fd = -1 };
-    AUTO_FREE char *home = home_of(score);
-    if (!open_store(score, &store, scoring, scoring->portion ? scoring->portion->home : home, err))
+    AUTO_FREE char *own = home_of(score);
+    const char *home = scoring->portion ? scoring->portion->home : own;
+    if (home && !scoring->transient && !open_store(score, &store, scoring, home, err))
         return false;
     cards_make(score->cards, score->card_count, scoring, &store);
     cards_finish(score->cards, score->card_count, scoring);
@@ -235,11 +234,12 @@ bool score_assemble(struct score *score, const struct scoring *scoring, const st
     buffer_append(&score->ruleset.text, buffer_span(&model->ruleset.text));
     score->ruleset.reader.wrapped = true;
     document_parse(&score->ruleset);
-    if (!home && !scoring->into && score->missing_count == 0)
+    bool has_place = home || scoring->into;
+    if (!has_place && score->missing_count == 0)
         warn("the shards lie in no scores/ folder", NOT_KEPT);
 
     AUTO(store_close) struct store store = { .fd = -1 };
-    return open_store(score, &store, scoring, home, err)
+    return (!has_place || open_store(score, &store, scoring, home, err))
         && settle(score, &store, scoring, model, err);
 }
 
