@@ -1,21 +1,34 @@
 /* bellglass: runs the commands below, and hands every other to bellglass-replay. */
 #include "common/cli/main.h"
+#include "common/cli/complete.h"
 #include "common/path.h"
 #include "proxy/command/commands.h"
 
-static const struct command *const commands[] = { &run_command, &exec_command, &doctor_command,
-                                                  &bridge_command };
+static const struct command *find_command(const char *name)
+{
+    static const struct command *const commands[] = { &run_command, &exec_command, &doctor_command,
+                                                      &bridge_command };
+    for (size_t i = 0; i < COUNT(commands); i++)
+        if (strcmp(name, commands[i]->name) == 0)
+            return commands[i];
+    return NULL;
+}
 
 int main(int argc, char **argv)
 {
     char help[] = "--help";
-    if (argc == 3 && strcmp(argv[1], "help") == 0) {
+    if (argc > 2 && main_asks_for_help(argv[1]) && argv[2][0] != '-') {
         argv[1] = argv[2];
         argv[2] = help;
     }
-    for (size_t i = 0; argc > 1 && i < COUNT(commands); i++)
-        if (strcmp(argv[1], commands[i]->name) == 0)
-            return main_run(commands[i], argv + 2);
+    const struct command *command;
+    if (argc > 1 && (command = find_command(argv[1])))
+        return main_run(command, argv + 2);
+    if (argc > 3 && strcmp(argv[1], COMPLETE_REQUEST) == 0 && (command = find_command(argv[2]))) {
+        struct completion completion = { 0 };
+        completion_find(&completion, command, argv + 3);
+        return completion_finish(&completion);
+    }
 
     struct error err = { 0 };
     AUTO_FREE char *replay = path_program("bellglass-replay", &err);

@@ -1,5 +1,6 @@
 #include "common/cli/command.h"
 
+#include "common/cli/usage.h"
 #include "common/memory.h"
 #include "common/text.h"
 
@@ -17,32 +18,34 @@ const struct flag *command_flag(const struct command *command, size_t index)
     return index == 0 ? &help : NULL;
 }
 
-static bool advise_help(const struct command *command, struct error *err)
+const struct flag *command_flag_typed(const struct command *command, struct span typed)
 {
-    return error_advise(err, "Usage: bellglass %s %s\nSee `bellglass %s --help`.", command->name,
-                        command->usage, command->name);
+    const struct flag *flag;
+    for (size_t i = 0; (flag = command_flag(command, i)); i++)
+        if (span_starts_with(typed, "--") ? span_is(span_skip(typed, 2), flag->name)
+                                          : typed.size == 2 && typed.data[1] == flag->letter)
+            break;
+    return flag;
 }
 
-/* `typed` is "--name" or "-x". */
-static const struct flag *find_flag(const struct command *command, struct span typed,
-                                    struct error *err)
+bool command_advise_help(const struct command *command, struct error *err)
 {
-    bool is_long = span_starts_with(typed, "--");
-    struct suggestion suggestion = { .typed = span_skip(typed, is_long ? 2 : 1) };
+    AUTO(buffer_free) struct buffer usage = { 0 };
+    usage_append(&usage, command);
+    return error_advise(err, "%sSee `bellglass %s --help`.", buffer_string(&usage), command->name);
+}
+
+static bool refuse_flag(const struct command *command, struct span typed, struct error *err)
+{
+    struct suggestion suggestion = { .typed =
+                                         span_skip(typed, span_starts_with(typed, "--") ? 2 : 1) };
     const struct flag *flag;
-    for (size_t i = 0; (flag = command_flag(command, i)); i++) {
-        if (is_long ? span_is(suggestion.typed, flag->name)
-                    : typed.size == 2 && typed.data[1] == flag->letter)
-            return flag;
+    for (size_t i = 0; (flag = command_flag(command, i)); i++)
         suggestion_offer(&suggestion, flag->name);
-    }
     error_store(err, ERROR_USAGE, "%s has no option %.*s", command->name, (int)typed.size,
                 typed.data);
-    if (suggestion.best)
-        error_store_recovery(err, "Did you mean --%s?", suggestion.best);
-    else
-        advise_help(command, err);
-    return NULL;
+    return suggestion.best ? error_advise(err, "Did you mean --%s?", suggestion.best)
+                           : command_advise_help(command, err);
 }
 
 /* Reads the flag at `*cursor`, and leaves the cursor on the last word that it used. */
@@ -51,9 +54,10 @@ static bool parse_flag(struct invocation *invocation, const struct command *comm
 {
     const char *word = **cursor;
     size_t name_size = strcspn(word, "=");
-    const struct flag *flag = find_flag(command, (struct span){ word, name_size }, err);
+    struct span typed = { word, name_size };
+    const struct flag *flag = command_flag_typed(command, typed);
     if (!flag)
-        return false;
+        return refuse_flag(command, typed, err);
 
     const char *value = word[name_size] ? word + name_size + 1 : NULL;
     const char *next = (*cursor)[1];
@@ -72,14 +76,18 @@ static bool parse_flag(struct invocation *invocation, const struct command *comm
 static bool check_operands(const struct invocation *invocation, const struct command *command,
                            struct error *err)
 {
-    if (invocation->operands.count < command->min_operands)
-        error_store(err, ERROR_USAGE, "%s needs more arguments", command->name);
-    else if (invocation->operands.count > command->max_operands)
+    size_t count = invocation->operands.count;
+    if (count < command->min_operands) {
+        struct span wanted = usage_operand(span_of(command->usage), count);
+        error_store(err, ERROR_USAGE, "%s needs its %.*s argument", command->name, (int)wanted.size,
+                    wanted.data);
+    } else if (count > command->max_operands) {
         error_store(err, ERROR_USAGE, "%s does not expect \"%s\"", command->name,
                     invocation->operands.items[command->max_operands]);
-    else
+    } else {
         return true;
-    return advise_help(command, err);
+    }
+    return command_advise_help(command, err);
 }
 
 bool invocation_parse(struct invocation *invocation, const struct command *command,

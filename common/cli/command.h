@@ -19,8 +19,9 @@ enum exit_status {
 };
 
 struct flag {
-    const char *name;  /* Without its dashes. */
-    const char *value; /* What help calls the value; NULL for a switch. */
+    const char *name; /* Without its dashes. */
+    const char
+        *value; /* What help calls the value, which tells completion too. NULL for a switch. */
     const char *help;
     char letter;
 };
@@ -43,7 +44,7 @@ struct invocation {
 
 struct command {
     const char *name;
-    const char *usage; /* What follows the name. */
+    const char *usage; /* What follows the name, as usage.h reads it. */
     const char *description;
     const char *example;
 
@@ -59,6 +60,12 @@ struct command {
 
 /* The index-th of all the command's flags, --help included; NULL after the last. */
 const struct flag *command_flag(const struct command *command, size_t index);
+
+/* The flag that is typed as "--name" or "-x", or NULL. */
+const struct flag *command_flag_typed(const struct command *command, struct span typed);
+
+/* Gives the error the command's usage as its remedy, and returns false. */
+bool command_advise_help(const struct command *command, struct error *err);
 
 /* `arguments` are the words after the command's name. */
 bool invocation_parse(struct invocation *invocation, const struct command *command,

@@ -1,5 +1,6 @@
 #include "common/cli/main.h"
 
+#include "common/cli/help.h"
 #include "common/digest.h"
 #include "common/io.h"
 #include "common/json/writer.h"
@@ -7,8 +8,6 @@
 #include "common/text.h"
 
 #include <stdio.h>
-
-#define HELP_COLUMN ((size_t)30)
 
 static const struct {
     const char *code;
@@ -21,21 +20,6 @@ static const struct {
     [ERROR_NOT_FOUND] = { "command-not-found", EXIT_HOST },
     [ERROR_NOT_RUNNABLE] = { "command-not-runnable", EXIT_HOST },
 };
-
-static void print_help(const struct command *command)
-{
-    printf("Usage: bellglass %s %s\n\n%s\n\nOptions:\n", command->name, command->usage,
-           command->description);
-    const struct flag *flag;
-    for (size_t i = 0; (flag = command_flag(command, i)); i++) {
-        AUTO(buffer_free) struct buffer name = { 0 };
-        if (flag->letter)
-            buffer_format(&name, "-%c, ", flag->letter);
-        buffer_format(&name, "--%s %s", flag->name, flag->value ? flag->value : "");
-        printf("  %-*s%s\n", (int)HELP_COLUMN - 2, buffer_string(&name), flag->help);
-    }
-    printf("\nExample:\n  %s\n", command->example);
-}
 
 static void append_problem(struct buffer *out, const char *message, const char *recovery)
 {
@@ -123,7 +107,7 @@ static int stand_in_status(enum error_kind kind)
 static bool run(const struct command *command, struct invocation *invocation, struct error *err)
 {
     if (invocation_has(invocation, "help"))
-        print_help(command);
+        help_print(command);
     else if (!digest_setup(err) || !command->run(invocation, err))
         return false;
     return (fflush(stdout) == 0 && !ferror(stdout)) || error_errno(err, "cannot write the result");
@@ -141,6 +125,11 @@ int main_run(const struct command *command, char **arguments)
 
     print_error(&err, &invocation.defects, !command->stands_in && wants_json(arguments));
     return command->stands_in ? stand_in_status(err.kind) : (int)kinds[err.kind].status;
+}
+
+bool main_asks_for_help(const char *word)
+{
+    return strcmp(word, "help") == 0 || strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
 }
 
 int main_fail(const struct error *err, char **arguments)

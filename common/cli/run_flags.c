@@ -29,7 +29,7 @@ const struct flag *run_any_flag(size_t index)
     return flag->name ? flag : NULL;
 }
 
-static bool is_of_run(const struct flag *flag)
+bool run_has_flag(const struct flag *flag)
 {
     const struct flag *each;
     for (size_t i = 0; (each = run_any_flag(i)) && each != flag; i++)
@@ -41,7 +41,7 @@ void run_pass_on(const struct invocation *invocation, struct list *arguments)
 {
     for (size_t i = 0; i < invocation->flag_count; i++) {
         struct given_flag given = invocation->flags[i];
-        if (is_of_run(given.flag))
+        if (run_has_flag(given.flag))
             list_take(arguments,
                       string_format("--%s%s%s", given.flag->name, given.value ? "=" : "",
                                     given.value ? given.value : ""));

@@ -117,7 +117,7 @@ static bool run_doctor(struct invocation *invocation, struct error *err)
 const struct command doctor_command = {
     .name = "doctor",
     .usage = "[OPTIONS]",
-    .description = "Tries each protection in a real sandbox, and says which this host gives\n"
+    .description = "Try each protection in a real sandbox, and say which this host gives\n"
                    "and how to get the missing ones. Exits with 12 if no server can start.",
     .example = "bellglass doctor",
     .flags =

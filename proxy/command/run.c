@@ -11,6 +11,7 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <stdio.h>
 
 static bool read_labels(const struct invocation *invocation, struct list *labels, struct error *err)
 {
@@ -100,6 +101,12 @@ static bool confine(struct invocation *invocation, bool speaks_mcp, struct error
         && !policy_check_lasting(&policy, current ? current : "/", err))
         return false;
 
+    if (speaks_mcp && isatty(STDIN_FILENO))
+        fputs(
+            "bellglass: `run` waits for an MCP client's messages, until Ctrl-D. To try the server "
+            "by hand, use `bellglass call`.\n",
+            stderr);
+
     struct session_options options = {
         .speaks_mcp = speaks_mcp,
         .quiet = invocation_has(invocation, "quiet"),
@@ -130,9 +137,12 @@ static bool run_program(struct invocation *invocation, struct error *err)
 const struct command run_command = {
     .name = "run",
     .usage = "[OPTIONS] -- COMMAND...",
-    .description = "Stands in for a stdio MCP server. It runs the server confined, lets through\n"
-                   "only what the policy allows, and records a trace. It exits with the server's\n"
-                   "status, or with 125 if bellglass itself fails.",
+    .description =
+        "Stand in for a stdio MCP server: run it confined, let through\n"
+        "only what the policy allows, and record a trace. A client starts this command in\n"
+        "place of the server's own. To try a server by hand, use `bellglass call`.\n"
+        "Whatever is not granted is denied. Repeat an option to grant more.\n"
+        "Exits with the server's status, or with 125 if bellglass itself fails.",
     .example = "bellglass run --allow-tool list_directory --allow-tool read_text_file \\\n"
                "      -- npx -y @modelcontextprotocol/server-filesystem .",
     .flags = run_flags,
@@ -153,8 +163,9 @@ static const struct flag exec_flags[] = {
 const struct command exec_command = {
     .name = "exec",
     .usage = "[OPTIONS] -- COMMAND...",
-    .description = "Runs any command in the sandbox of `run`, with the same trace. Its stdin and\n"
-                   "stdout are plain pipes, and are not recorded.",
+    .description = "Run any command in the sandbox of `run`, with the same trace. Its stdin and\n"
+                   "stdout are plain pipes, and are not recorded.\n"
+                   "Exits with the command's status, or with 125 if bellglass itself fails.",
     .example = "bellglass exec --write build -- make",
     .flags = exec_flags,
     .more_flags = run_any_flag,

@@ -108,7 +108,9 @@ bool shelves_require_some(const struct shelves *shelves, const char *verb, const
             return true;
     }
     error_store(err, ERROR_INVALID, "there is nothing to %s in %s", verb, place);
-    return error_advise(err, "Name a trace, or a folder with *" TRACE_SUFFIX " files.");
+    return error_advise(err,
+                        "Name a trace or a folder with *" TRACE_SUFFIX
+                        " files, or record one with `bellglass run`.");
 }
 
 void shelves_visit(const struct shelves *shelves,

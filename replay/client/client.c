@@ -4,6 +4,8 @@
 #include "common/cli/command.h"
 #include "common/clock.h"
 
+#include <stdio.h>
+
 #define LEGACY_VERSION "2025-11-25"
 
 #define PROBE_PATIENCE (3 * NS_PER_SECOND)
@@ -49,7 +51,7 @@ static bool hang_up(struct client *client, struct error *err)
     if (status < EXIT_OWN_FAILURE || status > EXIT_NOT_FOUND)
         return true;
     error_store(err, ERROR_HOST, "the server could not start (exit status %d)", status);
-    return error_advise(err, "The cause is on stderr. `bellglass doctor` checks this host.");
+    return error_advise(err, "`bellglass run` has given the cause and the remedy on stderr.");
 }
 
 bool client_start(struct client *client, struct error *err)
@@ -69,7 +71,10 @@ bool client_start(struct client *client, struct error *err)
     probe(client);
     reply = client->probe_accepted ? NULL : initialize(client);
     if (!client->probe_accepted && client_server_ended(reply)) {
-        if (!hang_up(client, err) || !connection_open(&client->connection, client->arguments, err))
+        if (!hang_up(client, err))
+            return false;
+        fputs("bellglass: starting the server again, in case `server/discover` ended it\n", stderr);
+        if (!connection_open(&client->connection, client->arguments, err))
             return false;
         reply = initialize(client);
     }

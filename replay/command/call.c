@@ -144,8 +144,8 @@ const struct command call_command = {
         "the answers.\nWith no TOOL, list the tools that the policy allows. Naming a tool does not "
         "allow it.\nExits 0 if every call was answered ok, 1 if not, and 12 if the server could "
         "not start.",
-    .example = "bellglass call --allow-tool list_directory 'list_directory={\"path\": \".\"}' "
-               "-- node server.js .",
+    .example = "bellglass call --allow-tool list_directory 'list_directory={\"path\": \".\"}' \\\n"
+               "      -- node server.js .",
     .flags = flags,
     .more_flags = run_any_flag,
     .max_operands = SIZE_MAX,

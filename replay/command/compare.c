@@ -92,8 +92,7 @@ const struct command compare_command = {
     .description =
         "Say what flipped and what moved between two scores, runs, traces, folders of "
         "traces or baselines,\nor between two saved results of `select`. Exits 1 on a regression.",
-    .example =
-        "bellglass compare evals/grader/baseline evals/grader/runs/20261007T091047070Z-ef078a64",
+    .example = "bellglass compare evals/grader/baseline latest --evaluation evals/grader",
     .flags = flags,
     .min_operands = 2,
     .max_operands = 2,

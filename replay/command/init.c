@@ -240,7 +240,7 @@ static const struct flag flags[] = {
 
 const struct command init_command = {
     .name = "init",
-    .usage = "DIR [OPTIONS] (-- COMMAND... | --from TRACE)",
+    .usage = "DIR [OPTIONS] -- COMMAND...\nDIR [OPTIONS] --from TRACE",
     .description =
         "Draft DIR/evaluation.json for the project in the current folder, and a requirements "
         "file.\n"

@@ -174,7 +174,7 @@ const struct command lift_command = {
         "are sealed in DIR/lifts. Name one of those as DIR to check it and see its result again.\n"
         "Exits 1 below --min-lift, 10 for a bad evaluation, and 12 if a server or the harness\n"
         "does not start.",
-    .example = "bellglass lift contrib/examples/releases --runs 8",
+    .example = "bellglass lift evals --runs 8",
     .flags = flags,
     .max_operands = 2,
     .run = run_lift,

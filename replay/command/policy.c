@@ -107,7 +107,7 @@ static bool run_policy(struct invocation *invocation, struct error *err)
     AUTO(list_free) struct list files = { 0 };
     for (size_t i = 1; i < invocation->operands.count; i++)
         list_add(&files, invocation->operands.items[i]);
-    const char *action = invocation->operands.items[0];
+    const char *action = invocation->operands.count ? invocation->operands.items[0] : "";
     if (files.count > 0 && strcmp(action, "learn") == 0)
         return policy_learn(invocation, &files, err);
 
@@ -120,7 +120,7 @@ static bool run_policy(struct invocation *invocation, struct error *err)
         return pin(invocation, &files, err);
     error_store(err, ERROR_USAGE,
                 "policy needs `check` or `pin` and a policy, or `learn` and a trace");
-    return error_advise(err, "See `bellglass policy --help`.");
+    return command_advise_help(&policy_command, err);
 }
 
 static const struct flag flags[] = {
@@ -132,19 +132,19 @@ static const struct flag flags[] = {
 
 const struct command policy_command = {
     .name = "policy",
-    .usage = "check POLICY... | learn TRACE... | pin FILE [OPTIONS] [-- COMMAND...]",
+    .usage = "check [OPTIONS] POLICY...\nlearn [OPTIONS] TRACE|DIR...\n"
+             "pin [OPTIONS] FILE [-- COMMAND...]",
     .description =
-        "check lists every defect of each policy, and exits 10 if there is one.\n\n"
-        "learn drafts the smallest policy under which the traces' calls still work. What was\n"
+        "`check` lists every defect of each policy, and exits 10 if there is one.\n\n"
+        "`learn` drafts the smallest policy under which the traces' calls still work. What was\n"
         "refused becomes a comment. Traces hold no variable's value: give those with --env or\n"
         "--policy.\n\n"
-        "pin starts the server, with the options of `run`, and writes a digest of each allowed\n"
+        "`pin` starts the server, with the options of `run`, and writes a digest of each allowed\n"
         "tool's definition into FILE. From then on, a tool that changes is hidden and refused.\n"
-        "If one has changed, pin shows how and exits 1; with --update, it accepts the change.",
+        "If one has changed, `pin` shows how and exits 1; with --update, it accepts the change.",
     .example = "bellglass policy learn latest -o notes.json\n  bellglass policy pin notes.json",
     .flags = flags,
     .more_flags = run_any_flag,
-    .min_operands = 1,
     .max_operands = SIZE_MAX,
     .takes_command = true,
     .run = run_policy,

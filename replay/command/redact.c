@@ -108,7 +108,7 @@ const struct command redact_command = {
     .usage = "[OPTIONS] TRACE -o FILE",
     .description = "Make a copy of a trace without common credentials and personal data. The copy\n"
                    "verifies, and names its source's digest.\n" HELP_TRACE_NAMES,
-    .example = "bellglass redact latest -o shared.jsonl.zst --pointer /msg/params/arguments/query",
+    .example = "bellglass redact latest -o shared.jsonl.zst --pointer /msg/params/arguments",
     .flags = flags,
     .min_operands = 1,
     .max_operands = 1,

@@ -210,7 +210,8 @@ static bool run_report(struct invocation *invocation, struct error *err)
 }
 
 static const struct flag flags[] = {
-    { "format", "FORMAT", "html, sarif, junit, markdown, otlp or csv; FILE's ending may tell", 0 },
+    { "format", "html|sarif|junit|markdown|otlp|csv",
+      "Write this format, whatever FILE's ending says", 0 },
     { "output", "FILE", "Write FILE, which only you can read, not stdout", 'o' },
     { "evaluation", "DIR", "Take the oracles from DIR/evaluation.json, not from the run", 0 },
     { "key", "PUBLIC", "Require each trace to be signed by this key", 0 },

@@ -264,8 +264,8 @@ const struct command select_command = {
         "for the answers that the outputs lack, so a run that was interrupted goes on. A server\n"
         "is started confined, only to list its tools, and the options of `run` apply to it.\n"
         "Exits 10 for defects in a file, and 12 if a provider left a request unanswered.",
-    .example = "bellglass select --cases cases.jsonl --outputs outputs.jsonl --model openai:gpt-5 "
-               "--save after.json -- node server.js",
+    .example = "bellglass select --cases cases.jsonl --outputs outputs.jsonl \\\n"
+               "      --model openai:gpt-5 --save after.json -- node server.js",
     .flags = flags,
     .more_flags = run_any_flag,
     .takes_command = true,

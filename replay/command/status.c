@@ -168,7 +168,7 @@ static const struct flag flags[] = {
 const struct command status_command = {
     .name = "status",
     .usage = "[OPTIONS] [SERVER...]",
-    .description = "Says why a tool has disappeared or a call fails: for each server, the tools, "
+    .description = "Say why a tool has disappeared or a call fails: for each server, the tools, "
                    "changed pins,\n"
                    "paths, hosts and bounds that it recently ran into, each with the change to its "
                    "policy that\n"

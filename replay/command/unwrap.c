@@ -101,7 +101,7 @@ const struct command unwrap_command = {
     .name = "unwrap",
     .usage = "[OPTIONS] CONFIG",
     .description =
-        "Restores the entries that `wrap` changed, and says where each server's data is.\n"
+        "Restore the entries that `wrap` changed, and say where each server's data is.\n"
         "Policies, data and traces are kept, so wrapping again goes on where you left off.",
     .example = "bellglass unwrap ~/.claude.json",
     .flags = flags,

@@ -293,7 +293,7 @@ static const struct flag *grant_flag(size_t index)
 static const struct flag flags[] = {
     { "dry-run", NULL, "Show the grants; start nothing and write nothing", 0 },
     { "read-only", NULL, "Let servers read the paths that they name, but not change them", 0 },
-    { "server", "NAME", "Wrap only this entry; the last four options need it", 0 },
+    { "server", "NAME", "Wrap only this entry; the options of `run` below need it", 0 },
     { "json", NULL, "Print the result as JSON", 0 },
     { 0 },
 };
@@ -302,7 +302,7 @@ const struct command wrap_command = {
     .name = "wrap",
     .usage = "[OPTIONS] CONFIG",
     .description =
-        "Puts `bellglass run` around each stdio server in a client's config, with a policy of its\n"
+        "Put `bellglass run` around each stdio server in a client's config, with a policy of its\n"
         "own: the paths and variables that its entry names, and its tools, pinned. It prints each\n"
         "grant. A server that cannot be wrapped is left as it was, and the exit status is 1 or "
         "12.\n\n"

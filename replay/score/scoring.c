@@ -7,8 +7,8 @@
 #define LABELS_MAX 64
 
 static const struct flag flags[] = {
-    { "fail-on", "SEVERITY", "FAIL on a finding from info, low, medium, high (usual) or critical",
-      0 },
+    { "fail-on", "info|low|medium|high|critical",
+      "FAIL on a finding of this severity or above (high)", 0 },
     { "mutate", NULL, "Alter the recorded answers, and see whether the oracles notice", 0 },
     { "min-strength", "SHARE", "FAIL if fewer of the mutants are caught, such as 0.8", 0 },
     { "strict", NULL, "Exit 1 for CONCERNS too", 0 },
