@@ -93,6 +93,7 @@ then_make = $(MAKE) --no-print-directory $(JOBS)
 
 include $(wildcard replay/*/*.mk)
 include contrib/examples/examples.mk
+include docs/man/man.mk
 include tests/tests.mk
 ifdef LIBBPF
 include supervisor/tracer/bpf/bpf.mk

@@ -22,6 +22,7 @@ test:
 	+@$(then_make) unit
 	+@$(then_make) sanitized
 	+@$(then_make) e2e
+	+@$(then_make) manual-checks
 	+@$(then_make) bench-selftest
 
 # Every part but the three `main`s, as an archive, so that a test links only what it uses.
@@ -113,3 +114,4 @@ include tests/interop.mk
 include tests/interop-model.mk
 include tests/bench.mk
 include tests/cross.mk
+include tests/manual.mk
