@@ -5,8 +5,6 @@
 #include "common/list.h"
 #include "common/sandbox/places.h"
 
-#define SANDBOX_HOME PLACE_OWN "/home"
-
 /* As place_is_too_broad, for the user's own home. */
 bool advice_is_too_broad_here(const char *path);
 

@@ -79,6 +79,13 @@ bool path_is_file(const char *path)
     return stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
+bool path_has_entry(const char *folder, const char *name)
+{
+    AUTO_FREE char *path = path_join(folder, name);
+    struct stat status;
+    return lstat(path, &status) == 0;
+}
+
 const char *path_home(void)
 {
     const char *home = getenv("HOME");

@@ -27,6 +27,9 @@ const char *path_name(const char *path);
 bool path_is_folder(const char *path);
 bool path_is_file(const char *path);
 
+/* Whether folder/name exists, be it only as a link. */
+bool path_has_entry(const char *folder, const char *name);
+
 /* $HOME, or the account's home where that is unset. */
 const char *path_home(void);
 

@@ -6,7 +6,7 @@ FIXTURES := $(patsubst tests/fixtures/%.c,$(BUILD)/fixtures/%,$(wildcard tests/f
 CONFORMANCE := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/conformance/*.c))
 C_SOURCES := $(call sources,common proxy supervisor replay tests tests/unit contrib/examples)
 C_HEADERS := $(wildcard $(addsuffix *.h,$(sort $(dir $(C_SOURCES)))))
-SCRIPTS := .ci/run tests/sysroot contrib/apparmor/install contrib/install-deps tests/isolate tests/e2e/run \
+SCRIPTS := .ci/run tests/includes tests/sysroot contrib/apparmor/install contrib/install-deps tests/isolate tests/e2e/run \
 	$(wildcard common/*/*.sh contrib/examples/*.sh contrib/examples/*/*.sh)
 
 .PHONY: ready test unit sanitized e2e lint lint-all lint-format lint-compilers lint-tidy lint-scripts \
@@ -93,6 +93,7 @@ lint-scripts: $(NPM)/installed
 	$(Q)flake8 --max-line-length 100 --extend-ignore E203 \
 		$(wildcard tests/fixtures/*.py tests/interop-model/*.py) tests/bench
 	$(Q)shellcheck $(SCRIPTS)
+	$(Q)tests/includes
 	$(Q)NODE_PATH=$(NPM)/node_modules $(NPM)/node_modules/.bin/eslint --max-warnings 0 \
 		--config tests/eslint.config.cjs tests contrib $(wildcard replay/*/*.js)
 

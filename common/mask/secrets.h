@@ -6,7 +6,7 @@
 #pragma once
 
 #include "common/mask/mask.h"
-#include "common/mask/strainer.h"
+#include "common/sweep/strainer.h"
 
 /* A shorter value would match ordinary text. */
 #define SECRET_SIZE_MIN ((size_t)8)

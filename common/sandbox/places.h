@@ -5,6 +5,7 @@
 
 /* The sandbox's own folders. No grant may lie there. */
 #define PLACE_OWN "/sandbox"
+#define SANDBOX_HOME PLACE_OWN "/home"
 
 /* A home or what holds one, a shared prefix such as ~/.local, or a top-level folder. */
 bool place_is_too_broad(const char *home, const char *path);

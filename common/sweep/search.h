@@ -1,8 +1,8 @@
 /* The sweeps that search: for one short text, and for where any of a strainer's may start. */
 #pragma once
 
-#include "common/mask/strainer.h"
 #include "common/sweep/block.h"
+#include "common/sweep/strainer.h"
 
 static bool sweep_contains(struct span text, struct span part)
 {

@@ -1,8 +1,9 @@
 /* The sweep that checks a JSON string and finds its end. Its scalar twin is json_scan_string. */
 #pragma once
 
-#include "common/json/scan.h"
 #include "common/sweep/block.h"
+
+#define UNIT_ESCAPE_SIZE (sizeof("\\uXXXX") - 1)
 
 #define EVEN_BITS UINT64_C(0x5555555555555555)
 
@@ -52,10 +53,10 @@ static inline uint64_t check_units(const char *block, uint64_t letters, struct u
     uint64_t ds = bits_later(letters, units->letters, 1) & BLOCK_WHERE(block, (byte | 0x20) == 'd');
     uint64_t halves = bits_later(ds, units->ds, 1) & BLOCK_WHERE(block, byte >= '8');
     uint64_t highs = halves & ~c_to_f;
-    *lone_surrogate |= bits_later(highs, units->highs, JSON_UNIT_SIZE) != (halves & c_to_f);
+    *lone_surrogate |= bits_later(highs, units->highs, UNIT_ESCAPE_SIZE) != (halves & c_to_f);
 
     /* Only the last few bits reach the next block. Without any, it may skip all this. */
-    const uint64_t last = ~(UINT64_MAX >> JSON_UNIT_SIZE);
+    const uint64_t last = ~(UINT64_MAX >> UNIT_ESCAPE_SIZE);
     *units = (struct units){ letters & last, ds & last, highs & last };
     return wanted & ~(a_to_f | block_between(block, '0', '9'));
 }

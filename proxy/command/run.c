@@ -1,8 +1,8 @@
 /* `run` and `exec`: the same sandbox and trace, with and without the proxy for MCP. */
-#include "common/cli/run_flags.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/policy/lasting.h"
+#include "common/policy/run_flags.h"
 #include "common/sandbox/bridge.h"
 #include "common/sandbox/launch.h"
 #include "common/utf8.h"

@@ -195,7 +195,7 @@ bool plan_decoys(struct plan *plan, struct error *err)
     }
     for (size_t i = 0; plan->policy->decoys && i < COUNT(kinds); i++) {
         bool is_file = kinds[i].place[0] == '.';
-        AUTO_FREE char *place = path_join(is_file ? PLAN_HOME : "/", kinds[i].place);
+        AUTO_FREE char *place = path_join(is_file ? SANDBOX_HOME : "/", kinds[i].place);
         if (!is_file)
             string_replace(&place, string_copy(kinds[i].place));
         if (is_taken(plan, place, is_file))

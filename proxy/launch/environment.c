@@ -60,7 +60,7 @@ void plan_environment(struct plan *plan)
 
     struct list *variables = &plan->launch.environment;
     set_path(plan);
-    set(variables, "HOME=" PLAN_HOME);
+    set(variables, "HOME=" SANDBOX_HOME);
     for (size_t i = 0; i < COUNT(locale); i++)
         pass_on(variables, locale[i]);
     for (size_t i = 0; i < plan->policy->environment.count; i++) {

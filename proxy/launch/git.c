@@ -35,7 +35,7 @@ static void grant_repository(struct plan *plan)
         return;
     AUTO_FREE char *worktrees = path_parent(own);
     AUTO_FREE char *repository = path_parent(worktrees);
-    if (strcmp(path_name(worktrees), "worktrees") == 0 && trail_exists(repository, "objects"))
+    if (strcmp(path_name(worktrees), "worktrees") == 0 && path_has_entry(repository, "objects"))
         plan_infer(plan, repository, "the repository of this git worktree", false);
 }
 

@@ -9,7 +9,7 @@
 
 bool plan_check_grant(const char *path, struct error *err)
 {
-    static const char *const own[] = { "/proc", "/dev", PLAN_OWN };
+    static const char *const own[] = { "/proc", "/dev", PLACE_OWN };
 
     bool is_shared_memory = span_starts_with(span_of(path), "/dev/shm/");
     for (size_t i = 0; i < COUNT(own) && !is_shared_memory; i++) {
@@ -73,7 +73,7 @@ static void link_into_home(struct plan *plan, const char *source)
         return;
     AUTO_FREE char *parent = path_parent(source);
     const struct mount *outer = plan_source_of(plan, parent);
-    AUTO_FREE char *path = string_format(PLAN_HOME "%s", source + strlen(plan->home));
+    AUTO_FREE char *path = string_format(SANDBOX_HOME "%s", source + strlen(plan->home));
     if (!outer || !is_sought_in_home(plan, outer->path))
         launch_add_mount(&plan->launch, MOUNT_LINK, path, source);
 }
@@ -100,7 +100,7 @@ static bool add_state(struct plan *plan, struct error *err)
         return false;
     if (!path_is_folder(state))
         return error_set(err, ERROR_USAGE, "the state %s is not a folder", state);
-    launch_add_mount(&plan->launch, MOUNT_WRITE, PLAN_HOME, state);
+    launch_add_mount(&plan->launch, MOUNT_WRITE, SANDBOX_HOME, state);
     return true;
 }
 

@@ -112,7 +112,7 @@ static void hide_literal(struct plan *plan, const char *path)
     const char *state = plan->policy->state;
     hide_path(plan, path);
     if (state && path_within(span_of(path), state) && strcmp(path, state) != 0) {
-        AUTO_FREE char *inside = string_format(PLAN_HOME "%s", path + strlen(state));
+        AUTO_FREE char *inside = string_format(SANDBOX_HOME "%s", path + strlen(state));
         launch_add_mount(&plan->launch, MOUNT_MASK, inside, "");
         pin_parents(plan, inside);
     }
@@ -159,7 +159,7 @@ static bool matches_any(const struct list *patterns, const struct survey_entry *
 static bool is_secret(const struct plan *plan, const struct survey_entry *entry)
 {
     return matches_any(&plan->policy->hide, entry)
-        && !(strcmp(entry->name, ".env") == 0 && trail_exists(entry->path, "pyvenv.cfg"));
+        && !(strcmp(entry->name, ".env") == 0 && path_has_entry(entry->path, "pyvenv.cfg"));
 }
 
 static void hide_entry(const struct walk *walk, const struct survey_entry *entry)

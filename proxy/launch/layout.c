@@ -33,7 +33,7 @@ static char *prefix_of(const char *program)
 char *layout_venv_of(const char *program)
 {
     AUTO_FREE char *prefix = prefix_of(program);
-    return prefix && trail_exists(prefix, "pyvenv.cfg") ? take_string(&prefix) : NULL;
+    return prefix && path_has_entry(prefix, "pyvenv.cfg") ? take_string(&prefix) : NULL;
 }
 
 /* Only the folders that hold code: people make a venv of a whole project, secrets and all. */
@@ -44,7 +44,7 @@ static void grant_prefix(struct plan *plan, const char *prefix, const char *why)
 
     for (size_t i = 0; i < COUNT(parts); i++) {
         AUTO_FREE char *path = path_join(prefix, parts[i]);
-        if (!grant_real(plan, path, why) && trail_exists(prefix, parts[i]))
+        if (!grant_real(plan, path, why) && path_has_entry(prefix, parts[i]))
             list_unite(&plan->links, path);
     }
 }
@@ -74,12 +74,12 @@ static bool grant_runtime(struct plan *plan, const char *file)
     if (!prefix)
         return false;
     bool is_own = !plan_is_too_broad(plan, prefix);
-    bool is_venv = trail_exists(prefix, "pyvenv.cfg");
-    if (is_own && (is_venv || trail_exists(prefix, "conda-meta"))) {
+    bool is_venv = path_has_entry(prefix, "pyvenv.cfg");
+    if (is_own && (is_venv || path_has_entry(prefix, "conda-meta"))) {
         grant_prefix(plan, prefix, is_venv ? "a Python venv" : "a conda environment");
         return true;
     }
-    if (strcmp(path_name(file), "node") != 0 || !trail_exists(prefix, "lib/node_modules"))
+    if (strcmp(path_name(file), "node") != 0 || !path_has_entry(prefix, "lib/node_modules"))
         return grant_python(plan, prefix, file);
     grant_part(plan, prefix, is_own ? "bin" : "bin/node", "a Node installation");
     if (is_own)
@@ -109,7 +109,7 @@ static bool is_package(const char *folder)
                                            "requirements.txt", "deno.json",      "Gemfile" };
 
     for (size_t i = 0; i < COUNT(markers); i++)
-        if (trail_exists(folder, markers[i]))
+        if (path_has_entry(folder, markers[i]))
             return true;
     return false;
 }

@@ -8,9 +8,7 @@
 #include "common/sandbox/launch.h"
 #include "common/sandbox/places.h"
 
-#define PLAN_OWN PLACE_OWN
-#define PLAN_HOME PLAN_OWN "/home"
-#define PLAN_EMPTY_WORKSPACE PLAN_OWN "/work"
+#define PLAN_EMPTY_WORKSPACE PLACE_OWN "/work"
 
 /* What bellglass granted unasked, read-only. */
 struct inferred_grant {

@@ -41,7 +41,7 @@ static char *pyenv_root_of(const char *program)
 {
     AUTO_FREE char *shims = path_parent(program);
     AUTO_FREE char *root = path_parent(shims);
-    bool is_shim = strcmp(path_name(shims), "shims") == 0 && trail_exists(root, "versions");
+    bool is_shim = strcmp(path_name(shims), "shims") == 0 && path_has_entry(root, "versions");
     return is_shim ? take_string(&root) : NULL;
 }
 

@@ -58,7 +58,7 @@ static const struct {
     { MOUNT_SCRATCH, "/tmp", "" },
     { MOUNT_SCRATCH, "/var/tmp", "" },
     { MOUNT_SCRATCH, "/dev/shm", "" },
-    { MOUNT_SCRATCH, PLAN_HOME, "" },
+    { MOUNT_SCRATCH, SANDBOX_HOME, "" },
     { MOUNT_TERMINALS, "/dev/pts", "" },
     { MOUNT_LINK, "/dev/ptmx", "pts/ptmx" },
     { MOUNT_LINK, "/dev/fd", "/proc/self/fd" },
@@ -102,7 +102,7 @@ static void add_accounts(struct plan *plan)
 {
     const struct account *account = account_own();
     const char *name = account ? account->name : "user";
-    AUTO_FREE char *users = string_format("%s:x:%u:%u::" PLAN_HOME ":/bin/sh\n"
+    AUTO_FREE char *users = string_format("%s:x:%u:%u::" SANDBOX_HOME ":/bin/sh\n"
                                           "nobody:x:65534:65534::/:/bin/false\n",
                                           name, geteuid(), getegid());
     AUTO_FREE char *groups = string_format("%s:x:%u:\nnogroup:x:65534:\n", name, getegid());

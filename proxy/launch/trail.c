@@ -4,7 +4,6 @@
 #include "common/path.h"
 
 #include <limits.h>
-#include <sys/stat.h>
 
 #define LINKS_MAX 40
 
@@ -13,13 +12,6 @@ char *trail_read_link(const char *path)
     char text[PATH_MAX];
     ssize_t size = readlink(path, text, sizeof(text));
     return size < 0 ? NULL : span_copy((struct span){ text, (size_t)size });
-}
-
-bool trail_exists(const char *folder, const char *name)
-{
-    AUTO_FREE char *path = path_join(folder, name);
-    struct stat status;
-    return lstat(path, &status) == 0;
 }
 
 /* Moves `*place` along the path. */

@@ -14,6 +14,3 @@ void trail_free(struct trail *trail);
 
 /* What a link says, for the caller to free; or NULL. */
 char *trail_read_link(const char *path);
-
-/* Whether folder/name exists, be it only as a link. */
-bool trail_exists(const char *folder, const char *name);

@@ -66,7 +66,7 @@ static struct place place_in(const struct plan *plan, const struct mount *mount,
         return (struct place){ is_inferred(plan, mount->path) ? ZONE_RUNTIME : ZONE_GRANT, true,
                                false };
     case MOUNT_WRITE:
-        return (struct place){ strcmp(mount->path, PLAN_HOME) == 0 ? ZONE_PRIVATE : ZONE_GRANT,
+        return (struct place){ strcmp(mount->path, SANDBOX_HOME) == 0 ? ZONE_PRIVATE : ZONE_GRANT,
                                true, true };
     case MOUNT_WORKSPACE:
         return (struct place){ ZONE_WORKSPACE, true, true };
@@ -119,7 +119,7 @@ static struct place look_up(const struct plan *plan, struct span path, int links
         place = place_in(plan, mount, place);
     }
     /* A home under /tmp is not the sandbox's /tmp, whatever the path says. */
-    if (place.zone == ZONE_PRIVATE && !path_within(path, PLAN_OWN) && strlen(plan->home) > 4
+    if (place.zone == ZONE_PRIVATE && !path_within(path, PLACE_OWN) && strlen(plan->home) > 4
         && path_within(path, plan->home))
         return outside;
     return place;
@@ -161,7 +161,7 @@ bool zone_probe_tells(const struct plan *plan, struct span path)
     enum zone zone = zone_of(plan, path).zone;
     if (zone == ZONE_HIDDEN)
         return true;
-    bool is_telling = path_within(path, PLAN_HOME)
+    bool is_telling = path_within(path, SANDBOX_HOME)
         ? span_contains(path, span_of("/."))
         : zone == ZONE_OUTSIDE && !leads_to_mount(plan, path);
     return is_telling && !is_runtime_search(path);

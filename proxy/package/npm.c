@@ -2,8 +2,7 @@
 #include "common/json/reader.h"
 #include "common/memory.h"
 #include "common/path.h"
-#include "proxy/launch/plan.h"
-#include "proxy/launch/trail.h"
+#include "common/sandbox/places.h"
 #include "proxy/package/manager.h"
 
 #define DEFAULT_REGISTRY "https://registry.npmjs.org/"
@@ -137,7 +136,7 @@ static char *project_root(const char *start)
 {
     AUTO_FREE char *folder = string_copy(start);
     for (; strcmp(folder, "/") != 0; string_replace(&folder, path_parent(folder)))
-        if (trail_exists(folder, "package.json") || trail_exists(folder, "node_modules"))
+        if (path_has_entry(folder, "package.json") || path_has_entry(folder, "node_modules"))
             return take_string(&folder);
     return string_copy(start);
 }
@@ -236,9 +235,10 @@ static bool install(struct fetch *fetch, struct package *package, struct error *
     const struct order *order = fetch->order;
     AUTO_FREE char *npm = fetch_tool(fetch, "npm");
     const char *const unpack[] = {
-        npm, "install", "--prefix", (PLAN_HOME), "--ignore-scripts", "--no-audit", "--no-fund", NULL
+        npm,          "install",   "--prefix", (SANDBOX_HOME), "--ignore-scripts",
+        "--no-audit", "--no-fund", NULL
     };
-    const char *const build[] = { npm, "rebuild", "--prefix", (PLAN_HOME), NULL };
+    const char *const build[] = { npm, "rebuild", "--prefix", (SANDBOX_HOME), NULL };
     AUTO(list_free) struct list wanted = { 0 };
     for (size_t i = 0; i < order->options.count; i++)
         list_add(&wanted, order->options.items[i]);

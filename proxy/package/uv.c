@@ -1,14 +1,14 @@
 /* uvx and uv tool run. */
 #include "common/memory.h"
 #include "common/path.h"
-#include "proxy/launch/plan.h"
+#include "common/sandbox/places.h"
 #include "proxy/package/manager.h"
 
 #include <ctype.h>
 
 #define DEFAULT_INDEX "https://pypi.org/simple"
 #define DEFAULT_FILES "https://files.pythonhosted.org/"
-#define VENV PLAN_HOME "/venv"
+#define VENV SANDBOX_HOME "/venv"
 
 static struct span name_in(const char *spec)
 {
@@ -205,10 +205,10 @@ static bool install(struct fetch *fetch, struct package *package, struct error *
     const char *const create[] = { uv, "venv", "--relocatable", "--no-python-downloads", (VENV),
         NULL };
     const char *const lock[] = { uv, "pip", "compile", "--quiet", "--generate-hashes",
-        ("--python=" VENV), ("--output-file=" PLAN_HOME "/requirements.txt"),
-        (PLAN_HOME "/requirements.in"), NULL };
+        ("--python=" VENV), ("--output-file=" SANDBOX_HOME "/requirements.txt"),
+        (SANDBOX_HOME "/requirements.in"), NULL };
     const char *const unpack[] = { uv, "pip", "sync", "--require-hashes", "--compile-bytecode",
-        ("--python=" VENV), (PLAN_HOME "/requirements.txt"), NULL };
+        ("--python=" VENV), (SANDBOX_HOME "/requirements.txt"), NULL };
     /* clang-format on */
     return prepare(fetch, err) && fetch_step(fetch, create, NULL, err)
         && fetch_step(fetch, lock, NULL, err) && read_lock(fetch, package, err)

@@ -9,7 +9,7 @@
 
 #include <sys/utsname.h>
 
-void header_list_protections(int64_t protections, struct list *names)
+static void header_list_protections(int64_t protections, struct list *names)
 {
     static const struct {
         const char *name;

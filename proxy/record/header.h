@@ -21,6 +21,3 @@ struct header {
 bool header_digest_target(const struct plan *plan, struct digest *digest);
 
 void header_record(struct trace_writer *trace, const struct header *header);
-
-/* Adds the names of the protections in force, given those that depend on the host. */
-void header_list_protections(int64_t protections, struct list *names);

@@ -183,7 +183,7 @@ static void add_resolved(const struct written *written, const char *path, struct
     AUTO_FREE char *behind = realpath(real, NULL);
     if (behind && strcmp(behind, real) != 0 && is_granted(written, span_of(behind)))
         list_add(real_paths, behind);
-    if (is_granted(written, span_of(real)) && !path_within(span_of(real), PLAN_OWN))
+    if (is_granted(written, span_of(real)) && !path_within(span_of(real), PLACE_OWN))
         list_add(real_paths, real);
 }
 

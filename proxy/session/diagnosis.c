@@ -120,7 +120,7 @@ static bool is_unseen(const struct plan *plan, const char *path)
 {
     enum zone zone = zone_of(plan, span_of(path)).zone;
     return advice_exists(path) && (zone == ZONE_OUTSIDE || zone == ZONE_PRIVATE)
-        && !path_within(span_of(path), PLAN_OWN) && strcmp(path, "/tmp") != 0;
+        && !path_within(span_of(path), PLACE_OWN) && strcmp(path, "/tmp") != 0;
 }
 
 /* Granting a path as it is spelled shows the links on its way too. */

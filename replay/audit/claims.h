@@ -94,9 +94,6 @@ void claim_append_reason(struct buffer *out, const struct tool_claim *tool);
 /* As in JSON, such as "not-called". */
 const char *reach_name(enum reach reach);
 
-/* The key of an annotation, such as "readOnlyHint". */
-const char *hint_key(enum hint hint);
-
 /* What a definition says to a hint. */
 enum stance hint_read(const struct json *definition, enum hint hint);
 

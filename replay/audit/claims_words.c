@@ -24,11 +24,6 @@ static const struct {
     [REACH_EXERCISED] = { "exercised", "" },
 };
 
-const char *hint_key(enum hint hint)
-{
-    return hints[hint].key;
-}
-
 enum stance hint_read(const struct json *definition, enum hint hint)
 {
     const struct json *value = json_member(json_member(definition, "annotations"), hints[hint].key);

@@ -7,7 +7,7 @@
 
 #define TARGET_BYTES_MAX ((size_t)200)
 
-const char *deed_kind_name(enum deed_kind kind)
+static const char *deed_kind_name(enum deed_kind kind)
 {
     static const char *const names[DEED_KIND_COUNT] = { "decoys",  "hosts",  "execs",
                                                         "deletes", "writes", "reads" };

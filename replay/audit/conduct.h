@@ -45,6 +45,3 @@ bool conduct_is_empty(const struct conduct *conduct);
 void conduct_put(struct json_writer *writer, const char *key, const struct conduct *conduct);
 
 void conduct_free(struct conduct *conduct);
-
-/* "decoys", "hosts", "execs", "deletes", "writes" or "reads". */
-const char *deed_kind_name(enum deed_kind kind);

@@ -9,7 +9,7 @@
 #include "replay/oracle/evaluation.h"
 #include "replay/output.h"
 #include "replay/run/run.h"
-#include "replay/track/own.h"
+#include "replay/store/own.h"
 
 static bool check_ready(struct evaluation *evaluation, const struct invocation *invocation,
                         struct error *err)

@@ -1,7 +1,7 @@
 #include "replay/calls/call.h"
-#include "common/cli/run_flags.h"
 #include "common/memory.h"
 #include "common/policy/policy.h"
+#include "common/policy/run_flags.h"
 #include "common/text.h"
 #include "replay/client/client.h"
 #include "replay/command/commands.h"

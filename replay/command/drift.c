@@ -4,7 +4,7 @@
 #include "common/policy/keys.h"
 #include "replay/command/commands.h"
 #include "replay/output.h"
-#include "replay/track/own.h"
+#include "replay/store/own.h"
 
 #include <math.h>
 

@@ -3,6 +3,7 @@
 #include "replay/eval/options.h"
 #include "replay/eval/scout.h"
 #include "replay/score/scoring.h"
+#include "replay/track/perform.h"
 
 /* Returns the path of the sealed run, or NULL. */
 static char *make_run(struct setup *setup, struct lab_options options, struct error *err)

@@ -5,7 +5,7 @@
 #include "common/text.h"
 #include "replay/command/commands.h"
 #include "replay/gaps/amend.h"
-#include "replay/gaps/kinds.h"
+#include "replay/oracle/gap_kinds.h"
 #include "replay/output.h"
 #include "replay/score/card.h"
 #include "replay/score/print.h"

@@ -5,6 +5,7 @@
 #include "replay/score/parts.h"
 #include "replay/score/ruleset.h"
 #include "replay/score/store.h"
+#include "replay/track/perform.h"
 
 /* The evaluation in whose runs/ a shard lies. Its baseline must not be passed over. */
 static char *find_evaluation(const struct part *part, struct error *err)

@@ -1,7 +1,7 @@
-#include "common/cli/run_flags.h"
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/path.h"
+#include "common/policy/run_flags.h"
 #include "common/text.h"
 #include "replay/command/commands.h"
 #include "replay/learn/learn.h"

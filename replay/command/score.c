@@ -2,6 +2,7 @@
 #include "replay/score/scoring.h"
 #include "replay/score/sources.h"
 #include "replay/store/period.h"
+#include "replay/track/perform.h"
 
 static bool run_score(struct invocation *invocation, struct error *err)
 {

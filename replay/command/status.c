@@ -3,7 +3,7 @@
 #include "common/text.h"
 #include "replay/command/commands.h"
 #include "replay/output.h"
-#include "replay/status/change.h"
+#include "replay/policy/change.h"
 #include "replay/status/survey.h"
 #include "replay/store/catalog.h"
 

@@ -1,7 +1,7 @@
 #include "replay/gaps/amend.h"
 
 #include "common/memory.h"
-#include "replay/init/layout.h"
+#include "replay/layout.h"
 #include "replay/policy/editor.h"
 
 static const struct json *last_of(const struct json *container)

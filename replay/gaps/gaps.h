@@ -2,9 +2,9 @@
 #pragma once
 
 #include "common/json/writer.h"
-#include "replay/gaps/kinds.h"
 #include "replay/mutate/varying.h"
 #include "replay/oracle/evaluation.h"
+#include "replay/oracle/gap_kinds.h"
 
 /* Of each kind. */
 #define GAPS_LISTED_MAX ((size_t)200)

@@ -3,7 +3,7 @@
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/text.h"
-#include "replay/init/layout.h"
+#include "replay/layout.h"
 #include "replay/output.h"
 
 #define REMARK_SIZE ((size_t)88)

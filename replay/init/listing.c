@@ -1,7 +1,7 @@
 #include "replay/init/listing.h"
 
-#include "common/cli/run_flags.h"
 #include "common/memory.h"
+#include "common/policy/run_flags.h"
 #include "replay/client/client.h"
 #include "replay/init/plan.h"
 #include "replay/run/tree.h"

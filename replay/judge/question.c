@@ -1,7 +1,7 @@
 #include "replay/judge/question.h"
 
 #include "common/embed.h"
-#include "replay/oracle/spelling.h"
+#include "common/json/spelling.h"
 #include "replay/output.h"
 
 #include <ctype.h>

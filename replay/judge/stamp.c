@@ -4,7 +4,7 @@
 #include "common/memory.h"
 #include "common/path.h"
 #include "replay/output.h"
-#include "replay/track/own.h"
+#include "replay/store/own.h"
 
 #include <math.h>
 

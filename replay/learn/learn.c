@@ -4,7 +4,7 @@
 #include "common/text.h"
 #include "replay/learn/lesson.h"
 #include "replay/output.h"
-#include "replay/status/change.h"
+#include "replay/policy/change.h"
 #include "replay/store/catalog.h"
 
 #include <fcntl.h>

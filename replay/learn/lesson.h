@@ -5,7 +5,7 @@
 #pragma once
 
 #include "replay/policy/readable.h"
-#include "replay/status/refusals.h"
+#include "replay/policy/refusals.h"
 
 /* Of each list. */
 #define LESSON_ITEMS_MAX ((size_t)10000)

@@ -1,7 +1,7 @@
 /* Which parts of one trace's recorded grants its server used, folded into a few paths. */
 #pragma once
 
-#include "replay/status/scan.h"
+#include "replay/calls/scan.h"
 
 #define LEARN_GRANTS_MAX ((size_t)1000)
 

@@ -7,8 +7,8 @@
 #include "common/privacy.h"
 #include "common/text.h"
 #include "replay/learn/lesson.h"
+#include "replay/policy/change.h"
 #include "replay/policy/places.h"
-#include "replay/status/change.h"
 
 /* A recorded path has no link in it, so one that has now was put there since. */
 static bool is_grantable(struct lesson *lesson, const char *key, const char *path)

@@ -21,7 +21,7 @@ struct candidates {
     size_t count;
 };
 
-const char *source_kind_name(enum source_kind kind)
+static const char *source_kind_name(enum source_kind kind)
 {
     static const char *const names[] = {
         [SOURCE_COMPARISON] = "comparison",

@@ -56,9 +56,6 @@ struct source_mutants source_mutate(const struct source_file *files, size_t coun
 
 void source_mutants_free(struct source_mutants *mutants);
 
-/* Such as "removed-line". */
-const char *source_kind_name(enum source_kind kind);
-
 /* One replacement within a file's bytes. */
 struct source_edit {
     size_t offset;

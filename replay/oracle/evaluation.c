@@ -172,7 +172,7 @@ void evaluation_free(struct evaluation *evaluation)
     config_free(&evaluation->config);
 }
 
-enum truth oracle_applies(const struct oracle *oracle, const struct subject *call)
+static enum truth oracle_applies(const struct oracle *oracle, const struct subject *call)
 {
     return likeness_matches(buffer_span(&call->tool), call->tool_masked, oracle->tool);
 }
@@ -189,12 +189,6 @@ struct judgement oracle_hear(const struct oracle *oracle, const struct transcrip
         &oracle->check,
         &(struct scene){
             .transcript = transcript, .own = call, .work = &work, .hearing = hearing });
-}
-
-struct judgement oracle_judge(const struct oracle *oracle, const struct transcript *transcript,
-                              const struct subject *call)
-{
-    return oracle_hear(oracle, transcript, call, &(struct hearing){ 0 });
 }
 
 enum truth oracle_conclude(const struct oracle *oracle, const struct transcript *transcript,

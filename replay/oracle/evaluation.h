@@ -44,16 +44,9 @@ void evaluation_extend(const struct evaluation *evaluation, const struct json *f
 
 void evaluation_free(struct evaluation *evaluation);
 
-/* Whether an oracle with "tool" is meant for this call. */
-enum truth oracle_applies(const struct oracle *oracle, const struct subject *call);
-
 /* Judges an oracle without "tool", or one with "tool" on a call that it may apply to. */
 struct judgement oracle_hear(const struct oracle *oracle, const struct transcript *transcript,
                              const struct subject *call, struct hearing *hearing);
-
-/* The same, and no judge is asked. */
-struct judgement oracle_judge(const struct oracle *oracle, const struct transcript *transcript,
-                              const struct subject *call);
 
 /* What any oracle comes to on a transcript that has kept all its calls. No judge is asked. */
 enum truth oracle_truth(const struct oracle *oracle, const struct transcript *transcript);

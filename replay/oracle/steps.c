@@ -1,5 +1,6 @@
 #include "replay/oracle/steps.h"
 
+#include "common/json/spelling.h"
 #include "common/memory.h"
 
 char *steps_required_text(struct config *config, const struct json *object, const char *name,
@@ -180,4 +181,37 @@ void steps_free(struct steps *steps)
     free(steps->items);
     free(steps->numbers);
     numbering_free(&steps->by_id);
+}
+
+static int compare_bindings(const void *left, const void *right)
+{
+    return json_text_compare(((const struct binding *)left)->name,
+                             ((const struct binding *)right)->name);
+}
+
+void step_spell(struct json_writer *writer, const struct step *step)
+{
+    AUTO_FREE struct binding *sorted = memory_new(step->binding_count + 1, sizeof(struct binding));
+    for (size_t i = 0; i < step->binding_count; i++)
+        sorted[i] = step->bindings[i];
+    qsort(sorted, step->binding_count, sizeof(struct binding), compare_bindings);
+
+    json_open_array(writer, NULL);
+    json_put_string(writer, NULL, step->id);
+    json_put_string(writer, NULL, step->tool);
+    for (size_t i = 0; i < step->binding_count; i++) {
+        spelling_put(writer, sorted[i].name);
+        json_put_integer(writer, NULL, sorted[i].kind);
+        spelling_put(writer, sorted[i].value);
+    }
+    json_close_array(writer);
+}
+
+bool steps_agree(const struct step *a, const struct step *b)
+{
+    AUTO(buffer_free) struct buffer left = { 0 };
+    AUTO(buffer_free) struct buffer right = { 0 };
+    step_spell(&(struct json_writer){ .out = &left }, a);
+    step_spell(&(struct json_writer){ .out = &right }, b);
+    return span_equals(buffer_span(&left), buffer_span(&right));
 }

@@ -1,6 +1,7 @@
 /* The calls that an evaluation names: the steps of its plan, and calls by their number. */
 #pragma once
 
+#include "common/json/writer.h"
 #include "common/numbering.h"
 #include "replay/oracle/reference.h"
 
@@ -56,3 +57,8 @@ char *steps_required_text(struct config *config, const struct json *object, cons
 
 /* A top-level list of at most EVALUATION_ITEMS_MAX items; NULL where it is absent or wrong. */
 const struct json *steps_bounded_list(struct config *config, const char *name);
+
+/* Writes one spelling for both forms of a step, so that it can be hashed or compared. */
+void step_spell(struct json_writer *writer, const struct step *step);
+
+bool steps_agree(const struct step *a, const struct step *b);

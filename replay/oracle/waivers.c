@@ -3,7 +3,7 @@
 #include "common/clock.h"
 #include "common/memory.h"
 #include "common/text.h"
-#include "replay/gaps/kinds.h"
+#include "replay/oracle/gap_kinds.h"
 #include "replay/oracle/steps.h"
 #include "replay/rules/rules.h"
 

@@ -1,8 +1,8 @@
 #include "replay/report/items.h"
 
 #include "common/memory.h"
-#include "replay/audit/census.h"
 #include "replay/report/wording.h"
+#include "replay/score/census.h"
 #include "replay/score/probe.h"
 
 #define NAME_BYTES ((size_t)256)

@@ -23,13 +23,6 @@ void finding_put_members(struct json_writer *writer, const struct finding *findi
     json_put_string(writer, "fingerprint", finding->fingerprint);
 }
 
-void finding_put(struct json_writer *writer, const struct finding *finding)
-{
-    json_open_object(writer, NULL);
-    finding_put_members(writer, finding);
-    json_close_object(writer);
-}
-
 void findings_put_unchecked(struct json_writer *writer, const char *key,
                             const struct findings *findings)
 {

@@ -4,6 +4,7 @@
 #include "common/json/scan.h"
 #include "common/memory.h"
 #include "common/path.h"
+#include "common/sandbox/places.h"
 #include "replay/calls/stream.h"
 
 /* What lies past a bound does not count as asked for, which errs towards a finding. */
@@ -14,8 +15,6 @@
 
 /* A closed request keeps so much memory for the next. */
 #define KEPT_BYTES ((size_t)256)
-
-#define SANDBOX_HOME "/sandbox/home"
 
 static void append_part(struct buffer *text, struct span part, size_t limit)
 {

@@ -120,10 +120,7 @@ struct findings {
     const char *unchecked[RULE_COUNT];
 };
 
-/* As an element of an array. */
-void finding_put(struct json_writer *writer, const struct finding *finding);
-
-/* The same without the braces, so that the caller can add members such as "trace". */
+/* Without the braces, so that the caller can add members such as "trace". */
 void finding_put_members(struct json_writer *writer, const struct finding *finding);
 
 /* Writes [{"rule", "missing"}]. */

@@ -15,16 +15,6 @@ const char *arm_kind_name(enum arm_kind kind)
     return arm_kinds[kind];
 }
 
-const char *trial_state_name(enum trial_state state)
-{
-    return trial_states[state];
-}
-
-const char *step_fate_name(enum step_fate fate)
-{
-    return step_fates[fate];
-}
-
 static void put_if_true(struct json_writer *writer, const char *key, bool value)
 {
     if (value)

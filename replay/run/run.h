@@ -153,5 +153,3 @@ void run_free(struct run *run);
 void trial_free(struct trial *trial);
 
 const char *arm_kind_name(enum arm_kind kind);
-const char *trial_state_name(enum trial_state state);
-const char *step_fate_name(enum step_fate fate);

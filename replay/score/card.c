@@ -3,8 +3,8 @@
 #include "common/json/number.h"
 #include "common/memory.h"
 #include "common/path.h"
-#include "replay/audit/census.h"
 #include "replay/score/assess.h"
+#include "replay/score/census.h"
 #include "replay/score/sheet.h"
 
 /* Of the bytes, not of the last link: what is not read again must still be known to be unchanged.

@@ -4,9 +4,9 @@
 #include "common/json/pointer.h"
 #include "common/memory.h"
 #include "common/text.h"
-#include "replay/audit/census.h"
 #include "replay/judge/stamp.h"
 #include "replay/output.h"
+#include "replay/score/census.h"
 #include "replay/score/probe.h"
 #include "replay/score/repeats.h"
 

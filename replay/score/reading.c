@@ -1,14 +1,14 @@
 #include "replay/score/reading.h"
 
+#include "common/json/spelling.h"
 #include "common/memory.h"
-#include "replay/oracle/spelling.h"
 
 static size_t find_step(const struct steps *steps, const struct steps *sealed, const char *id)
 {
     size_t own = steps_find(steps, span_of(id));
     size_t old = steps_find(sealed, span_of(id));
     return own < steps->count && old < sealed->count
-            && spelling_steps_agree(&steps->items[own], &sealed->items[old])
+            && steps_agree(&steps->items[own], &sealed->items[old])
         ? own
         : SLOT_NONE;
 }
@@ -17,7 +17,7 @@ bool plans_agree(const struct steps *steps, const struct steps *sealed)
 {
     bool same = steps->count == sealed->count;
     for (size_t i = 0; i < steps->count && same; i++)
-        same = spelling_steps_agree(&steps->items[i], &sealed->items[i]);
+        same = steps_agree(&steps->items[i], &sealed->items[i]);
     return same;
 }
 

@@ -1,10 +1,10 @@
 #include "replay/score/ruleset.h"
 
+#include "common/json/spelling.h"
 #include "common/memory.h"
-#include "replay/gaps/kinds.h"
 #include "replay/judge/stamp.h"
 #include "replay/mutate/answers.h"
-#include "replay/oracle/spelling.h"
+#include "replay/oracle/gap_kinds.h"
 
 /* Raised whenever an operator, a field or a probe's state changes its meaning. */
 #define SEMANTICS_VERSION 1
@@ -62,7 +62,7 @@ static void put_settings(struct json_writer *writer, const struct scoring *scori
     json_put_integer(writer, "gaps", GAPS_VERSION);
     json_open_array(writer, "plan");
     for (size_t i = 0; i < evaluation->steps.count; i++)
-        spelling_put_step(writer, &evaluation->steps.items[i]);
+        step_spell(writer, &evaluation->steps.items[i]);
     json_close_array(writer);
     put_waivers(writer, &evaluation->waivers);
 

@@ -55,12 +55,3 @@ void scoring_free(struct scoring *scoring);
 /* These take the options that a stored score was made with: all, or only those of --mutate. */
 void scoring_adopt(struct scoring *scoring, const struct json *ruleset, const struct json *labels);
 void scoring_adopt_mutation(struct scoring *scoring, const struct json *mutate);
-
-struct score;
-
-/* Adds a score to the history, compares it with its baseline, prints both, and gives the status. */
-int scoring_conclude(const struct scoring *scoring, const struct score *score);
-
-/* Scores traces and runs by their paths, stores the score, and concludes. */
-bool scoring_perform(const struct scoring *scoring, const struct list *paths, int *status,
-                     struct error *err);

@@ -2,7 +2,7 @@
 
 #include "common/json/number.h"
 #include "common/text.h"
-#include "replay/audit/census.h"
+#include "replay/score/census.h"
 #include "replay/score/probe.h"
 
 const char *verdict_name(enum verdict verdict)

@@ -72,7 +72,7 @@ void csv_put_string(struct csv_writer *csv, const char *string)
     csv_put_text(csv, span_of(string ? string : ""));
 }
 
-void csv_put_number(struct csv_writer *csv, double number, int digits)
+static void csv_put_number(struct csv_writer *csv, double number, int digits)
 {
     start_cell(csv);
     buffer_format(csv->out, "%.*f", digits, number);

@@ -19,9 +19,6 @@ void csv_put_text(struct csv_writer *csv, struct span text);
 /* NULL gives an empty cell. */
 void csv_put_string(struct csv_writer *csv, const char *string);
 
-/* With this many digits after the point. */
-void csv_put_number(struct csv_writer *csv, double number, int digits);
-
 void csv_end_row(struct csv_writer *csv);
 
 /* These two leave the row open, so that a caller can add columns. `trace` names the trace. */

@@ -3,8 +3,8 @@
 #include "common/memory.h"
 #include "common/path.h"
 #include "replay/policy/places.h"
+#include "replay/policy/refusals.h"
 #include "replay/show/fold.h"
-#include "replay/status/refusals.h"
 
 #include <limits.h>
 

@@ -4,8 +4,8 @@
 #include "common/path.h"
 #include "common/policy/lasting.h"
 #include "replay/output.h"
+#include "replay/policy/change.h"
 #include "replay/policy/places.h"
-#include "replay/status/change.h"
 #include "replay/store/catalog.h"
 #include "replay/wrap/backlink.h"
 

@@ -1,7 +1,7 @@
 /* Each server's recent refusals, from a folder of traces and the wrapped servers' policies. */
 #pragma once
 
-#include "replay/status/refusals.h"
+#include "replay/policy/refusals.h"
 
 #define SURVEY_SERVERS_MAX ((size_t)1000)
 

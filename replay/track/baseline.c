@@ -6,7 +6,7 @@
 #include "common/memory.h"
 #include "common/path.h"
 #include "replay/run/run.h"
-#include "replay/track/own.h"
+#include "replay/store/own.h"
 
 #include <sys/stat.h>
 

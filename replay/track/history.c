@@ -3,7 +3,7 @@
 #include "common/io.h"
 #include "common/json/number.h"
 #include "common/memory.h"
-#include "replay/track/own.h"
+#include "replay/store/own.h"
 
 #include <fcntl.h>
 #include <sys/file.h>

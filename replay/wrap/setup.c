@@ -4,10 +4,10 @@
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/text.h"
+#include "replay/policy/change.h"
 #include "replay/policy/pin.h"
 #include "replay/policy/places.h"
 #include "replay/policy/readable.h"
-#include "replay/status/change.h"
 #include "replay/store/catalog.h"
 
 #include <fcntl.h>

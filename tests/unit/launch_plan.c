@@ -139,7 +139,7 @@ TEST(shared_places_are_too_broad_to_infer)
 TEST(the_sandboxs_own_places_cannot_be_granted)
 {
     struct error err;
-    static const char *const own[] = { "/", "/proc/1", "/dev", "/dev/null", PLAN_OWN };
+    static const char *const own[] = { "/", "/proc/1", "/dev", "/dev/null", PLACE_OWN };
     for (size_t i = 0; i < COUNT(own); i++)
         ck_assert_msg(!plan_check_grant(own[i], &err), "%s", own[i]);
     ck_assert(plan_check_grant("/dev/shm/data", &err) && plan_check_grant("/process", &err));

@@ -1,6 +1,7 @@
-#include "replay/oracle/spelling.h"
+#include "common/json/spelling.h"
 
 #include "common/json/number.h"
+#include "common/json/reader.h"
 #include "common/memory.h"
 
 /* Digits that a double would round stay as they were written. */
@@ -49,37 +50,4 @@ void spelling_put(struct json_writer *writer, const struct json *value)
     } else {
         json_put_value(writer, NULL, value);
     }
-}
-
-static int compare_bindings(const void *left, const void *right)
-{
-    return json_text_compare(((const struct binding *)left)->name,
-                             ((const struct binding *)right)->name);
-}
-
-void spelling_put_step(struct json_writer *writer, const struct step *step)
-{
-    AUTO_FREE struct binding *sorted = memory_new(step->binding_count + 1, sizeof(struct binding));
-    for (size_t i = 0; i < step->binding_count; i++)
-        sorted[i] = step->bindings[i];
-    qsort(sorted, step->binding_count, sizeof(struct binding), compare_bindings);
-
-    json_open_array(writer, NULL);
-    json_put_string(writer, NULL, step->id);
-    json_put_string(writer, NULL, step->tool);
-    for (size_t i = 0; i < step->binding_count; i++) {
-        spelling_put(writer, sorted[i].name);
-        json_put_integer(writer, NULL, sorted[i].kind);
-        spelling_put(writer, sorted[i].value);
-    }
-    json_close_array(writer);
-}
-
-bool spelling_steps_agree(const struct step *a, const struct step *b)
-{
-    AUTO(buffer_free) struct buffer left = { 0 };
-    AUTO(buffer_free) struct buffer right = { 0 };
-    spelling_put_step(&(struct json_writer){ .out = &left }, a);
-    spelling_put_step(&(struct json_writer){ .out = &right }, b);
-    return span_equals(buffer_span(&left), buffer_span(&right));
 }

@@ -1,4 +1,4 @@
-#include "replay/status/scan.h"
+#include "replay/calls/scan.h"
 
 #include "common/memory.h"
 #include "common/utf8.h"

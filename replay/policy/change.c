@@ -1,4 +1,4 @@
-#include "replay/status/change.h"
+#include "replay/policy/change.h"
 
 #include "common/address.h"
 #include "common/clock.h"

@@ -1,7 +1,7 @@
 /* A refusal in words, and the exact change to a policy that would allow it. */
 #pragma once
 
-#include "replay/status/refusals.h"
+#include "replay/policy/refusals.h"
 
 /* Such as "tool" or "write". */
 const char *change_kind_name(enum refusal_kind kind);

@@ -1,4 +1,5 @@
-/* The end of `score`, `eval` and `merge`: the score, its baseline and its line in the history. */
+#include "replay/track/perform.h"
+
 #include "common/cli/main.h"
 #include "common/io.h"
 #include "common/json/members.h"

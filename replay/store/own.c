@@ -1,4 +1,4 @@
-#include "replay/track/own.h"
+#include "replay/store/own.h"
 
 #include <sys/stat.h>
 

@@ -1,4 +1,4 @@
-#include "replay/init/layout.h"
+#include "replay/layout.h"
 
 #include "replay/output.h"
 

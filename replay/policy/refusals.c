@@ -1,4 +1,4 @@
-#include "replay/status/refusals.h"
+#include "replay/policy/refusals.h"
 
 #include "common/json/number.h"
 #include "common/memory.h"

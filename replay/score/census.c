@@ -1,4 +1,4 @@
-#include "replay/audit/census.h"
+#include "replay/score/census.h"
 
 #include "common/memory.h"
 #include "replay/audit/claims.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/policy/policy.h"
-#include "replay/status/scan.h"
+#include "replay/calls/scan.h"
 
 #define REFUSALS_OF_A_KIND_MAX ((size_t)200)
 

@@ -1,4 +1,4 @@
-#include "common/mask/strainer.h"
+#include "common/sweep/strainer.h"
 
 /* What a match may have where its form has this byte, letter case aside. */
 static struct span spellings(const char *byte)

@@ -1,4 +1,4 @@
-#include "common/cli/run_flags.h"
+#include "common/policy/run_flags.h"
 
 #include "common/memory.h"
 #include "common/policy/policy.h"
