@@ -125,9 +125,14 @@ static bool copy_records(int fd, const struct journal_head *head, struct buffer 
 
 bool journal_read(const char *path, struct journal_copy *copy, struct error *err)
 {
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK | O_NOFOLLOW);
     if (fd < 0 && (errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG))
         return true;
+    /* Nobody named this file, so a link could lead a reader out of the folder that it was given. */
+    if (fd < 0 && errno == ELOOP) {
+        error_store(err, ERROR_INVALID, "%s is a link, and a journal must be a file", path);
+        return error_advise(err, "Name the trace where it really lies, or remove the link.");
+    }
     struct stat status;
     if (fd < 0 || fstat(fd, &status) < 0)
         return error_errno(err, "cannot read %s", path) || error_recast(err, ERROR_INVALID);

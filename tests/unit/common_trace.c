@@ -410,6 +410,19 @@ TEST(damaged_journal_matters_only_where_the_trace_needs_it)
     ck_assert_int_eq(read_trace(test_path("t")).state, TRACE_WHOLE);
 }
 
+TEST(link_in_place_of_a_journal_is_not_followed)
+{
+    const char *path = sample_forge("t", span_of(sample_json(HEADER)));
+    forge_journal("x", "{'seq':1,'ns':0,'type':'a'}\n");
+    ck_assert_int_eq(read_trace(path).journal_records, 1);
+
+    ck_assert_int_eq(rename(test_path("t.journal"), test_path("elsewhere")), 0);
+    ck_assert_int_eq(symlink("elsewhere", test_path("t.journal")), 0);
+    struct reading linked = read_trace(path);
+    ck_assert(linked.state == TRACE_INVALID && linked.records == 1);
+    assert_contains(linked.err.message, "t.journal is a link");
+}
+
 TEST(existing_trace_or_journal_is_never_overwritten)
 {
     test_file("run.jsonl.zst", span_of("kept"));
