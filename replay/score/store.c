@@ -21,13 +21,20 @@
 #define LINE_MIDDLE "\",\"card\":"
 #define NAMED_SIZE (sizeof(((struct digest_text *)0)->named) - 1)
 
+/* Text has no hole. A file with one may take nothing on the disk, and gigabytes once it is read. */
+static bool has_hole(int fd, off_t size)
+{
+    off_t hole = lseek(fd, 0, SEEK_HOLE);
+    return lseek(fd, 0, SEEK_SET) < 0 || (hole >= 0 && hole < size);
+}
+
 /* The folder may be a stranger's, so no link in it is followed, and no FIFO is waited for. */
 static bool read_at(int folder, const char *name, struct buffer *into)
 {
     AUTO_CLOSE int fd = openat(folder, name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
     struct stat status;
     return fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode)
-        && (size_t)status.st_size <= SCORE_FILE_BYTES_MAX
+        && (size_t)status.st_size <= SCORE_FILE_BYTES_MAX && !has_hole(fd, status.st_size)
         && io_read_rest(fd, SCORE_FILE_BYTES_MAX, into);
 }
 

@@ -151,3 +151,18 @@ TEST(nothing_to_score_is_invalid_and_stores_nothing)
         "nothing to score");
     ck_assert(!path_is_folder(test_path("x")));
 }
+
+TEST(cards_with_a_hole_are_not_read)
+{
+    record_two();
+    AUTO_FREE char *folder = member_of(score(0, test_path("in")), "score");
+    AUTO_FREE char *cards = path_join(folder, SCORE_CARDS);
+    ck_assert_int_eq(truncate(cards, 64 * (off_t)MIB), 0);
+
+    struct store store = { .fd = -1 };
+    struct error err;
+    ck_assert(store_visit(&store, folder, &err));
+    ck_assert(store.count == 0 && store.bytes.size == 0);
+    store_close(&store);
+    assert_contains(score(0, test_path("in")), "\"evaluated\":2,\"alreadyCurrent\":0");
+}
