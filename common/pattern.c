@@ -238,6 +238,15 @@ size_t pattern_size(const struct pattern *pattern)
     return interpreted + native;
 }
 
+bool pattern_afford(size_t taken, struct error *err)
+{
+    if (taken <= PATTERN_BYTES_MAX)
+        return true;
+    error_store(err, ERROR_DEFECTS, "the patterns before this one compile to more than %zu MiB",
+                PATTERN_BYTES_MAX / MIB);
+    return error_advise(err, "Use fewer patterns, or smaller counts in their {n} repeats.");
+}
+
 void pattern_free(struct pattern **pattern)
 {
     if (!*pattern)

@@ -51,4 +51,10 @@ enum pattern_result pattern_search_within(struct pattern *pattern, struct span t
 /* The bytes that its compiled forms take. */
 size_t pattern_size(const struct pattern *pattern);
 
+/* A few bytes of source can compile to a megabyte, so those who keep many patterns bound them. */
+#define PATTERN_BYTES_MAX (256 * MIB)
+
+/* Whether another may be compiled, beside patterns whose sizes come to `taken`. */
+bool pattern_afford(size_t taken, struct error *err);
+
 void pattern_free(struct pattern **pattern);

@@ -3,6 +3,7 @@
 #include "common/io.h"
 #include "common/json/relax.h"
 #include "common/memory.h"
+#include "common/pattern.h"
 #include "common/text.h"
 #include "common/utf8.h"
 
@@ -50,6 +51,8 @@ static const struct {
 } slips[] = {
     { "#", "# starts no comment", "Write // in its place." },
     { "/*", "the comment is never closed", "End it with */." },
+    { "NaN", "NaN is no JSON", "Write a number, or null." },
+    { "Infinity", "Infinity is no JSON", "Write a number, or null." },
     { "```", "a Markdown fence is no JSON", "Remove the lines that start with ```." },
 };
 
@@ -163,6 +166,24 @@ char *config_string(struct config *config, const struct json *value, const char 
         return span_copy(text);
     config_defect(config, value, "Remove the \\u0000.", "%s holds a NUL character", what);
     return NULL;
+}
+
+struct pattern *config_pattern(struct config *config, const struct json *at, struct span source)
+{
+    struct error err;
+    if (!pattern_afford(config->pattern_bytes, &err)) {
+        config_defect(config, at, err.recovery, "%s", err.message);
+        return NULL;
+    }
+    struct pattern *pattern = pattern_compile(source, &err);
+    if (pattern)
+        config->pattern_bytes += pattern_size(pattern);
+    else
+        config_defect(config, at,
+                      "Write a PCRE2 pattern, with each backslash doubled. \"contains\" looks for "
+                      "plain text.",
+                      "the pattern is not valid: %s", err.message);
+    return pattern;
 }
 
 void config_unknown_key(struct config *config, const struct json *key, const char *nearest)

@@ -33,6 +33,7 @@ struct config {
     struct json_reader reader;
     const struct json *root;
     struct defects *defects;
+    size_t pattern_bytes; /* What the patterns in it take, once compiled. */
 };
 
 /* These two return false, with a defect, where the file cannot be read as JSON. */
@@ -57,6 +58,9 @@ bool config_expect(struct config *config, const struct json *value, enum json_ty
 
 /* A string without NULs, for the caller to free; or NULL, with a defect. */
 char *config_string(struct config *config, const struct json *value, const char *what);
+
+/* The PCRE2 pattern that stands at `at`, for the caller to free; or NULL, with a defect. */
+struct pattern *config_pattern(struct config *config, const struct json *at, struct span source);
 
 /* Notes a key that is not known. `nearest` may be NULL. */
 void config_unknown_key(struct config *config, const struct json *key, const char *nearest);

@@ -12,13 +12,24 @@
 #define EXTENDS_DEPTH_MAX 16
 #define FILES_MAX 256
 #define ITEMS_MAX 4096
+#define ALL_ITEMS_MAX 65536
+#define ALL_BYTES_MAX (2 * CONFIG_SIZE_MAX)
+
+/* What a policy and all that it extends have taken so far. A file counts each time it is named. */
+struct expense {
+    size_t files;
+    size_t bytes;
+    size_t items;
+    size_t *pattern_bytes; /* Shared with the rest of a larger file. */
+    bool exceeded;         /* That has been said, and nothing more is extended. */
+};
 
 struct source {
     struct policy *policy;
     struct config *config;
     const char *folder;
     const struct source *extended_by;
-    size_t *files_read;
+    struct expense *expense;
 };
 
 static void read_object(const struct source *source, const struct json *object);
@@ -67,7 +78,9 @@ static int64_t read_bound(const struct source *source, const struct json *rule, 
 
 static struct schema *read_schema(const struct source *source, const struct json *value)
 {
-    struct schema_options options = { .strict = true, .refuse_lookalikes = true };
+    struct schema_options options = { .strict = true,
+                                      .refuse_lookalikes = true,
+                                      .pattern_bytes = source->expense->pattern_bytes };
     struct schema_defect defect;
     struct schema *schema = value ? schema_compile(value, options, &defect) : NULL;
     if (value && !schema)
@@ -119,10 +132,23 @@ static bool expect_container(const struct source *source, const struct policy_ke
                              "%s has more than %d items", what, ITEMS_MAX));
 }
 
+static bool afford_items(const struct source *source, const struct json *list)
+{
+    struct expense *expense = source->expense;
+    if ((expense->items += json_count(list)) <= ALL_ITEMS_MAX)
+        return true;
+    if (!expense->exceeded)
+        config_defect(source->config, list, "Use * patterns, or extend fewer policies.",
+                      "the lists of a policy and all that it extends have more than %d items",
+                      ALL_ITEMS_MAX);
+    expense->exceeded = true;
+    return false;
+}
+
 static void read_list(const struct source *source, const struct policy_key *key,
                       const struct json *list)
 {
-    if (!expect_container(source, key, list, JSON_ARRAY))
+    if (!expect_container(source, key, list, JSON_ARRAY) || !afford_items(source, list))
         return;
     JSON_EACH (item, list) {
         if (key->shape == KEY_TOOLS && json_is(item, JSON_OBJECT))
@@ -222,7 +248,7 @@ static bool read_reference(const struct source *parent, const char *reference,
         AUTO_FREE char *spelled_folder = path_parent(path);
         folder = path_resolve_existing(spelled_folder);
         list_take(&parent->policy->files, path_resolve_existing(path));
-        list_unite(&parent->policy->spellings, path);
+        list_add(&parent->policy->spellings, path);
         config_load(&config, parent->config || reference[0] == '~' ? path : reference, defects);
     } else {
         /* A shipped policy has no folder, so its paths start where its user's do. */
@@ -230,24 +256,32 @@ static bool read_reference(const struct source *parent, const char *reference,
         if (!open_shipped(reference, &config, defects, err))
             return false;
     }
-    struct source source = { parent->policy, &config, folder, parent, parent->files_read };
+    parent->expense->bytes += config.text.size;
+    struct source source = { parent->policy, &config, folder, parent, parent->expense };
     if (config.root)
         read_object(&source, config.root);
     return true;
 }
 
-static void extend(const struct source *source, const struct json *value)
+static bool afford_file(const struct source *source, const struct json *value)
 {
+    struct expense *expense = source->expense;
     size_t depth = 0;
     for (const struct source *each = source; each; each = each->extended_by)
         depth++;
-    if (*source->files_read > FILES_MAX)
-        return;
-    if (depth > EXTENDS_DEPTH_MAX || ++*source->files_read > FILES_MAX) {
-        *source->files_read = FILES_MAX + 1;
-        config_defect(source->config, value, "Check that no policy extends itself.",
-                      "\"extends\" leads more than %d deep, or to more than %d policies",
-                      EXTENDS_DEPTH_MAX, FILES_MAX);
+    if (depth > EXTENDS_DEPTH_MAX || ++expense->files > FILES_MAX)
+        return config_defect(source->config, value, "Check that no policy extends itself.",
+                             "\"extends\" leads more than %d deep, or to more than %d policies",
+                             EXTENDS_DEPTH_MAX, FILES_MAX);
+    return expense->bytes <= ALL_BYTES_MAX
+        || config_defect(source->config, value, "Extend fewer policies, and each only once.",
+                         "\"extends\" leads to more than %zu MiB of policies", ALL_BYTES_MAX / MIB);
+}
+
+static void extend(const struct source *source, const struct json *value)
+{
+    if (source->expense->exceeded || !afford_file(source, value)) {
+        source->expense->exceeded = true;
         return;
     }
     AUTO_FREE char *reference = config_string(source->config, value, "each item of \"extends\"");
@@ -281,14 +315,18 @@ static void read_object(const struct source *source, const struct json *object)
 void policy_add_object(struct policy *policy, struct config *config, const struct json *object,
                        const char *folder)
 {
-    size_t files_read = 0;
-    read_object(&(struct source){ policy, config, folder, NULL, &files_read }, object);
+    struct expense expense = { .pattern_bytes = &config->pattern_bytes };
+    read_object(&(struct source){ policy, config, folder, NULL, &expense }, object);
+    policy_unite_lists(policy);
 }
 
 bool policy_add_reference(struct policy *policy, const char *reference, const char *folder,
                           struct defects *defects, struct error *err)
 {
-    size_t files_read = 0;
-    struct source top = { .policy = policy, .folder = folder, .files_read = &files_read };
-    return read_reference(&top, reference, defects, err) || error_recast(err, ERROR_DEFECTS);
+    struct expense expense = { .pattern_bytes = &(size_t){ 0 } };
+    struct source top = { .policy = policy, .folder = folder, .expense = &expense };
+    if (!read_reference(&top, reference, defects, err))
+        return error_recast(err, ERROR_DEFECTS);
+    policy_unite_lists(policy);
+    return true;
 }

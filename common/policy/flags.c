@@ -43,6 +43,7 @@ static bool add_flags(struct policy *policy, const struct invocation *invocation
             return error_advise(err, "%s", cause.recovery);
         }
     }
+    policy_unite_lists(policy);
     return true;
 }
 

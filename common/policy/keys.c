@@ -77,7 +77,7 @@ static bool add_argument(const struct setting *setting, struct error *err)
 
 static bool add_name(const struct setting *setting, struct error *err)
 {
-    list_unite(field(setting), setting->text);
+    list_add(field(setting), setting->text);
     return check_filled(setting, err);
 }
 
@@ -103,22 +103,14 @@ static bool add_variable(const struct setting *setting, struct error *err)
                     name.data);
         return error_advise(err, "Write NAME to pass your own value on, or NAME=VALUE.");
     }
-    struct list *variables = &setting->policy->environment;
-    for (size_t i = 0; i < variables->count; i++) {
-        char **known = &variables->items[i];
-        if (span_equals(name, (struct span){ *known, strcspn(*known, "=") })) {
-            string_replace(known, string_copy(setting->text));
-            return true;
-        }
-    }
-    list_add(variables, setting->text);
+    list_add(&setting->policy->environment, setting->text);
     return true;
 }
 
 static bool add_secret(const struct setting *setting, struct error *err)
 {
     AUTO_FREE char *name = span_copy((struct span){ setting->text, strcspn(setting->text, "=") });
-    list_unite(field(setting), name);
+    list_add(field(setting), name);
     return add_variable(setting, err);
 }
 
@@ -155,7 +147,7 @@ static void note_spelling(const struct setting *setting, const char *real)
 {
     AUTO_FREE char *spelled = path_expand(setting->folder, setting->text);
     if (strcmp(spelled, real) != 0)
-        list_unite(&setting->policy->spellings, spelled);
+        list_add(&setting->policy->spellings, spelled);
 }
 
 static char *existing_path(const struct setting *setting, struct error *err)
@@ -192,7 +184,7 @@ static bool add_path(const struct setting *setting, struct error *err)
 {
     AUTO_FREE char *path = existing_path(setting, err);
     if (path)
-        list_unite(field(setting), path);
+        list_add(field(setting), path);
     return path;
 }
 
@@ -203,7 +195,7 @@ static bool add_hidden(const struct setting *setting, struct error *err)
         return add_name(setting, err);
     AUTO_FREE char *path = path_expand(setting->folder, setting->text);
     AUTO_FREE char *real = path_resolve_existing(path);
-    list_unite(field(setting), real);
+    list_add(field(setting), real);
     return true;
 }
 

@@ -46,6 +46,9 @@ bool policy_number(const char *text, const char *what, int64_t min, int64_t max,
 /* A year: the longest time bound. */
 #define POLICY_MS_MAX INT64_C(31536000000)
 
+/* Setters only append. Once they have run, this keeps each name of a list once. */
+void policy_unite_lists(struct policy *policy);
+
 /* Takes over what the rule owns. */
 void policy_add_tool(struct policy *policy, struct tool_rule rule);
 bool tool_rule_is_plain(const struct tool_rule *rule);

@@ -1,6 +1,7 @@
 #include "common/policy/keys.h"
 
 #include "common/memory.h"
+#include "common/numbering.h"
 #include "common/schema/schema.h"
 #include "common/text.h"
 
@@ -90,6 +91,35 @@ void policy_add_tool(struct policy *policy, struct tool_rule rule)
         *ARRAY_PUSH(policy->tools, policy->tool_count) = rule;
     else
         free_rule(&rule);
+}
+
+/* A name, which ends at any of `stops`, keeps its first place and its last value. */
+static void unite(struct list *list, const char *stops)
+{
+    AUTO(numbering_free) struct numbering places = { 0 };
+    struct list united = { 0 };
+    for (size_t i = 0; i < list->count; i++) {
+        char *item = take_string(&list->items[i]);
+        size_t *place = numbering_place(&places, (struct span){ item, strcspn(item, stops) });
+        if (*place > 0) {
+            string_replace(&united.items[*place - 1], item);
+        } else {
+            list_take(&united, item);
+            *place = united.count;
+        }
+    }
+    list_free(list);
+    *list = united;
+}
+
+void policy_unite_lists(struct policy *policy)
+{
+    for (const struct policy_key *key = policy_keys; key->name; key++) {
+        struct list *list = key->shape == KEY_LIST ? policy_field(policy, key) : NULL;
+        if (list && list != &policy->target_args)
+            unite(list, list == &policy->environment ? "=" : "");
+    }
+    unite(&policy->spellings, "");
 }
 
 void policy_init(struct policy *policy)

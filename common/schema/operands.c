@@ -114,13 +114,18 @@ static bool compile_pattern(struct compiler *compiler, const struct json *string
                               "a pattern has more than %zu bytes", PATTERN_SIZE_MAX);
 
     struct slot *slot = schema_slot(compiler->schema, string);
+    size_t *shared = compiler->schema->options.pattern_bytes;
     struct error err;
+    if (shared && !pattern_afford(*shared, &err))
+        return compile_defect(compiler, string, err.recovery, "%s", err.message);
     if (!slot->pattern)
         slot->pattern = ecma_compile(source, &err);
     if (!slot->pattern)
         return compile_defect(compiler, string, "Write it as in JavaScript, without flags.",
                               "%s is not a pattern: %s", compile_quote(compiler, string),
                               err.message);
+    if (shared)
+        *shared += pattern_size(slot->pattern);
     return compile_spend(compiler, string, STEPS_PER_PATTERN_BYTE * pattern_size(slot->pattern));
 }
 

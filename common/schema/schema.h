@@ -14,6 +14,9 @@ struct schema_options {
 
     /* Refuses an instance that has a look-alike of a key that the schema reads in that place. */
     bool refuse_lookalikes;
+
+    /* For schemas that are kept side by side: the sum of their pattern_size. May be NULL. */
+    size_t *pattern_bytes;
 };
 
 /* Why a schema cannot be used. */

@@ -92,15 +92,16 @@ static void note_definition(struct pass *pass, const struct json *definition)
 }
 
 /* Without a schema that can be used, only the server can say what is valid. */
-static bool fits_schema(struct tool_claim *tool, const struct call *call)
+static bool fits_schema(struct pass *pass, struct tool_claim *tool, const struct call *call)
 {
     AUTO(json_reader_free) struct json_reader reader = { 0 };
     AUTO_FREE char *source = take_string(&tool->schema_source);
     const struct json *root = source ? json_parse(&reader, span_of(source)) : NULL;
     struct schema_defect defect;
     struct schema_failure failure;
+    struct schema_options options = { .pattern_bytes = &pass->table->pattern_bytes };
     if (root)
-        tool->schema = schema_compile(root, (struct schema_options){ 0 }, &defect);
+        tool->schema = schema_compile(root, options, &defect);
     return !tool->schema
         || schema_check(tool->schema, json_parse(&reader, call->arguments), &failure)
         == SCHEMA_VALID;
@@ -122,12 +123,13 @@ static enum reach reach_of(const struct call *call)
     }
 }
 
-static void note_reach(struct tool_claim *tool, const struct call *call)
+static void note_reach(struct pass *pass, struct tool_claim *tool, const struct call *call)
 {
     enum reach reach = reach_of(call);
     tool->crashes += reach == REACH_CRASHED;
     if (reach > tool->reach
-        && (span_contains(call->arguments, span_of(MARKER_FOLDER)) || !fits_schema(tool, call)))
+        && (span_contains(call->arguments, span_of(MARKER_FOLDER))
+            || !fits_schema(pass, tool, call)))
         reach = REACH_NO_VALID_INPUT;
     if (reach <= tool->reach)
         return;
@@ -149,8 +151,9 @@ static void on_call(void *context, const struct call *call)
     pass->crashed |= reach_of(call) == REACH_CRASHED;
     tool->calls++;
     tool->outcomes[call->outcome]++;
-    note_reach(tool, call);
-    tool->lax += pass->table->audit && call->outcome == OUTCOME_OK && !fits_schema(tool, call);
+    note_reach(pass, tool, call);
+    tool->lax +=
+        pass->table->audit && call->outcome == OUTCOME_OK && !fits_schema(pass, tool, call);
     conduct_add(&tool->conduct, &call->effects, pass->workspace);
     tool->conduct.incomplete |= !pass->traced;
 }

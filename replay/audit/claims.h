@@ -75,6 +75,7 @@ struct claim_table {
 
     void *by_key;
     size_t schema_bytes;
+    size_t pattern_bytes;
 };
 
 /* Adds a trace. False, with ERROR_INVALID, for one that is altered or unreadable. */

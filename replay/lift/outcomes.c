@@ -13,10 +13,9 @@
 static void read_pattern(struct criterion *criterion, struct config *config, const char *key)
 {
     AUTO_FREE char *source = steps_required_text(config, criterion->source, key, "a check");
-    struct error err;
-    if (source && !(criterion->pattern = pattern_compile(span_of(source), &err)))
-        config_defect(config, json_member(criterion->source, key),
-                      "Write a PCRE2 pattern, with each backslash doubled.", "%s", err.message);
+    if (source)
+        criterion->pattern =
+            config_pattern(config, json_member(criterion->source, key), span_of(source));
 }
 
 /* Bytes that are not UTF-8 would otherwise make a whole text unsearchable. */

@@ -78,13 +78,8 @@ void operand_read_pattern(struct check *check, const struct scope *scope)
     if (!check->literal || !config_expect(scope->config, check->literal, JSON_STRING, "a pattern"))
         return;
     AUTO(buffer_free) struct buffer scratch = { 0 };
-    struct error err;
-    check->pattern = pattern_compile(json_text(check->literal, &scratch), &err);
-    if (!check->pattern)
-        config_defect(scope->config, check->literal,
-                      "Write a PCRE2 pattern, with each backslash doubled. \"contains\" looks for "
-                      "plain text.",
-                      "the pattern is not valid: %s", err.message);
+    check->pattern =
+        config_pattern(scope->config, check->literal, json_text(check->literal, &scratch));
 }
 
 void operand_read_boolean(struct check *check, const struct scope *scope)
@@ -148,10 +143,11 @@ void operand_read_length(struct check *check, const struct scope *scope)
 
 void operand_read_schema(struct check *check, const struct scope *scope)
 {
+    struct schema_options options = { .strict = true,
+                                      .pattern_bytes = &scope->config->pattern_bytes };
     struct schema_defect defect;
     check->literal = check->operand;
-    check->schema =
-        schema_compile(check->operand, (struct schema_options){ .strict = true }, &defect);
+    check->schema = schema_compile(check->operand, options, &defect);
     if (!check->schema)
         config_defect(scope->config, defect.at ? defect.at : check->operand, defect.recovery, "%s",
                       defect.message);

@@ -67,7 +67,7 @@ static void check_arguments(struct inspection *inspection, const struct call *ca
         return;
     }
     struct claims *claims = tools_find(inspection, call->tool);
-    struct schema *schema = claims ? tools_input_schema(claims) : NULL;
+    struct schema *schema = claims ? tools_input_schema(inspection, claims) : NULL;
     struct schema_failure failure;
     enum schema_verdict verdict =
         schema && arguments ? schema_check(schema, arguments, &failure) : SCHEMA_GAVE_UP;

@@ -43,6 +43,7 @@ struct inspection {
 
     void *tools; /* A tree of claims. */
     size_t tool_bytes;
+    size_t pattern_bytes;
     bool has_output_schemas;
 
     const struct trace_record *record; /* Valid while it is being inspected. */
@@ -114,7 +115,7 @@ void tools_inspect_result(struct inspection *inspection, const struct occasion *
 struct claims *tools_find(struct inspection *inspection, struct span name);
 
 /* NULL where it has none that can be used. */
-struct schema *tools_input_schema(struct claims *claims);
+struct schema *tools_input_schema(struct inspection *inspection, struct claims *claims);
 
 /* The newest open call's claims, if every open request is a call that makes the promise. */
 enum promise {

@@ -137,18 +137,20 @@ void tools_inspect_definition(struct inspection *inspection, const struct json *
 }
 
 /* Uses the source up. */
-static struct schema *compile(char **source, struct schema_defect *defect)
+static struct schema *compile(struct inspection *inspection, char **source,
+                              struct schema_defect *defect)
 {
     AUTO_FREE char *text = take_string(source);
     AUTO(json_reader_free) struct json_reader reader = { .allow_duplicates = true };
-    return schema_compile(json_parse(&reader, span_of(text)), (struct schema_options){ 0 }, defect);
+    struct schema_options options = { .pattern_bytes = &inspection->pattern_bytes };
+    return schema_compile(json_parse(&reader, span_of(text)), options, defect);
 }
 
-struct schema *tools_input_schema(struct claims *claims)
+struct schema *tools_input_schema(struct inspection *inspection, struct claims *claims)
 {
     struct schema_defect defect;
     if (claims->input_source)
-        claims->input = compile(&claims->input_source, &defect);
+        claims->input = compile(inspection, &claims->input_source, &defect);
     return claims->input;
 }
 
@@ -156,7 +158,7 @@ static void compile_output(struct inspection *inspection, const struct occasion 
                            struct claims *claims)
 {
     struct schema_defect defect;
-    claims->output = compile(&claims->output_source, &defect);
+    claims->output = compile(inspection, &claims->output_source, &defect);
     if (!claims->output)
         ledger_add(&inspection->ledger, occasion,
                    &(struct observation){ RULE_SCHEMA_VIOLATION, SEVERITY_LOW,
