@@ -53,7 +53,11 @@ bool io_read_rest(int fd, size_t limit, struct buffer *into)
 bool io_read_file(const char *path, size_t limit, struct buffer *into, struct error *err)
 {
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-    if (fd >= 0 && io_read_rest(fd, limit, into))
+    struct stat status;
+    if (fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode)
+        && (size_t)status.st_size > limit)
+        errno = EFBIG;
+    else if (fd >= 0 && io_read_rest(fd, limit, into))
         return true;
     if (errno == EFBIG)
         return error_errno(err, "cannot read %s, which may have at most %zu bytes", path, limit);

@@ -14,6 +14,7 @@ ssize_t io_read_some(int fd, struct buffer *into, size_t size);
 /* Appends everything up to the end. More than `limit` bytes gives EFBIG. */
 bool io_read_rest(int fd, size_t limit, struct buffer *into);
 
+/* A file that is known to be too large is refused unread. */
 bool io_read_file(const char *path, size_t limit, struct buffer *into, struct error *err);
 
 /* Writes to a file that exists, such as one in /proc. */

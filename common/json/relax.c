@@ -23,28 +23,49 @@ static void append_utf16(struct span bytes, bool big_endian, struct buffer *out)
     }
 }
 
-void relax_encoding(struct span bytes, struct buffer *out)
+static bool is_little_endian(struct span bytes)
 {
-    bool may_be_utf16 = bytes.size >= 2 && bytes.size % 2 == 0;
-    if (may_be_utf16 && (span_starts_with(bytes, "\xFF\xFE") || bytes.data[1] == '\0'))
-        append_utf16(bytes, false, out);
-    else if (may_be_utf16 && (span_starts_with(bytes, "\xFE\xFF") || bytes.data[0] == '\0'))
-        append_utf16(bytes, true, out);
-    else
-        buffer_append(out, bytes);
-    if (span_starts_with(buffer_span(out), "\xEF\xBB\xBF"))
-        buffer_consume(out, 3);
+    return span_starts_with(bytes, "\xFF\xFE") || bytes.data[1] == '\0';
 }
 
+bool relax_is_utf16(struct span bytes)
+{
+    return bytes.size >= 2 && bytes.size % 2 == 0
+        && (is_little_endian(bytes) || span_starts_with(bytes, "\xFE\xFF")
+            || bytes.data[0] == '\0');
+}
+
+void relax_encoding(struct span bytes, struct buffer *out)
+{
+    if (relax_is_utf16(bytes))
+        append_utf16(bytes, !is_little_endian(bytes), out);
+    else
+        buffer_append(out, bytes);
+    if (span_starts_with(buffer_span(out), UTF8_MARK))
+        buffer_consume(out, strlen(UTF8_MARK));
+}
+
+void relax_text(struct span bytes, struct buffer *out)
+{
+    relax_encoding(bytes, out);
+    struct span rest = buffer_span(out);
+    for (char *at; (at = memchr(rest.data, '\r', rest.size));) {
+        rest = span_skip(rest, (size_t)(at + 1 - rest.data));
+        *at = span_starts_with(rest, "\n") ? '\r' : '\n';
+    }
+}
+
+/* A string ends with its line, so that one torn line of JSON Lines does not spoil the next. */
 static size_t string_size(struct span rest)
 {
     size_t size = 1;
     while (size < rest.size && rest.data[size] != '"' && rest.data[size] != '\n')
-        size += rest.data[size] == '\\' ? 2 : 1;
+        size +=
+            rest.data[size] == '\\' && !span_starts_with(span_skip(rest, size + 1), "\n") ? 2 : 1;
     return size_min(size + 1, rest.size);
 }
 
-/* 0 where no whole comment starts here. */
+/* 0 where no whole comment starts here. A stray byte-order mark counts as one. */
 static size_t comment_size(struct span rest)
 {
     size_t size = 0;
@@ -54,6 +75,8 @@ static size_t comment_size(struct span rest)
     } else if (span_starts_with(rest, "/*")) {
         const char *end = memmem(rest.data + 2, rest.size - 2, "*/", 2);
         size = end ? (size_t)(end - rest.data) + 2 : 0;
+    } else if (span_starts_with(rest, UTF8_MARK)) {
+        size = strlen(UTF8_MARK);
     }
     return size;
 }

@@ -1,12 +1,30 @@
 #include "common/sign/armor.h"
 
+#include "common/io.h"
+#include "common/json/relax.h"
+
 #include <fcntl.h>
 #include <sodium.h>
 
+bool armor_read(int fd, struct buffer *text)
+{
+    /* Neither buffer may grow, or a secret would stay behind in freed memory. */
+    AUTO(buffer_free) struct buffer bytes = { 0 };
+    buffer_reserve(&bytes, 8 * ARMOR_FILE_MAX);
+    buffer_reserve(text, 2 * ARMOR_FILE_MAX);
+    bool is_read = io_read_rest(fd, ARMOR_FILE_MAX, &bytes);
+    if (is_read)
+        relax_text(buffer_span(&bytes), text);
+    sodium_memzero(bytes.data, bytes.size);
+    return is_read;
+}
+
 static bool take_line(struct span *rest, struct span *line)
 {
-    if (!span_split(rest, '\n', line))
-        return false;
+    do {
+        if (!span_split(rest, '\n', line))
+            return false;
+    } while (span_trim(*line).size == 0);
     line->size -= span_ends_with(*line, "\r");
     return true;
 }
@@ -25,7 +43,7 @@ bool armor_take_bytes(struct span *rest, void *bytes, size_t size)
     struct span line;
     size_t decoded;
     return take_line(rest, &line)
-        && sodium_base642bin(bytes, size, line.data, line.size, NULL, &decoded, NULL,
+        && sodium_base642bin(bytes, size, line.data, line.size, " \t", &decoded, NULL,
                              sodium_base64_VARIANT_ORIGINAL)
         == 0
         && decoded == size;

@@ -9,7 +9,10 @@
 /* No key or signature of minisign's is larger. */
 #define ARMOR_FILE_MAX (16 * KIB)
 
-/* These two take one line off `rest`. It may end in CRLF. */
+/* Reads a file as an editor or a mail may have saved it. Leaves no copy but `text`, and errno. */
+bool armor_read(int fd, struct buffer *text);
+
+/* These two take one line off `rest`, after any blank ones. It may end in CRLF. */
 bool armor_take_comment(struct span *rest, const char *prefix, struct span *comment);
 bool armor_take_bytes(struct span *rest, void *bytes, size_t size);
 

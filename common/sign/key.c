@@ -44,7 +44,8 @@ static void wipe_file(struct secret_file *file)
 /* Such a buffer is given all its room at once, so that growing leaves no copy behind. */
 static void wipe_text(struct buffer *text)
 {
-    sodium_memzero(text->data, text->capacity);
+    if (text->data)
+        sodium_memzero(text->data, text->capacity);
     buffer_free(text);
 }
 
@@ -138,11 +139,15 @@ bool public_key_load(struct public_key *key, const char *name, struct error *err
     if (take_public(span_of(name), key))
         return true;
     AUTO(buffer_free) struct buffer text = { 0 };
-    if (io_read_file(name, ARMOR_FILE_MAX, &text, err)) {
+    AUTO_CLOSE int fd = open(name, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    if (fd >= 0 && armor_read(fd, &text)) {
         struct span rest = buffer_span(&text), comment;
-        if (armor_take_comment(&rest, ARMOR_UNTRUSTED, &comment) && take_public(rest, key))
+        if (take_public(rest, key)
+            || (armor_take_comment(&rest, ARMOR_UNTRUSTED, &comment) && take_public(rest, key)))
             return true;
         error_store(err, ERROR_USAGE, "%s is no public key in minisign's format", name);
+    } else {
+        error_store_errno(err, "cannot read %s", name);
     }
     error_store_recovery(err,
                          "Give the .pub file that `bellglass keygen` wrote, or its last line.");
@@ -160,10 +165,9 @@ static bool read_secret(const char *path, struct secret_file *file, struct error
     static const char recovery[] = "Give the secret key from `bellglass keygen` or `minisign -G`.";
 
     AUTO(wipe_text) struct buffer text = { 0 };
-    buffer_reserve(&text, 4 * ARMOR_FILE_MAX);
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     struct stat status;
-    if (fd < 0 || fstat(fd, &status) < 0 || !io_read_rest(fd, ARMOR_FILE_MAX, &text)) {
+    if (fd < 0 || fstat(fd, &status) < 0 || !armor_read(fd, &text)) {
         error_store_errno(err, "cannot read the signing key %s", path);
         error_store_recovery(err, "%s", recovery);
         return error_recast(err, ERROR_USAGE);

@@ -124,7 +124,7 @@ static bool read_signature(const char *path, struct buffer *text, struct signatu
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
     if (fd < 0 && errno == ENOENT)
         return refuse(err, path, "is missing");
-    if (fd < 0 || !io_read_rest(fd, ARMOR_FILE_MAX, text))
+    if (fd < 0 || !armor_read(fd, text))
         return error_errno(err, "cannot read %s", path) || error_recast(err, ERROR_INVALID);
     if (text->size == 0)
         return refuse(err, path, "is empty: a trace is signed only when it is closed");

@@ -1,5 +1,6 @@
 /* What git needs beyond the workspace. */
 #include "common/io.h"
+#include "common/json/relax.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "proxy/launch/steps.h"
@@ -80,7 +81,8 @@ static void copy_identity(const char *file, const char *repository, int includes
         return;
     struct span section = span_of("");
     for (struct span line, rest = buffer_span(&text); span_split(&rest, '\n', &line);) {
-        line = span_trim(line);
+        line =
+            span_trim(span_skip(line, span_starts_with(line, UTF8_MARK) ? strlen(UTF8_MARK) : 0));
         if (span_starts_with(line, "["))
             span_split(&line, ']', &section);
         struct span key = { 0 }, value = line;

@@ -1,6 +1,7 @@
 #include "proxy/launch/runtime.h"
 
 #include "common/io.h"
+#include "common/json/relax.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/text.h"
@@ -301,6 +302,15 @@ static void grant_own_helper(struct plan *plan, const char *program)
         plan_infer(plan, real_helper, "a part of bellglass", false);
 }
 
+/* The kernel would not see its #! line. */
+static bool has_mark_before_shebang(const char *file)
+{
+    static const char start[] = UTF8_MARK "#!";
+    char head[sizeof(start) - 1];
+    AUTO_CLOSE int fd = open(file, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    return fd >= 0 && io_read_all(fd, head, sizeof(head)) && memcmp(head, start, sizeof(head)) == 0;
+}
+
 bool runtime_grant_program(struct plan *plan, const char *path, struct error *err)
 {
     if (!grant_program(plan, path, BY_USER, 0))
@@ -311,6 +321,10 @@ bool runtime_grant_program(struct plan *plan, const char *path, struct error *er
     if (is_script && span_ends_with(span_of(interpreter_in(&shebang)), "\r")) {
         error_store(err, ERROR_NOT_RUNNABLE, "the #! line of %s ends in a carriage return", path);
         return error_advise(err, "Save it with Unix line ends, or name its interpreter first.");
+    }
+    if (!is_script && has_mark_before_shebang(view)) {
+        error_store(err, ERROR_NOT_RUNNABLE, "%s has a byte-order mark before its #! line", path);
+        return error_advise(err, "Save it without one, or name its interpreter first.");
     }
     AUTO_FREE char *interpreter = is_script ? find_interpreter(plan, &shebang) : NULL;
     grant_own_helper(plan, path);

@@ -1,17 +1,22 @@
 #include "replay/eval/mutants.h"
 
 #include "common/io.h"
+#include "common/json/relax.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/text.h"
+#include "common/utf8.h"
 #include "replay/eval/project.h"
 #include "replay/run/run.h"
 #include "replay/run/tree.h"
 
+#include <ctype.h>
+#include <fcntl.h>
 #include <sys/stat.h>
 
 #define FILE_SIZE_MAX (64 * MIB)
 #define SOURCES_SIZE_MAX (256 * MIB)
+#define DECLARED_BYTES_MAX (4096 * MIB) /* Each mutant reads its file anew. */
 #define SKIPS_SHOWN ((size_t)5)
 
 static void add_mutant(struct mutants *mutants, const char *id, const struct source_file *file,
@@ -88,13 +93,15 @@ static size_t count_matches(struct span bytes, struct span wanted, size_t *offse
 /* A file's line ends depend on who checked it out, so the evaluation's follow them. */
 static size_t locate(struct span bytes, struct buffer *find, struct buffer *replace, size_t *offset)
 {
-    bool has_crlf = span_contains(bytes, span_of("\r\n"));
+    const char *line_end = span_contains(bytes, span_of("\r\n")) ? "\r\n"
+        : span_has(bytes, '\r') && !span_has(bytes, '\n')        ? "\r"
+                                                                 : "\n";
     size_t count = count_matches(bytes, buffer_span(find), offset);
-    if (count == 0 || (has_crlf && !span_has(buffer_span(find), '\n')))
-        set_line_ends(replace, has_crlf ? "\r\n" : "\n");
+    if (count == 0 || (line_end[0] == '\r' && !span_has(buffer_span(find), '\n')))
+        set_line_ends(replace, line_end);
     if (count > 0)
         return count;
-    set_line_ends(find, has_crlf ? "\r\n" : "\n");
+    set_line_ends(find, line_end);
     return count_matches(bytes, buffer_span(find), offset);
 }
 
@@ -109,16 +116,39 @@ static bool read_text(struct config *config, const struct json *source, const ch
                                  "a mutant has no %s", quoted);
 }
 
+static void append_dense(struct buffer *out, struct span text)
+{
+    for (size_t i = 0; i < text.size; i++)
+        if (!isspace((unsigned char)text.data[i]))
+            buffer_append_byte(out, text.data[i]);
+}
+
+/* Whether the text is there once spaces, tabs and line ends are left out of both. */
+static bool is_there_respaced(struct span bytes, struct span wanted)
+{
+    AUTO(buffer_free) struct buffer dense = { 0 };
+    append_dense(&dense, wanted);
+    size_t size = dense.size;
+    append_dense(&dense, bytes);
+    return size > 0
+        && span_contains(span_skip(buffer_span(&dense), size),
+                         span_head(buffer_span(&dense), size));
+}
+
 static void refuse_count(struct config *config, const struct json *at,
-                         const struct source_file *file, size_t count)
+                         const struct source_file *file, struct span find, size_t count)
 {
     if (count > 1)
         config_defect(config, at, "Add the text around it, until it matches exactly once.",
                       "\"find\" matches %s%zu times in %s", count == 100 ? "at least " : "", count,
                       file->name);
-    else if (span_starts_with(file->bytes, "\xFF\xFE") || span_starts_with(file->bytes, "\xFE\xFF"))
+    else if (is_there_respaced(file->bytes, find))
+        config_defect(config, at, "Copy it with the file's own spaces, tabs and blank lines.",
+                      "\"find\" matches nothing in %s, where its white space differs", file->name);
+    else if (relax_is_utf16(file->bytes) || !utf8_is_valid(file->bytes))
         config_defect(config, at, "Save that file as UTF-8.",
-                      "\"find\" matches nothing in %s, which is UTF-16", file->name);
+                      "\"find\" matches nothing in %s, which is %s", file->name,
+                      relax_is_utf16(file->bytes) ? "UTF-16" : "not UTF-8");
     else
         config_defect(config, at, "It must match exactly once. Copy it from the file as it is now.",
                       "\"find\" matches nothing in %s", file->name);
@@ -138,13 +168,14 @@ static char *read_id(struct config *config, const struct json *source, struct li
     return id;
 }
 
-static void read_mutant(struct setup *setup, const struct json *source, struct list *ids)
+/* Gives the size of the file that it read. */
+static size_t read_mutant(struct setup *setup, const struct json *source, struct list *ids)
 {
     static const char *const keys[] = { "id", "description", "file", "find", "replace", NULL };
 
     struct config *config = &setup->evaluation.config;
     if (!config_expect(config, source, JSON_OBJECT, "a mutant"))
-        return;
+        return 0;
     config_check_keys(config, source, keys);
     AUTO(buffer_free) struct buffer bytes = { 0 };
     AUTO(buffer_free) struct buffer find = { 0 };
@@ -156,15 +187,16 @@ static void read_mutant(struct setup *setup, const struct json *source, struct l
         config_defect(config, at, "Give the text that is to be replaced.", "\"find\" is empty");
     read_text(config, source, "replace", &replace);
     if (!name || find.size == 0)
-        return;
+        return bytes.size;
 
     struct source_file file = { name, buffer_span(&bytes) };
     size_t offset, count = locate(file.bytes, &find, &replace, &offset);
     if (count != 1)
-        refuse_count(config, at, &file, count);
+        refuse_count(config, at, &file, buffer_span(&find), count);
     else if (id)
         add_mutant(&setup->declared, id, &file,
                    (struct source_edit){ offset, find.size, buffer_span(&replace) });
+    return bytes.size;
 }
 
 /* Both lists are sorted. */
@@ -212,8 +244,15 @@ void mutants_read(struct setup *setup)
     struct config *config = &setup->evaluation.config;
     AUTO(list_free) struct list ids = { 0 };
     const struct json *declared = steps_bounded_list(config, "mutants");
-    JSON_EACH (mutant, declared)
-        read_mutant(setup, mutant, &ids);
+    size_t bytes = 0;
+    JSON_EACH (mutant, declared) {
+        if ((bytes += read_mutant(setup, mutant, &ids)) <= DECLARED_BYTES_MAX)
+            continue;
+        config_defect(config, mutant, "Declare fewer mutants of large files.",
+                      "the mutants' files, each counted once for a mutant, have more than %zu MiB",
+                      DECLARED_BYTES_MAX / MIB);
+        break;
+    }
     read_patterns(setup, steps_bounded_list(config, "mutate"));
 }
 
@@ -225,8 +264,9 @@ static bool read_sources(const struct setup *setup, struct source_file *files, s
     for (size_t i = 0; i < names->count; i++) {
         AUTO_FREE char *path = path_join(setup->root, names->items[i]);
         size_t start = bytes->size;
-        if (!io_read_file(path, SOURCE_SIZE_MAX, bytes, err) && err->number != EFBIG)
-            return false;
+        AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+        if (fd < 0 || (!io_read_rest(fd, SOURCE_SIZE_MAX, bytes) && errno != EFBIG))
+            return error_errno(err, "cannot read %s", path);
         if (bytes->size > SOURCES_SIZE_MAX) {
             error_store(err, ERROR_DEFECTS,
                         "the files that \"mutate\" matches hold more than %zu MiB",

@@ -74,7 +74,7 @@ bool source_load(const char *path, struct buffer *text, struct error *err)
                       "Pipe it in: gzip -dc FILE | bellglass import - -o DIR", err);
     if (is_zstd(buffer_span(&bytes)) && !unpack(path, &bytes, err))
         return false;
-    relax_encoding(buffer_span(&bytes), text);
+    relax_text(buffer_span(&bytes), text);
     relax_syntax(text);
     return span_trim(buffer_span(text)).size > 0
         || refuse(path, "is empty", "Name a file of transcripts.", err);

@@ -40,10 +40,12 @@ static void read_bounds(struct model *model, struct config *config, const struct
     for (const struct bound *bound = bounds; bound < bounds + COUNT(bounds); bound++) {
         int64_t *slot = (int64_t *)(void *)((char *)model + bound->offset);
         const struct json *given = json_member(object, bound->key);
+        AUTO_FREE char *what = string_format("\"%s\"", bound->key);
         *slot = bound->usual;
-        if (given && (!json_to_integer(given, slot) || *slot < bound->least || *slot > bound->most))
+        if (given && config_expect(config, given, JSON_NUMBER, what)
+            && (!json_to_integer(given, slot) || *slot < bound->least || *slot > bound->most))
             config_defect(config, given, "Correct it, or leave it out.",
-                          "\"%s\" must be a whole number from %lld to %lld", bound->key,
+                          "%s must be a whole number from %lld to %lld", what,
                           (long long)bound->least, (long long)bound->most);
     }
 }

@@ -15,8 +15,9 @@ double judged_read_share(struct config *config, const struct json *object, const
     double share = json_to_double(value);
     if (json_is(value, JSON_NUMBER) && share >= least && share <= most)
         return share;
-    if (value)
-        config_defect(config, value, "Correct it.", "\"%s\" must be a number from %g to %g", key,
+    AUTO_FREE char *what = string_format("\"%s\"", key);
+    if (value && config_expect(config, value, JSON_NUMBER, what))
+        config_defect(config, value, "Correct it.", "%s must be a number from %g to %g", what,
                       least, most);
     return usual;
 }

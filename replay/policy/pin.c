@@ -12,7 +12,6 @@
 #include "replay/policy/edit.h"
 
 #define DEFINITIONS_FORMAT 1
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define TOOLS_MAX ((size_t)5000)
 #define NAME_BYTES_MAX ((size_t)512)
 
@@ -275,8 +274,8 @@ static bool store(const struct pinning *pinning, struct error *err)
     if (!io_read_file(file, CONFIG_SIZE_MAX, &bytes, err))
         return false;
     relax_encoding(buffer_span(&bytes), &text);
-    if (span_starts_with(buffer_span(&bytes), BYTE_ORDER_MARK))
-        buffer_append_string(&edited, BYTE_ORDER_MARK);
+    if (span_starts_with(buffer_span(&bytes), UTF8_MARK))
+        buffer_append_string(&edited, UTF8_MARK);
     size_t mark_size = edited.size;
     policy_edit_pins(buffer_span(&text), &pinning->pins, &edited);
     write_definitions(pinning, &definitions);

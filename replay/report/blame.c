@@ -2,6 +2,7 @@
 
 #include "common/io.h"
 #include "common/json/number.h"
+#include "common/json/relax.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "replay/run/run.h"
@@ -54,11 +55,13 @@ static char *in_project(const struct report *report, const struct item *item, co
 
 static int64_t line_naming(const char *file, const char *name)
 {
+    AUTO(buffer_free) struct buffer bytes = { 0 };
     AUTO(buffer_free) struct buffer text = { 0 };
     AUTO_FREE char *quoted = string_format("\"%s\"", name);
     struct error unreadable;
     int64_t number = 1;
-    io_read_file(file, 16 * MIB, &text, &unreadable);
+    io_read_file(file, CONFIG_SIZE_MAX, &bytes, &unreadable);
+    relax_text(buffer_span(&bytes), &text);
     for (struct span line, rest = buffer_span(&text); span_split(&rest, '\n', &line); number++)
         if (span_contains(line, span_of(quoted)))
             return number;

@@ -3,8 +3,6 @@
 #include "common/io.h"
 #include "common/memory.h"
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
-
 void records_start(struct records *records, const char *name, struct span bytes,
                    struct defects *defects)
 {
@@ -49,9 +47,6 @@ static struct span take_record(struct records *records)
 {
     struct json_reader *reader = &records->config.reader;
     struct span rest = records->rest;
-    /* Files that were joined each bring their own. */
-    if (span_starts_with(rest, BYTE_ORDER_MARK))
-        rest = span_skip(rest, strlen(BYTE_ORDER_MARK));
     size_t size = end_of_line(rest, 0);
     if (!json_parse(reader, span_trim(span_head(rest, size))) && reader->flaw == JSON_ENDS_EARLY) {
         if (records->tape_count == 0 && records->config.defects->total == 0

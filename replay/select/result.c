@@ -234,6 +234,7 @@ bool select_result_is_file(const char *path)
     if (fd < 0 || io_read_some(fd, &bytes, KIB) <= 0)
         return false;
     relax_encoding(buffer_span(&bytes), &head);
+    relax_syntax(&head);
     return span_starts_with(span_trim(buffer_span(&head)), "{")
         && span_contains(buffer_span(&head), span_of("\"" SELECT_RESULT_KIND "\""));
 }
@@ -246,6 +247,8 @@ static const char *find_flaw(const struct document *result)
         return json_flaw_cause(result->reader.flaw);
     if (!json_text_is(json_member(result->root, "kind"), SELECT_RESULT_KIND))
         return "it is of another kind";
+    if (json_is(json_member(result->root, "format"), JSON_STRING))
+        return "its numbers are in quotes";
     if (!json_to_integer(json_member(result->root, "format"), &format) || format != RESULT_FORMAT)
         return "this version does not know its format";
     if (!json_is(models, JSON_OBJECT) || json_count(models) > OUTPUTS_MODELS_MAX)
@@ -262,6 +265,7 @@ bool select_result_load(struct document *result, const char *path, struct error 
     if (!io_read_file(path, RESULT_SIZE_MAX, &bytes, err))
         return error_recast(err, ERROR_INVALID);
     relax_encoding(buffer_span(&bytes), &result->text);
+    relax_syntax(&result->text);
     document_parse(result);
     const char *flaw = find_flaw(result);
     if (!flaw)

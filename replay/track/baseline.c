@@ -49,6 +49,8 @@ static const char *find_fault(const struct json *root)
     const struct json *oracles = json_member(json_member(root, "ruleset"), "oracles");
     const struct json *rules = json_member(json_member(root, "ruleset"), "rules");
     int64_t format = 0;
+    if (json_is(json_member(root, "format"), JSON_STRING))
+        return "has its numbers in quotes";
     json_to_integer(json_member(root, "format"), &format);
     if (format < 1 || format > STANDING_FORMAT)
         return "is no baseline that this version can read";

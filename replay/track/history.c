@@ -2,6 +2,7 @@
 
 #include "common/io.h"
 #include "common/json/number.h"
+#include "common/json/relax.h"
 #include "common/memory.h"
 #include "replay/store/own.h"
 
@@ -110,6 +111,12 @@ bool history_append(const struct score *score, const char *path, bool follows, s
     AUTO_CLOSE int fd = open(
         path, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC | O_NONBLOCK | (follows ? 0 : O_NOFOLLOW),
         0666);
+    char head[4];
+    if (fd >= 0 && pread(fd, head, sizeof(head), 0) == sizeof(head)
+        && relax_is_utf16((struct span){ head, sizeof(head) })) {
+        error_store(err, ERROR_HOST, "cannot add to %s, which is UTF-16", path);
+        return error_advise(err, "Save it as UTF-8.");
+    }
     AUTO(buffer_free) struct buffer line = { 0 };
     struct stat status;
     char last = '\n';
@@ -180,21 +187,20 @@ static bool is_repeat(const struct line_place *lines, size_t i)
         && span_contains(lines[i].text, span_of("\"run\""));
 }
 
-static bool read_bytes(const char *path, struct buffer *bytes, struct error *err)
+static bool read_text(const char *path, struct buffer *text, struct error *err)
 {
-    if (!io_read_file(path, HISTORY_BYTES_MAX, bytes, err)) {
+    AUTO(buffer_free) struct buffer bytes = { 0 };
+    if (!io_read_file(path, HISTORY_BYTES_MAX, &bytes, err)) {
         error_recast(err, ERROR_INVALID);
         return error_advise(err,
                             "`bellglass eval` starts a history. For one kept elsewhere, give "
                             "--history FILE.");
     }
-    char line_end = span_has(buffer_span(bytes), '\n') ? '\n' : '\r';
+    relax_text(buffer_span(&bytes), text);
+    relax_syntax(text);
     size_t count = 0;
-    for (size_t i = 0; i < bytes->size; i++)
-        if (bytes->data[i] == line_end) {
-            bytes->data[i] = '\n';
-            count++;
-        }
+    for (size_t i = 0; i < text->size; i++)
+        count += text->data[i] == '\n';
     if (count <= LINES_MAX)
         return true;
     error_store(err, ERROR_INVALID, "%s has more than %zu lines", path, LINES_MAX);
@@ -203,13 +209,11 @@ static bool read_bytes(const char *path, struct buffer *bytes, struct error *err
 
 bool history_read(struct history *history, const char *path, size_t last, struct error *err)
 {
-    AUTO(buffer_free) struct buffer bytes = { 0 };
-    if (!read_bytes(path, &bytes, err))
+    AUTO(buffer_free) struct buffer text = { 0 };
+    if (!read_text(path, &text, err))
         return false;
-    struct span text = buffer_span(&bytes);
     size_t count = 0;
-    AUTO_FREE struct line_place *lines = find_lines(
-        history, span_skip(text, span_starts_with(text, "\xEF\xBB\xBF") ? 3 : 0), &count);
+    AUTO_FREE struct line_place *lines = find_lines(history, buffer_span(&text), &count);
     for (size_t i = 0; i < count; i++)
         history->total += !is_repeat(lines, i);
     history->entries = memory_new(size_min(history->total, last) + 1, sizeof(struct document));
@@ -223,8 +227,7 @@ bool history_read(struct history *history, const char *path, size_t last, struct
     if (history->total > 0 || history->skipped == 0)
         return true;
     error_store(err, ERROR_INVALID, "no line of %s is an entry of a history", path);
-    return error_advise(
-        err, "Save it as UTF-8, with one JSON object on each line, and numbers unquoted.");
+    return error_advise(err, "Save it with one JSON object on each line, and numbers unquoted.");
 }
 
 void history_free(struct history *history)

@@ -9,6 +9,7 @@
 
 #include <fcntl.h>
 
+#define VARIABLE_FILE_BYTES_MAX MIB
 #define WORDS_MAX ((size_t)4096)
 #define WORD_BYTES_MAX (128 * KIB) /* The kernel's own bound. */
 
@@ -168,11 +169,13 @@ static bool read_variable_file(struct stage *stage, struct error *err)
     AUTO(buffer_free) struct buffer bytes = { 0 };
     AUTO(buffer_free) struct buffer text = { 0 };
     const char *path = stage->variable_file;
-    if (!path_is_file(path) || !io_read_file(path, MIB, &bytes, err)) {
+    if (!path_is_file(path)) {
         error_store(err, ERROR_DEFECTS, "cannot read its envFile %s", path);
         return error_advise(err, "Create it, so that the policy can name its variables.");
     }
-    relax_encoding(buffer_span(&bytes), &text);
+    if (!io_read_file(path, VARIABLE_FILE_BYTES_MAX, &bytes, err))
+        return error_recast(err, ERROR_DEFECTS);
+    relax_text(buffer_span(&bytes), &text);
     for (struct span name, value, rest = buffer_span(&text); dotenv_next(&rest, &name, &value);) {
         struct word word = { .written = span_copy(value), .value = span_copy(value) };
         if (!add_variable(stage, name, word, err))

@@ -181,6 +181,9 @@ const unrunnable = [
   ['a script with Windows line ends', 126, /carriage return/, (world) => {
     return world.write('a', '#!/usr/bin/env node\r\n', 0o755);
   }],
+  ['a script with a byte-order mark', 126, /byte-order mark before its #! line/, (world) => {
+    return world.write('a', '\ufeff#!/bin/sh\n', 0o755);
+  }],
 ];
 
 for (const [name, status, message, make] of unrunnable) {
