@@ -1,0 +1,244 @@
+/* The bounds on what people write, each tried at its figure in docs/limits.md and one past it. */
+#include "common/io.h"
+#include "common/memory.h"
+#include "common/pattern.h"
+#include "common/policy/policy.h"
+#include "replay/command/commands.h"
+#include "replay/track/history.h"
+#include "tests/unit/support/sample.h"
+
+#define REGISTRY "'registry':[{'target':'sh','tools':['*']}]"
+#define STUDY REGISTRY ",'harness':{'command':['sh','{prompt}','{mcpConfig}']}"
+#define CHECK "{'file':'a','matches':'b'}"
+#define TASK "'tasks':[{'id':'t','prompt':'p','checks':[" CHECK "]}]"
+#define JUDGE "'judge':{'command':['true']}"
+#define CASE "{'id':0,'prompt':'p','expect':{'tool':null}}"
+#define OUTPUT "{'id':0,'model':'m','calls':[]}"
+
+/* A command, and the one file of its input that a test varies. */
+struct reader {
+    const char *file;
+    const struct command *command;
+    const char *words[5];
+};
+
+static const struct reader policy = { "p.json", &policy_command, { "check", "p.json" } };
+static const struct reader evaluation = { "evaluation.json", &check_command, { "--trust" } };
+static const struct reader cases = { "c", &select_command, { "--cases=c", "--outputs=o" } };
+static const struct reader outputs = { "o", &select_command, { "--cases=c", "--outputs=o" } };
+static const struct reader client = { "mcp.json", &unwrap_command, { "mcp.json" } };
+static const struct reader chats = { "chats", &import_command, { "chats", "-o", "made" } };
+static const struct reader history = { "h", &drift_command, { "--history=h" } };
+
+static void enter_folder(void)
+{
+    test_file("c", span_of(sample_json(CASE)));
+    test_file("o", span_of(sample_json(OUTPUT)));
+    ck_assert(chdir(test_path("")) == 0 && setenv("HOME", test_path("home"), 1) == 0);
+}
+
+static const char *run(const struct reader *reader, int status)
+{
+    const char *const *words = reader->words;
+    return sample_run(reader->command, status, words[0], words[1], words[2], words[3], NULL);
+}
+
+/* What stands between < and > is written `count` times, with its number in place of a #. */
+static void write_repeated(const char *name, const char *model, size_t count)
+{
+    AUTO(buffer_free) struct buffer text = { 0 };
+    struct span rest = span_of(sample_json(model));
+    for (struct span plain, unit; span_split(&rest, '<', &plain);) {
+        buffer_append(&text, plain);
+        for (size_t i = span_split(&rest, '>', &unit) ? 0 : count; i < count; i++) {
+            struct span after = unit, before;
+            span_split(&after, '#', &before);
+            buffer_append(&text, before);
+            if (before.size < unit.size)
+                buffer_format(&text, "%zu", i);
+            buffer_append(&text, after);
+        }
+    }
+    test_file(name, buffer_span(&text));
+}
+
+struct bound {
+    const struct reader *reader;
+    size_t most;
+    const char *model;
+    const char *refusal;
+};
+
+static void assert_bounds(const struct bound *bounds, size_t count)
+{
+    enter_folder();
+    for (const struct bound *bound = bounds; bound < bounds + count; bound++) {
+        write_repeated(bound->reader->file, bound->model, bound->most);
+        run(bound->reader, EXIT_DONE);
+        write_repeated(bound->reader->file, bound->model, bound->most + 1);
+        assert_contains(run(bound->reader, EXIT_DEFECTS), bound->refusal);
+        enter_folder();
+    }
+}
+
+TEST(policy_holds_up_to_each_bound)
+{
+    static const struct bound bounds[] = {
+        { &policy, 4096, "{'prompts':[<'p#',>]}", "more than 4096 items" },
+        { &policy, 256, "{'extends':[<'./empty',>]}", "more than 256 policies" },
+        { &policy, 16, "{'extends':[<'./full',>]}", "more than 65536 items" },
+        { &policy, 4096, "{'tools':[{'name':'t','arguments':{'pattern':'<a>'}}]}", "4096 bytes" },
+    };
+    test_file("empty", span_of("{}"));
+    write_repeated("full", "{'prompts':[<'p#',>]}", 4096);
+    assert_bounds(bounds, COUNT(bounds));
+}
+
+TEST(extends_goes_down_to_its_bound)
+{
+    enter_folder();
+    for (int link = 0; link < 16; link++) {
+        AUTO_FREE char *name = string_format("%d.json", link);
+        AUTO_FREE char *text = string_format("{\"extends\":\"%d.json\"}", link - 1);
+        test_file(name, span_of(link > 0 ? text : "{}"));
+    }
+    test_file("p.json", span_of("{\"extends\":\"14.json\"}"));
+    run(&policy, EXIT_DONE);
+    test_file("p.json", span_of("{\"extends\":\"15.json\"}"));
+    assert_contains(run(&policy, EXIT_DEFECTS), "more than 16 deep");
+}
+
+TEST(extends_stops_at_the_first_file_past_its_bytes)
+{
+    enter_folder();
+    write_repeated("large", "{'$schema':'<0123456789abcdef>'}", MIB / 16);
+    write_repeated("p.json", "{'extends':[<\n'./large',>]}", 40);
+    const char *said = run(&policy, EXIT_DEFECTS);
+    assert_contains(said, "p.json:34:1: \"extends\" leads to more than 32 MiB");
+    ck_assert_uint_eq(sample_count(said, "p.json:"), 1);
+}
+
+TEST(evaluation_holds_up_to_each_bound)
+{
+    static const struct bound bounds[] = {
+        { &evaluation, 64, "{'registry':[<{'interfaceId':'s#','target':'sh'},>]}", "64 entries" },
+        { &evaluation, 10000, "{'mutate':[<'!x',>]}", "more than 10000 items" },
+        { &evaluation, 64,
+          "{" JUDGE ",'oracles':[{'id':'o','tool':'*','at':'/response-text',"
+          "'grounded':[<'s',>]}]}",
+          "64" },
+        { &evaluation, 10000,
+          "{" JUDGE ",'calibration':{'examples':[<{'answer':'a','rubric':'r','label':1},>]}}",
+          "more than 10000 examples" },
+    };
+    assert_bounds(bounds, COUNT(bounds));
+}
+
+TEST(study_holds_up_to_each_bound)
+{
+    static const struct bound bounds[] = {
+        { &evaluation, 1000,
+          "{" STUDY ",'tasks':[<{'id':'t#','prompt':'p','checks':[" CHECK "]},>]}",
+          "from 1 to 1000" },
+        { &evaluation, 200, "{" STUDY ",'tasks':[{'id':'t','prompt':'p','checks':[<" CHECK ",>]}]}",
+          "from 1 to 200" },
+        { &evaluation, 100000,
+          "{" STUDY ",'tasks':[{'id':'t','prompt':'<p>','checks':[" CHECK "]}]}",
+          "more than 100000 bytes" },
+        { &evaluation, 16,
+          "{'registry':[{'interfaceId':'s','target':'sh'}],"
+          "'harness':{'command':['sh','{prompt}','{mcpConfig}']}," TASK
+          ",'variants':[<{'id':'v#','servers':['s']},>]}",
+          "from 1 to 16" },
+        { &evaluation, 1000 - 2,
+          "{" REGISTRY "," TASK ",'harness':{'command':[<'sh',>'{prompt}','{mcpConfig}']}}",
+          "more than 1000 words" },
+        { &evaluation, 64,
+          "{'registry':[{'interfaceId':'<s>','target':'sh'}],"
+          "'harness':{'command':['sh','{prompt}','{mcpConfig}']}," TASK "}",
+          "at most 64" },
+    };
+    assert_bounds(bounds, COUNT(bounds));
+}
+
+TEST(other_files_hold_up_to_each_bound)
+{
+    static const struct bound bounds[] = {
+        { &cases, 1000, "{'id':0,'prompt':'p','expect':{'tool':'t','arguments':{<'a#':1,>}}}",
+          "more than 1000 arguments" },
+        { &outputs, 64, "<{'id':0,'model':'m#','calls':[]}\n>", "more than 64 models" },
+        { &client, 2000, "{'servers':{<'s#':{'command':'sh'},>}}", "more than 2000 servers" },
+        { &chats, 90 - 1, "[{'role':'user','content':'c','a':<[><]>}]", "more than 90 levels" },
+    };
+    assert_bounds(bounds, COUNT(bounds));
+}
+
+TEST(first_case_past_the_bound_is_refused)
+{
+    enter_folder();
+    write_repeated("c", "<{'id':#,'prompt':'p','expect':{'tool':null}}\n>", 100001);
+    assert_contains(run(&cases, EXIT_DEFECTS), "c:100001:1: the file has more than 100000 cases");
+}
+
+TEST(file_is_read_up_to_its_limit)
+{
+    AUTO(buffer_free) struct buffer text = { 0 };
+    struct error err;
+    const char *path = test_file("f", span_of("12345"));
+    ck_assert(!io_read_file(path, 4, &text, &err) && err.number == EFBIG && text.size == 0);
+    ck_assert(io_read_file(path, 5, &text, &err) && text.size == 5);
+    ck_assert(!io_read_file("/dev/zero", 5, &text, &err) && err.number == EFBIG);
+}
+
+TEST(file_past_its_size_is_refused_with_the_figure)
+{
+    static const struct {
+        const struct reader *reader;
+        size_t mib;
+        int status;
+    } sizes[] = {
+        { &policy, 16, EXIT_DEFECTS },   { &evaluation, 16, EXIT_DEFECTS },
+        { &cases, 128, EXIT_DEFECTS },   { &outputs, 128, EXIT_DEFECTS },
+        { &client, 256, EXIT_HOST },     { &chats, 1024, EXIT_DEFECTS },
+        { &history, 256, EXIT_INVALID },
+    };
+    for (size_t i = 0; i < COUNT(sizes); i++) {
+        enter_folder();
+        size_t most = sizes[i].mib * MIB;
+        AUTO_FREE char *refusal = string_format("may have at most %zu bytes", most);
+        ck_assert_int_eq(truncate(test_file(sizes[i].reader->file, span_of("")), (off_t)most + 1),
+                         0);
+        assert_contains(run(sizes[i].reader, sizes[i].status), refusal);
+    }
+}
+
+TEST(patterns_of_one_file_share_a_bound)
+{
+    AUTO(defects_free) struct defects defects = { 0 };
+    AUTO(config_free) struct config config = { 0 };
+    AUTO(policy_free) struct policy own;
+    const char *text = sample_json("{'tools':[{'name':'t','arguments':{'pattern':'a'}}]}");
+    ck_assert(config_parse(&config, "f", span_of(text), &defects));
+    policy_init(&own);
+
+    config.pattern_bytes = PATTERN_BYTES_MAX;
+    policy_add_object(&own, &config, config.root, "/");
+    ck_assert_uint_eq(defects.count, 0);
+    ck_assert_ptr_null(config_pattern(&config, config.root, span_of("a")));
+
+    config.pattern_bytes = PATTERN_BYTES_MAX;
+    AUTO(pattern_free) struct pattern *last = config_pattern(&config, config.root, span_of("a"));
+    ck_assert_ptr_nonnull(last);
+    policy_add_object(&own, &config, config.root, "/");
+    ck_assert_uint_eq(defects.count, 2);
+    for (size_t i = 0; i < defects.count; i++)
+        assert_contains(defects.items[i].message, "compile to more than 256 MiB");
+}
+
+TEST(history_in_utf16_is_not_added_to)
+{
+    struct error err;
+    const char *path = test_file("h", (struct span){ "\xFF\xFE\n\0", 4 });
+    ck_assert(!history_append(NULL, path, true, &err));
+    assert_contains(err.message, "which is UTF-16");
+}
