@@ -1,6 +1,6 @@
 /* bellglass: runs the commands below, and hands every other to bellglass-replay. */
-#include "common/cli/main.h"
-#include "common/cli/complete.h"
+#include "common/front/main.h"
+#include "common/front/complete.h"
 #include "common/path.h"
 #include "proxy/command/commands.h"
 

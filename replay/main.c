@@ -1,7 +1,7 @@
 /* bellglass-replay: every command of `bellglass` but run, exec and doctor. */
-#include "common/cli/main.h"
-#include "common/cli/complete.h"
-#include "common/cli/help.h"
+#include "common/front/main.h"
+#include "common/front/complete.h"
+#include "common/front/help.h"
 #include "common/text.h"
 #include "replay/command/commands.h"
 

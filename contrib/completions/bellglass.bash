@@ -1,4 +1,4 @@
-# bash completion for bellglass, which finds the candidates itself: see common/cli/complete.h.
+# bash completion for bellglass, which finds the candidates itself: see common/front/complete.h.
 
 # Completes the command line after --, with bash-completion's help where that is loaded.
 _bellglass_command() {

@@ -1,4 +1,4 @@
-# fish completion for bellglass, which finds the candidates itself: see common/cli/complete.h.
+# fish completion for bellglass, which finds the candidates itself: see common/front/complete.h.
 
 function __bellglass_complete
     set -l words (commandline -opc)

@@ -1,7 +1,7 @@
 #include "replay/serve/serve.h"
 
-#include "common/cli/main.h"
 #include "common/embed.h"
+#include "common/front/main.h"
 #include "common/json/members.h"
 #include "common/schema/schema.h"
 #include "replay/server/server.h"

@@ -1,6 +1,6 @@
 #include "replay/track/perform.h"
 
-#include "common/cli/main.h"
+#include "common/front/main.h"
 #include "common/io.h"
 #include "common/json/members.h"
 #include "common/memory.h"

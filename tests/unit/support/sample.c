@@ -1,6 +1,6 @@
 #include "tests/unit/support/sample.h"
 
-#include "common/cli/main.h"
+#include "common/front/main.h"
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/trace/frame_writer.h"

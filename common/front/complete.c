@@ -1,4 +1,4 @@
-#include "common/cli/complete.h"
+#include "common/front/complete.h"
 
 #include "common/cli/usage.h"
 #include "common/memory.h"

@@ -1,7 +1,7 @@
-#include "common/cli/main.h"
+#include "common/front/main.h"
 
-#include "common/cli/help.h"
 #include "common/digest.h"
+#include "common/front/help.h"
 #include "common/io.h"
 #include "common/json/writer.h"
 #include "common/memory.h"

@@ -1,7 +1,7 @@
-#include "common/cli/help.h"
+#include "common/front/help.h"
 
-#include "common/cli/run_flags.h"
 #include "common/cli/usage.h"
+#include "common/policy/run_flags.h"
 
 #include <stdio.h>
 #include <sys/ioctl.h>
