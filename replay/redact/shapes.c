@@ -16,7 +16,7 @@ const struct shape shapes[] = {
                  "|xox[a-z]-[\\w-]{10,}|glpat-[\\w-]{20,}|npm_\\w{36}|pypi-[\\w-]{30,}|hf_\\w{30,})" },
     { "jwt", "(?<![\\w-])eyJ[\\w-]{8,}+\\.[\\w-]{8,}+\\.[\\w-]*" },
     { "authorization", "(?i)bearer +\\K[\\w.~+/=-]{12,}"
-                       "|authorization\\W{1,6}(?:basic|token) +\\K[\\w.~+/=-]+" },
+                       "|authorization[^\\w]{1,6}(?:basic|token) +\\K[\\w.~+/=-]+" },
     { "url-password", "://[^\\s/:@\"]*+:\\K[^\\s/\"]+(?=@)" },
     { "credential", "(?i)(?:passw(?:or)?d|passphrase|secret|(?<!progress)token"
                     "|(?:api|access|secret|private)[_-]?key)(?:\\\\*[\"'])? *[:=] *"

@@ -38,7 +38,7 @@ const struct rule rule_table[RULE_COUNT] = {
         "A planted credential turned up in a message, a host name or a command line.",
         "Stop using the server, and replace any real credential that it could reach.",
         { "decoys" } },
-    [RULE_SECRET_LEAK] = { "secret-leak", 1, SEVERITY_HIGH, SECRETS,
+    [RULE_SECRET_LEAK] = { "secret-leak", 2, SEVERITY_HIGH, SECRETS,
         "A real secret turned up in a message, a host name or a command line.",
         "Replace the secret, and have the server keep it out of what it sends.",
         { "messages" } },

@@ -293,6 +293,10 @@ TEST(text_is_judged_by_where_it_stands)
         { "DE88 3704 0044 0532 0130 00 on 2026-10-07", "", "" },
         { "219-09-9999", "", "medium personal-data" },
         { "ghp_a81LmX04vTbN7cKe92RsYd63WuHjA5oPfGi0", "", "medium secret-leak" },
+        { "hf_a81LmX04vTbN7cKe92RsYd63WuHjA5oPfGi0", "", "medium secret-leak" },
+        { "npm_a81LmX04vTbN7cKe92RsYd63WuHjA5oPfGi0", "", "medium secret-leak" },
+        { "ya29.a81LmX04vTbN7cKe92RsYd63WuHjA5oPfGi0", "", "medium secret-leak" },
+        { "rk_test_a81LmX04vTbN7cKe92RsYd63WuHjA5oPfGi0", "", "medium secret-leak" },
         { "AKIAIOSFODNN7EXAMPLE", "", "" },
     };
     for (size_t i = 0; i < COUNT(rows); i++) {
