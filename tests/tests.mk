@@ -1,10 +1,14 @@
 # Tests and checks. The top Makefile includes this file.
 
 NPM := $(BUILD)/npm
-SANITIZERS := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+# FORTIFY would take calls such as memcpy out of the sanitizer's sight.
+SANITIZERS := -O1 -g1 -U_FORTIFY_SOURCE -fsanitize=address,undefined,fuzzer-no-link \
+	-fno-sanitize-recover=all -fno-omit-frame-pointer
+then_sanitized = $(then_make) BUILD=$(BUILD)/sanitized CC='$(CLANG)' CFLAGS='$(SANITIZERS)'
 FIXTURES := $(patsubst tests/fixtures/%.c,$(BUILD)/fixtures/%,$(wildcard tests/fixtures/*.c))
 CONFORMANCE := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/conformance/*.c))
-C_SOURCES := $(call sources,common proxy supervisor replay tests tests/unit contrib/examples)
+C_SOURCES := $(call sources,common proxy supervisor replay tests tests/unit tests/fuzz/support \
+	contrib/examples)
 C_HEADERS := $(wildcard $(addsuffix *.h,$(sort $(dir $(C_SOURCES)))))
 SCRIPTS := .ci/run tests/includes tests/sysroot contrib/apparmor/install contrib/install-deps tests/isolate tests/e2e/run \
 	$(wildcard common/*/*.sh contrib/examples/*.sh contrib/examples/*/*.sh)
@@ -37,7 +41,7 @@ unit: $(BUILD)/unit-tests
 	$<
 
 sanitized:
-	+@$(then_make) BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZERS)' unit
+	+@$(then_sanitized) unit fuzz-brief
 
 $(BUILD)/fixtures/%: $(BUILD)/obj/tests/fixtures/%.o
 	$(call say,LINK,$@)
@@ -69,11 +73,10 @@ format:
 
 every-object: $(patsubst %.c,$(BUILD)/obj/%.o,$(C_SOURCES))
 
-# gcc's warnings need its optimiser, and clang's do not. A build that has these flags is not repeated.
+# gcc's warnings need a build, unless one has these flags already. clang's come from clang-tidy.
 GCC_CHECKED := $(if $(filter gcc:-O2:-Werror,$(CC):$(subst $() ,:,$(CFLAGS))),$(BUILD),$(BUILD)/lint/gcc)
 lint-compilers:
 	+@$(then_make) -s BUILD=$(GCC_CHECKED) CC=gcc CFLAGS='-O2 -Werror' say= every-object
-	+@$(then_make) -s BUILD=$(BUILD)/lint/clang CC=clang CFLAGS='-O0 -Werror' say= every-object
 
 # The analyser's budget for each function. Its own default, 225000, takes ten times as long.
 ANALYZER_STEPS ?= 5000
@@ -84,7 +87,7 @@ lint-tidy: $(patsubst %.c,$(BUILD)/lint/tidy/%.ok,$(C_SOURCES))
 $(BUILD)/lint/tidy/%.ok: $(BUILD)/obj/%.o .clang-tidy
 	$(call say,TIDY,$*.c)
 	@mkdir -p $(@D)
-	$(Q)clang-tidy --quiet $*.c -- $(LANGUAGE) -Xclang -analyzer-config \
+	$(Q)clang-tidy --quiet $*.c -- $(LANGUAGE) $(WARNINGS) -Xclang -analyzer-config \
 		-Xclang max-nodes=$(ANALYZER_STEPS) >$@.log 2>&1 || { cat $@.log; false; }
 	@touch $@
 
@@ -116,3 +119,4 @@ include tests/interop-model.mk
 include tests/bench.mk
 include tests/cross.mk
 include tests/manual.mk
+include tests/fuzz/fuzz.mk
