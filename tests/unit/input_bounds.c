@@ -3,6 +3,7 @@
 #include "common/memory.h"
 #include "common/pattern.h"
 #include "common/policy/policy.h"
+#include "common/sign/key.h"
 #include "replay/command/commands.h"
 #include "replay/track/history.h"
 #include "tests/unit/support/sample.h"
@@ -171,6 +172,85 @@ TEST(other_files_hold_up_to_each_bound)
         { &chats, 90 - 1, "[{'role':'user','content':'c','a':<[><]>}]", "more than 90 levels" },
     };
     assert_bounds(bounds, COUNT(bounds));
+}
+
+TEST(number_holds_up_to_its_bound)
+{
+    static const struct {
+        const char *key;
+        int most;
+        const char *end;
+    } numbers[] = {
+        { "{'trials'", 1000, "}" },
+        { "{'maxMutants'", 10000, "}" },
+        { "{'judge':{'command':['true'],'concurrency'", 32, "}}" },
+    };
+    enter_folder();
+    for (size_t i = 0; i < 2 * COUNT(numbers); i++) {
+        int more = (int)(i % 2);
+        AUTO_FREE char *text = string_format("%s:%d%s", numbers[i / 2].key,
+                                             numbers[i / 2].most + more, numbers[i / 2].end);
+        test_file(evaluation.file, span_of(sample_json(text)));
+        run(&evaluation, more ? EXIT_DEFECTS : EXIT_DONE);
+    }
+}
+
+TEST(flag_holds_up_to_its_bound)
+{
+    enter_folder();
+    test_file("h", span_of(""));
+    sample_run(&drift_command, EXIT_DONE, "--history=h", "--last=1000", NULL);
+    assert_contains(sample_run(&drift_command, EXIT_USAGE, "--history=h", "--last=1001", NULL),
+                    "from 1 to 1000");
+}
+
+TEST(key_file_holds_up_to_its_size)
+{
+    struct public_key key;
+    struct error err;
+    enter_folder();
+    sample_run(&keygen_command, EXIT_DONE, "k.key", NULL);
+    ck_assert(truncate("k.pub", 16 * KIB) == 0 && public_key_load(&key, "k.pub", &err));
+    ck_assert(truncate("k.pub", 16 * KIB + 1) == 0 && !public_key_load(&key, "k.pub", &err));
+    assert_contains(err.message, "File too large");
+}
+
+TEST(entry_past_a_bound_is_not_wrapped)
+{
+    static const struct reader wrap = { "mcp.json", &wrap_command, { "--dry-run", "mcp.json" } };
+    static const struct bound bounds[] = {
+        { &wrap, 128 * KIB - 1, "{'servers':{'s':{'command':'sh','args':['<a>']}}}",
+          "can be given" },
+        { &wrap, 4096 - 1, "{'servers':{'s':{'command':'sh','args':[<'a',>]}}}",
+          "over 4096 arguments" },
+    };
+    enter_folder();
+    for (const struct bound *bound = bounds; bound < bounds + COUNT(bounds); bound++) {
+        write_repeated(wrap.file, bound->model, bound->most);
+        run(&wrap, EXIT_DONE);
+        write_repeated(wrap.file, bound->model, bound->most + 1);
+        assert_contains(run(&wrap, EXIT_GATE_FAILED), bound->refusal);
+    }
+    AUTO_FREE char *entry =
+        string_format("{'servers':{'s':{'command':'sh','envFile':'%s'}}}", test_path("env"));
+    test_file(wrap.file, span_of(sample_json(entry)));
+    write_repeated("env", "<\n>", MIB);
+    run(&wrap, EXIT_DONE);
+    write_repeated("env", "<\n>", MIB + 1);
+    assert_contains(run(&wrap, EXIT_GATE_FAILED), "at most 1048576 bytes");
+}
+
+TEST(project_past_a_size_is_refused_unread)
+{
+    enter_folder();
+    write_repeated(evaluation.file, "{'mutants':[{'id':'m','file':'c','find':'id','replace':''}]}",
+                   0);
+    ck_assert_int_eq(truncate("c", 64 * (off_t)MIB + 1), 0);
+    assert_contains(run(&evaluation, EXIT_DEFECTS), "at most 67108864 bytes");
+
+    write_repeated(evaluation.file, "{" REGISTRY ",'plan':[{'stepId':'s','tool':'t'}]}", 0);
+    ck_assert_int_eq(truncate("c", 32768 * (off_t)MIB + 1), 0);
+    assert_contains(sample_run(&eval_command, EXIT_USAGE, "--trust", NULL), "files or 32 GiB");
 }
 
 TEST(first_case_past_the_bound_is_refused)

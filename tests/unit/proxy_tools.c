@@ -226,3 +226,20 @@ TEST(lookup_finds_the_rules_that_trying_each_would_in_the_same_order)
     for (size_t i = 0; i < COUNT(rules); i++)
         free(rules[i].pattern);
 }
+
+TEST(the_proxy_reads_a_thousand_pages_for_a_pin_and_no_more)
+{
+    for (size_t pages = 1000; pages <= 1001; pages++) {
+        BENCH(PINNED);
+        say(CLIENT, CALL(1, "t"));
+        for (size_t page = 1; page < pages; page++)
+            answer_proxy(&bench, "tools/list", "'result':{'tools':[],'nextCursor':'c'}");
+        if (pages == 1000) {
+            answer_proxy(&bench, "tools/list", "'result':{'tools':[" PINNED_TOOL "]}");
+            assert_hears(SERVER, CALL(1, "t"));
+        } else {
+            assert_hears_part(CLIENT, "pin-unchecked");
+        }
+        assert_silent(SERVER);
+    }
+}

@@ -6,6 +6,7 @@
 #include "tests/unit/support/marking.h"
 #include "tests/unit/support/provider.h"
 #include "tests/unit/support/sample.h"
+#include "tests/unit/support/validate.h"
 
 #include <sys/stat.h>
 
@@ -256,6 +257,18 @@ static void hear(struct trial_reply *trial, enum question_kind kind, const char 
                 &(struct question){ kind, .answer = json_element(list, 0),
                                     .sources = { json_element(list, 1) }, .source_count = 1 });
     opinion_read(&trial->opinion, &trial->brief, span_of(sample_json(reply)));
+}
+
+TEST(claims_are_judged_up_to_their_bound)
+{
+    for (size_t claims = 200; claims <= 201; claims++) {
+        AUTO(trial_reply_free) struct trial_reply trial = { 0 };
+        AUTO_FREE char *reply =
+            validate_repeat("{'claims':[", "{'claim':'c','quote':'','verdict':'unsupported'},",
+                            claims - 1, "{'claim':'c','quote':'','verdict':'unsupported'}]}");
+        hear(&trial, QUESTION_GROUNDED, "['answer','source']", reply);
+        ck_assert_int_eq(trial.opinion.state, claims == 200 ? OPINION_GIVEN : OPINION_VOID);
+    }
 }
 
 TEST(quote_counts_only_where_a_source_has_it)
