@@ -23,6 +23,7 @@ ready:
 
 test:
 	$(call install_for,build test)
+	+@$(then_make) limits
 	+@$(then_make) unit
 	+@$(then_make) sanitized
 	+@$(then_make) e2e
@@ -94,7 +95,7 @@ $(BUILD)/lint/tidy/%.ok: $(BUILD)/obj/%.o .clang-tidy
 lint-scripts: $(NPM)/installed
 	$(call say,LINT,shell JavaScript and Python)
 	$(Q)flake8 --max-line-length 100 --extend-ignore E203 \
-		$(wildcard tests/fixtures/*.py tests/interop-model/*.py) tests/bench
+		$(wildcard tests/fixtures/*.py tests/interop-model/*.py) tests/bench tests/limits
 	$(Q)shellcheck $(SCRIPTS)
 	$(Q)tests/includes
 	$(Q)NODE_PATH=$(NPM)/node_modules $(NPM)/node_modules/.bin/eslint --max-warnings 0 \
@@ -117,6 +118,7 @@ conformance-all: $(CONFORMANCE)
 include tests/interop.mk
 include tests/interop-model.mk
 include tests/bench.mk
+include tests/limits.mk
 include tests/cross.mk
 include tests/manual.mk
 include tests/fuzz/fuzz.mk
