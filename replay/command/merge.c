@@ -48,6 +48,21 @@ static bool check_rules(const struct scoring *scoring, const struct score *model
                         "result under other rules.");
 }
 
+/* Without the opinions that failed a shard, the whole would come out as CONCERNS. */
+static bool check_judged(const struct score *score, const struct parts *parts, struct error *err)
+{
+    for (size_t i = 0; i < parts->count && card_is_provisional(score->cards); i++) {
+        const struct score *shard = &parts->items[i].score;
+        if (shard->tally.judged && !card_is_provisional(shard->cards)) {
+            error_store(err, ERROR_INVALID,
+                        "the merge lacks opinions that the judge gave shard %zu", i + 1);
+            return error_advise(
+                err, "Pass --trust to ask it again, or merge where its replies are cached.");
+        }
+    }
+    return true;
+}
+
 /* The run is scored like any other, so no card of a shard's is taken on trust. */
 static bool merge_runs(const struct parts *parts, struct scoring *scoring,
                        struct invocation *invocation, struct error *err)
@@ -62,9 +77,13 @@ static bool merge_runs(const struct parts *parts, struct scoring *scoring,
     if (!run)
         return false;
     AUTO(list_free) struct list paths = { 0 };
+    AUTO(score_free) struct score score = { 0 };
     list_take(&paths, run);
+    if (!score_make(&score, scoring, &paths, err) || !check_judged(&score, parts, err))
+        return false;
     scoring->adds_history = true;
-    return scoring_perform(scoring, &paths, &invocation->status, err);
+    invocation->status = scoring_conclude(scoring, &score);
+    return true;
 }
 
 static bool merge_cards(struct parts *parts, const struct scoring *scoring,

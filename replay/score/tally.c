@@ -221,9 +221,11 @@ void tally_append_summary(const struct tally *tally, double min_strength, struct
 {
     const size_t *marks = tally->marks;
     if (tally->missing || tally->is_partial)
-        buffer_format(out, "%s; ", tally->missing ?: "a shard is only part of its job");
+        buffer_format(out, "%s%s", tally->missing ?: "a shard is only part of its job",
+                      tally->traces > 0 ? "; " : "");
     if (tally->traces == 0) {
-        buffer_append_string(out, "there is nothing to score");
+        if (!tally->missing && !tally->is_partial)
+            buffer_append_string(out, "there is nothing to score");
         return;
     }
     if (marks[TRUTH_PASS] + marks[TRUTH_FAIL] + marks[TRUTH_NOT_CHECKED] > 0)

@@ -135,6 +135,17 @@ test('a clean control that fails on one machine alone fails the job', async (t) 
   assert.match((await project.expect(0, ['explain', merged.score])).stdout, /"tools\/call"/);
 });
 
+test('a merge that lacks the opinions of the judge gives no milder verdict', async (t) => {
+  const project = small(t);
+  project.write('judge', `#!/bin/sh\ncat >/dev/null; echo '{"reason":"Curt.","score":0}'`, 0o755);
+  const oracles = [{ id: 'kind', at: '/interactions/greet/response-text', rubric: '1 if kind' }];
+  project.amend({ judge: 'command:./judge', oracles });
+  await shards(project, 2, ['eval', '--no-scouts', '--trust']);
+  fs.rmSync(project.path('../.cache'), { recursive: true });
+  await refusal(project, 3, ['merge', '.'], /lacks opinions that the judge gave/);
+  assert.equal((await json(project, 1, ['merge', '.', '--trust'])).failed, 1);
+});
+
 test('shards that are missing, repeated, altered or of other jobs make no verdict', async (t) => {
   const project = small(t);
   const make = (shard, ...flags) =>
