@@ -122,3 +122,4 @@ include tests/limits.mk
 include tests/cross.mk
 include tests/manual.mk
 include tests/fuzz/fuzz.mk
+include tests/recipes.mk
