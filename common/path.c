@@ -103,24 +103,57 @@ char *path_xdg(const char *variable, const char *fallback)
     return string_format("%s/%s/bellglass", path_home(), fallback);
 }
 
+static char *own_folder(struct error *err)
+{
+    AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
+    if (self)
+        return path_parent(self);
+    error_store_errno(err, "cannot find this program through /proc/self/exe");
+    error_store_recovery(err, "If bellglass was upgraded meanwhile, start it again.");
+    return NULL;
+}
+
+/* The folder's name tells the layout, so no other folder's neighbours are ever trusted. */
+static char *installed_file(const char *folder, const char *place, const char *name)
+{
+    static const char *const homes[] = { "/bin", "/libexec/bellglass" };
+
+    for (size_t i = 0; i < COUNT(homes); i++) {
+        if (!span_ends_with(span_of(folder), homes[i]))
+            continue;
+        int prefix = (int)(strlen(folder) - strlen(homes[i]));
+        AUTO_FREE char *path = string_format("%.*s/%s/%s", prefix, folder, place, name);
+        return access(path, X_OK) == 0 ? take_string(&path) : NULL;
+    }
+    return NULL;
+}
+
 char *path_program(const char *name, struct error *err)
 {
-    static const char *const places[] = { ".", "../libexec/bellglass", "../../bin" };
-
-    AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
-    if (!self) {
-        error_store_errno(err, "cannot find this program through /proc/self/exe");
+    AUTO_FREE char *folder = own_folder(err);
+    if (!folder)
         return NULL;
-    }
-    AUTO_FREE char *folder = path_parent(self);
-    for (size_t i = 0; i < COUNT(places); i++) {
-        AUTO_FREE char *candidate = string_format("%s/%s/%s", folder, places[i], name);
-        if (access(candidate, X_OK) == 0)
-            return take_string(&candidate);
-    }
-    error_store(err, ERROR_HOST, "%s is missing from %s", name, folder);
-    error_store_recovery(err, "Build again with `make`, and keep the three programs together.");
+    AUTO_FREE char *beside = path_join(folder, name);
+    if (access(beside, X_OK) == 0)
+        return take_string(&beside);
+
+    const char *place = strcmp(name, "bellglass") == 0 ? "bin" : "libexec/bellglass";
+    char *installed = installed_file(folder, place, name);
+    if (installed)
+        return installed;
+    error_store(err, ERROR_HOST, "%s is missing from %s, and from its prefix's %s", name, folder,
+                place);
+    error_store_recovery(err,
+                         "Install bellglass again, with its package or `make install`. A copy "
+                         "from build/ needs all three programs in one folder.");
     return NULL;
+}
+
+char *path_installed_script(const char *name)
+{
+    struct error ignored;
+    AUTO_FREE char *folder = own_folder(&ignored);
+    return folder ? installed_file(folder, "share/bellglass", name) : NULL;
 }
 
 static char *resolve_head(const char *path)

@@ -38,3 +38,6 @@ char *path_xdg(const char *variable, const char *fallback);
 
 /* Finds one of bellglass's programs beside the running one or in libexec, never through PATH. */
 char *path_program(const char *name, struct error *err);
+
+/* Finds a script below the running copy's share/bellglass. NULL if that copy is not installed. */
+char *path_installed_script(const char *name);

@@ -1,6 +1,8 @@
 #include "supervisor/obstacle.h"
 
 #include "common/io.h"
+#include "common/path.h"
+#include "common/text.h"
 
 #include <sched.h>
 #include <sys/prctl.h>
@@ -36,6 +38,18 @@ static bool blame_filter(struct error *err)
                         "profile does. Start the container with " DOCKER_OPTIONS);
 }
 
+static bool blame_apparmor(struct error *err)
+{
+    AUTO_FREE char *installed = path_installed_script("apparmor/install");
+    AUTO(buffer_free) struct buffer script = { 0 };
+    text_append_shell_word(&script, span_of(installed ? installed : "contrib/apparmor/install"));
+    return error_advise(err,
+                        "AppArmor limits user namespaces here, as on Ubuntu 24.04. Allow them for "
+                        "bellglass-supervisor alone. %s: sudo %s",
+                        installed ? "Run" : "In bellglass's source folder, run",
+                        buffer_string(&script));
+}
+
 bool obstacle_to_namespaces(struct error *err)
 {
     if (err->recovery[0])
@@ -54,10 +68,7 @@ bool obstacle_to_namespaces(struct error *err)
                             "User namespaces are switched off. Run: "
                             "sudo sysctl kernel.unprivileged_userns_clone=1");
     if (setting_is("/proc/sys/kernel/apparmor_restrict_unprivileged_userns", "1\n"))
-        return error_advise(err,
-                            "AppArmor limits user namespaces here, as on Ubuntu 24.04. Allow "
-                            "them for bellglass-supervisor alone. In bellglass's source "
-                            "folder, run: sudo contrib/apparmor/install");
+        return blame_apparmor(err);
     if (under_seccomp())
         return blame_filter(err);
     return error_advise(err,
