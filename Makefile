@@ -1,11 +1,13 @@
 # make              builds build/bellglass and its two helpers; installs nothing
 # make BPF=no       the same without the bpf tracer, which needs clang and libbpf
+# make install      puts them under PREFIX, by default /usr/local; `make uninstall` undoes it
+# make dist, deb    a tarball of the source, and a Debian package, in build/
 # make demo         drives the example server through the proxy
 # make test         unit tests, plain and under sanitizers, then end-to-end tests
 # make lint         formatters, linters, and both compilers with -Werror
 # make conformance SUITES=DIR    public test suites
 #
-# demo, test, lint and conformance first install what they lack, unless DEPS=no.
+# demo, test, deb, lint and conformance first install what they lack, unless DEPS=no.
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
@@ -95,6 +97,8 @@ include $(wildcard replay/*/*.mk)
 include contrib/examples/examples.mk
 include docs/man/man.mk
 include tests/tests.mk
+include contrib/packaging/packaging.mk
+include tests/install.mk
 ifdef LIBBPF
 include supervisor/tracer/bpf/bpf.mk
 endif

@@ -28,6 +28,7 @@ test:
 	+@$(then_make) sanitized
 	+@$(then_make) e2e
 	+@$(then_make) manual-checks
+	+@$(then_make) test-install
 	+@$(then_make) bench-selftest
 
 # Every part but the three `main`s, as an archive, so that a test links only what it uses.
