@@ -50,10 +50,13 @@ $(BUILD)/fixtures/%: $(BUILD)/obj/tests/fixtures/%.o
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(CFLAGS) $(if $(findstring -fsanitize,$(CFLAGS)),,-static) -pthread -o $@ $^
 
+# npm 9.2, which Debian 12 and Ubuntu 24.04 have, cannot read an override that is an alias.
+npm = $(if $(filter 8.% 9.%,$(shell npm --version)),npx --yes --prefix=.. npm@10.9.2 --prefix=.,npm)
+
 $(NPM)/installed: tests/package.json tests/package-lock.json
 	@echo 'Installing the pinned npm packages into $(NPM)'
 	@mkdir -p $(@D) && cp $^ $(@D)
-	$(Q)cd $(@D) && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
+	$(Q)cd $(@D) && $(npm) ci --ignore-scripts --no-audit --no-fund --loglevel=error
 	@touch $@
 
 # ONLY='run show' picks files of tests/e2e.
