@@ -7,6 +7,7 @@ import {
   inspect,
   kinds,
   modernServer,
+  needsInspector,
   open,
   permissive,
   proxied,
@@ -96,7 +97,7 @@ describe('each refusal is understood, and the connection goes on', together, () 
   }
 });
 
-describe("the Inspector's command line", together, () => {
+describe("the Inspector's command line", { ...together, ...needsInspector }, () => {
   const echo = ['tools/call', '--tool-name', 'echo', '--tool-arg', 'message=hi'];
   const examples = [
     ['legacy', everythingServer, echo, /Echo: hi/],

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import http from 'node:http';
 import { test } from 'node:test';
+import { stop } from './support/registry.mjs';
 import { World, bellglass, eventually, jsonLines, official } from './support/world.mjs';
 
 // It calls the tool that the prompt names, if that is on offer. Past `budget`, requests wait.
@@ -18,7 +19,7 @@ async function endpoint(t) {
     response.end(JSON.stringify({ choices: [{ message: { tool_calls: calls } }] }));
   });
   await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
-  t.after(() => server.close().closeAllConnections());
+  t.after(() => stop(server));
   model.word = `openai:mock@http://127.0.0.1:${server.address().port}/v1`;
   return model;
 }

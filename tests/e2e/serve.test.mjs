@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { inspect, open } from './support/clients.mjs';
+import { inspect, needsInspector, open } from './support/clients.mjs';
 import { copyGrader, expectExit } from './support/traces.mjs';
 import { World, bellglass, jsonLines } from './support/world.mjs';
 
@@ -217,7 +217,7 @@ test('a suite that never ran has a judge status, and --trust shows in annotation
   );
 });
 
-test('the Inspector calls it', async (t) => {
+test('the Inspector calls it', needsInspector, async (t) => {
   const world = await evaluated(t);
   const request = ['tools/call', '--tool-name', 'explain_result'];
   const { said } = await inspect(world, 'auto', [bellglass, 'serve', world.project], ...request);

@@ -207,6 +207,11 @@ export async function tourEverything(client) {
 
 const inspectorCli = 'node_modules/@modelcontextprotocol/inspector/clients/cli/build/index.js';
 
+// For a test's options.
+export const needsInspector = {
+  skip: parseInt(process.versions.node) < 20 && 'the Inspector does not start on Node 18',
+};
+
 export async function inspect(world, era, [command, ...args], ...request) {
   const config = world.write(`${world.children.length}.json`, {
     mcpServers: { it: { command, args } },

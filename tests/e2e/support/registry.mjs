@@ -6,6 +6,11 @@ import fs from 'node:fs';
 import http from 'node:http';
 import path from 'node:path';
 
+export function stop(server) {
+  server.close();
+  server.closeAllConnections();
+}
+
 // Serves `pages`, a map from path to body, and notes each path asked for in `requests`.
 export async function serve(t, pages = new Map()) {
   const requests = [];
@@ -18,7 +23,7 @@ export async function serve(t, pages = new Map()) {
     response.end(page);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  const close = () => server.close().closeAllConnections();
+  const close = () => stop(server);
   t.after(close);
   const { port } = server.address();
   const host = `127.0.0.1:${port}`;
