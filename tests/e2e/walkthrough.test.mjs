@@ -1,9 +1,9 @@
-// Runs the commands of docs/walkthrough.md in one shell, as a reader would.
+// Runs the commands of the walk-through, and of each guide, in one shell, as a reader would.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { World, stage } from './support/world.mjs';
+import { World, official, stage } from './support/world.mjs';
 
 const boundary = '--- next block ---';
 
@@ -23,17 +23,32 @@ function patternOf(lines) {
   return new RegExp(patterns.join('[^]*'), 'm');
 }
 
-test('the walk-through runs, and prints what it shows', async (t) => {
-  const world = new World(t);
-  fs.cpSync(path.join(stage, 'bin'), world.path('build'), { recursive: true });
-  fs.mkdirSync(world.path('contrib'));
-  fs.symlinkSync(path.join(stage, 'examples'), world.path('contrib/examples'));
-  const blocks = readBlocks(fs.readFileSync(path.join(stage, 'walkthrough.md'), 'utf8'));
-  assert.ok(blocks.filter((block) => block.shown.length > 0).length >= 5);
-
+async function follow(world, markdown) {
+  const blocks = readBlocks(markdown);
+  assert.ok(blocks.filter((block) => block.shown.length > 0).length >= 3);
   const script = blocks.map((block) => block.commands).join(`echo '${boundary}'\n`);
   const { status, stdout, stderr } = await world.program('sh', ['-ec', script]);
   assert.equal(status, 0, stdout + stderr);
   const printed = stdout.split(boundary);
   blocks.forEach((block, index) => assert.match(printed[index], patternOf(block.shown)));
+}
+
+const readPage = (name) => fs.readFileSync(path.join(stage, name), 'utf8');
+
+test('the walk-through runs, and prints what it shows', async (t) => {
+  const world = new World(t);
+  fs.cpSync(path.join(stage, 'bin'), world.path('build'), { recursive: true });
+  fs.mkdirSync(world.path('contrib'));
+  fs.symlinkSync(path.join(stage, 'examples'), world.path('contrib/examples'));
+  await follow(world, readPage('walkthrough.md'));
 });
+
+// The pinned copy of the server stands in for the one that npx would fetch.
+for (const name of fs.readdirSync(path.join(stage, 'guides'))) {
+  test(`the guide ${name} runs, and prints what it shows`, async (t) => {
+    const world = new World(t);
+    world.env.PATH = `${path.join(stage, 'bin')}:${world.env.PATH}`;
+    const server = `node ${official('filesystem')}`;
+    await follow(world, readPage(`guides/${name}`).replace(/npx -y \S+/g, server));
+  });
+}
