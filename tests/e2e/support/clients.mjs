@@ -8,6 +8,11 @@ import { StdioClientTransport as TransportV1 } from '@modelcontextprotocol/sdk/c
 import * as v1 from '@modelcontextprotocol/sdk/types.js';
 import { bellglass, eventually, fixture, official, stage } from './world.mjs';
 
+// Version 2 of the SDK uses this, which Node 18 lacks.
+Array.prototype.toReversed ??= function () {
+  return [...this].reverse();
+};
+
 export const modernServer = ['node', fixture('modern.mjs')];
 export const everythingServer = ['node', official('everything'), 'stdio'];
 
