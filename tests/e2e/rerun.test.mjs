@@ -228,7 +228,7 @@ for (const kind of ['v1', 'modern']) {
 test('a task past its bound is a timeout, to our client and in the trace', async (t) => {
   const world = new World(t);
   world.write('policy.json', { tools: [{ name: 'dawdle', maxElapsedMs: 500 }] });
-  const call = ['call', '--policy', 'policy.json', 'dawdle', '--', ...modernServer];
+  const call = ['call', '--policy', 'policy.json', 'dawdle', '--', ...modernServer, 'reject'];
   assert.match((await expectExit(world, 1, call)).stdout, /^dawdle: timeout\n {2}bellglass/);
   const { stdout } = await expectExit(world, 0, ['show', '--json', 'latest']);
   assert.equal(jsonLines(stdout).find((line) => line.tool).outcome, 'timeout');
