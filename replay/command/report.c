@@ -5,6 +5,7 @@
 #include "replay/output.h"
 #include "replay/report/collector.h"
 #include "replay/score/obtain.h"
+#include "replay/score/sources.h"
 #include "replay/select/page.h"
 #include "replay/select/result.h"
 #include "replay/store/period.h"
@@ -220,11 +221,7 @@ static const struct flag flags[] = {
     { "endpoint", "URL", "otlp: send the spans to this collector's HTTP port", 0 },
     { "with-content", NULL, "otlp: include arguments, results and error messages", 0 },
     { "gate", NULL, "Exit 1 for FAIL, as `score` does", 0 },
-    { "server", "PATTERN", "Take only traces of these servers; * matches any text", 0 },
-    { "tool", "PATTERN", "Take only traces with a call of these tools", 0 },
-    { "with-label", "KEY=PATTERN", "Take only traces with this label", 0 },
-    { "since", "TIME", "Take only traces that ran at or after TIME", 0 },
-    { "until", "TIME", "Take only traces that ran by TIME; a day is included", 0 },
+    FLAGS_SOURCES,
     FLAG_TRACE_DIR,
     { 0 },
 };

@@ -31,11 +31,7 @@ static const struct flag flags[] = {
     FLAGS_BASELINE,
     { "max-mutants", "N", "With --mutate, make at most N of each trace or run (10000)", 0 },
     { "seed", "N", "With --mutate, choose another sample of them", 0 },
-    { "server", "PATTERN", "Take only traces of these servers; * matches any text", 0 },
-    { "tool", "PATTERN", "Take only traces with a call of these tools", 0 },
-    { "with-label", "KEY=PATTERN", "Take only traces with this label", 0 },
-    { "since", "TIME", "Take only traces that ran at or after TIME", 0 },
-    { "until", "TIME", "Take only traces that ran by TIME; a day is included", 0 },
+    FLAGS_SOURCES,
     FLAG_TRACE_DIR,
     { 0 },
 };
