@@ -86,6 +86,7 @@ static bool confine(struct invocation *invocation, bool speaks_mcp, struct error
     AUTO(secret_key_free) struct secret_key *key = NULL;
     policy_init(&policy);
     const char *key_file = invocation_value(invocation, "sign");
+    bool has_password = getenv(KEY_PASSWORD_VARIABLE); /* Loading removes it, for any fetch too. */
     if (key_file && !(key = secret_key_load(key_file, err)))
         return false;
     if (!read_policy(&policy, invocation, err) || !read_labels(invocation, &labels, err))
@@ -118,8 +119,8 @@ static bool confine(struct invocation *invocation, bool speaks_mcp, struct error
         .policy = &policy,
         .package = &package,
     };
-    struct package_options fetching = { invocation_has(invocation, "refresh"),
-                                        options.trace_folder };
+    struct package_options fetching = { invocation_has(invocation, "refresh"), options.trace_folder,
+                                        key && !has_password ? key->path : NULL };
     return package_prepare(&package, &policy, fetching, err)
         && session_run(&options, &invocation->status, err);
 }

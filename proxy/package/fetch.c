@@ -92,8 +92,10 @@ static void list_arguments(const struct fetch *fetch, struct list *argv)
         list_add(argv, fixed[i]);
     add_flag(argv, "state", fetch->folder);
     list_take(argv, string_format("--label=fetch=%s", fetch->order->specs.items[0]));
-    if (fetch->trace_folder)
-        add_flag(argv, "trace-dir", fetch->trace_folder);
+    if (fetch->options.trace_folder)
+        add_flag(argv, "trace-dir", fetch->options.trace_folder);
+    if (fetch->options.key_file)
+        add_flag(argv, "sign", fetch->options.key_file);
     add_flag(argv, "tracer", fetch->policy->tracer);
 
     /* A tight limit is meant for the server. A raised one may be what a large package needs. */

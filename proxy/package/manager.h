@@ -16,7 +16,7 @@ struct order {
 struct fetch {
     const struct policy *policy;
     const struct order *order;
-    const char *trace_folder;
+    struct package_options options;
     const char *folder; /* The sandbox's HOME, and from then on the package's folder. */
     struct list flags;  /* Of `exec`, for each step. */
 };

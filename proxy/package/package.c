@@ -132,7 +132,7 @@ bool package_prepare(struct package *package, const struct policy *policy,
     if (manager->find_local && order.project)
         package->program = manager->find_local(&order);
     if (!package->program) {
-        struct fetch fetch = { policy, &order, options.trace_folder, NULL, { 0 } };
+        struct fetch fetch = { policy, &order, options, NULL, { 0 } };
         if (!obtain(package, manager, fetch, options.refresh, err)
             || !locate_program(package, manager, &order, err))
             return false;

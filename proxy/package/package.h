@@ -23,7 +23,10 @@ struct package {
 
 struct package_options {
     bool refresh;
-    const char *trace_folder; /* For the traces of the fetch. */
+
+    /* For the traces of the fetch. Both may be NULL. */
+    const char *trace_folder;
+    const char *key_file;
 };
 
 /* Fills in the package if the policy's command is a runner of one, and fetches it if need be. */

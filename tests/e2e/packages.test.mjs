@@ -37,6 +37,8 @@ test('a server is fetched with its dependencies once, and then starts offline', 
   const server = official('filesystem');
   const flags = ['--env', `SERVER=${server}`, '--read', path.resolve(server, '../../../..')];
   world.write('a.txt', 'alpha');
+  await expectExit(world, 0, ['keygen', 'audit.key']);
+  flags.push('--sign', 'audit.key');
   for (const start of ['first', 'second']) {
     const args = ['--policy', 'filesystem', ...flags, ...npx('@acme/server', '.')];
     const client = await connect(world, args);
@@ -46,7 +48,7 @@ test('a server is fetched with its dependencies once, and then starts offline', 
     registry.close();
   }
   assert.equal(fetches(world).length, 1);
-  await expectExit(world, 0, ['verify', world.traceFolder]);
+  await expectExit(world, 0, ['verify', '--key', 'audit.pub', world.traceFolder]);
 });
 
 test('an install script runs, recorded, with no workspace, secret or other host', async (t) => {
