@@ -20,6 +20,7 @@
 
 static struct policy policy;
 static struct plan plan = { .policy = &policy };
+static struct buffer stderr_text;
 
 void fuzz_prepare(void)
 {
@@ -57,9 +58,21 @@ static void check_launch(struct span bytes)
             "a launch is sent as it was read");
 }
 
+static void append_stderr(const struct json *record)
+{
+    AUTO(buffer_free) struct buffer scratch = { 0 };
+    struct span text;
+    REQUIRE(json_member_bytes(record, "text", &scratch, &text), "stderr has its text");
+    buffer_append(&stderr_text, text);
+}
+
 static void check_record(const struct trace_record *record)
 {
     REQUIRE(!secret_is_in(record->fields), "the secret is masked");
+    if (record->kind == RECORD_STDERR)
+        append_stderr(record->fields);
+    else if (record->kind == RECORD_HEADER)
+        stderr_text.size = 0;
     const struct json *target = json_member(record->fields, "target");
     const struct json *kind = json_member(record->fields, "kind");
     if (record->kind == RECORD_SYSCALL && json_text_is(kind, "read")
@@ -103,6 +116,8 @@ static struct span record_events(struct span rest)
     trace_begin_end(trace);
     REQUIRE(trace_close(trace, &err), err.message);
     REQUIRE(traces_read(TRACE, check_record) == TRACE_WHOLE, "no event spoils the trace");
+    REQUIRE(!span_contains(buffer_span(&stderr_text), span_of(SECRET_VALUE)),
+            "the secret is masked where it comes in pieces");
     return rest;
 }
 
