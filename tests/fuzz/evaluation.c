@@ -14,6 +14,12 @@ void fuzz_prepare(void)
     fuzz_read(FUZZ_PROJECT "records.jsonl", &records);
     traces_forge(TRACE, buffer_span(&records));
     REQUIRE(traces_read(TRACE, NULL) == TRACE_WHOLE, "the sample trace is whole");
+
+    /* Where the folder is unfit for a root, no input would get as far as its registry. */
+    AUTO(setup_free) struct setup setup = { 0 };
+    AUTO(defects_free) struct defects defects = { 0 };
+    struct error err;
+    REQUIRE(setup_load(&setup, FUZZ_PROJECT, &defects, &err), err.message);
 }
 
 static void check_inside(const struct setup *setup, const char *path)
