@@ -167,6 +167,18 @@ networkTest('the resolver answers over TCP, also after junk', async (network) =>
   ]);
 });
 
+networkTest('a flood of names under a pattern ends in a recorded refusal', async (network) => {
+  const code = `
+    const results = new Set();
+    for (let i = 0; results.size < 2 && i < 5000; i++) {
+      results.add(await orCode(dns.resolve4(i + '.wild.test').then(() => 'found')));
+    }
+    print([...results]);`;
+  assert.deepEqual(await network.inside(['*.wild.test:7'], code), ['found', 'ESERVFAIL']);
+  assert.match(network.rulings('resolve').at(-1), /too-many-names$/);
+  assert.deepEqual(network.seen('dns'), []);
+});
+
 networkTest('other ports and addresses are out of reach', async (network) => {
   const code = `print([
     await ask('api.test', 7), await ask('${PUBLIC}', 7), await ask('127.0.0.1', 7),

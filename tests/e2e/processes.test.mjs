@@ -91,7 +91,7 @@ for (const tracer of ['seccomp', 'none']) {
       ...['mount', 'umount2', 'pivot_root', 'chroot', 'fsopen', 'fsmount', 'open_tree'],
       ...['move_mount', 'mount_setattr', 'setns', 'io_uring_setup', 'io_uring_enter', 'bpf'],
       ...['perf_event_open', 'userfaultfd', 'keyctl', 'add_key', 'request_key', 'pidfd_getfd'],
-      ...['process_vm_writev', 'open_by_handle_at'],
+      ...['ptrace', 'process_vm_writev', 'open_by_handle_at'],
     ];
     await trial.outside({
       ...all(['unshare-user', 'clone-user'], 'ok'),

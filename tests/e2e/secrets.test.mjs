@@ -84,6 +84,16 @@ test('names that look secret and passwords in URLs are masked unasked', async (t
   }
 });
 
+test('a secret is masked without its scheme, and without the space around it', async (t) => {
+  const world = new World(t);
+  const env = { A: 'Bearer dummy-after-scheme', B: '  dummy-in-space ' };
+  const script = 'echo "${A#* }," $B, >&2';
+  const args = ['exec', '--secret', 'A', '--secret', 'B', '--', 'sh', '-c', script];
+  const { stderr } = await expectExit(world, 0, args, { env });
+  assert.match(stderr, /dummy-after-scheme, dummy-in-space/);
+  assert.doesNotMatch(stringsOf(world.records()), /dummy/);
+});
+
 test('a secret is masked in a tidied path, in a host name and in parts', async (t) => {
   const world = new World(t);
   const variables = { A: 'Dummy//In/Path/', B: 'DummyInName', C: '["dummy-in-list"]' };

@@ -59,6 +59,14 @@ TEST(stand_in_leads_to_its_name_on_allowed_ports_only)
     assert_route(&routes, "127.0.0.2:22", "127.0.0.2:22", false);
 }
 
+TEST(pattern_covers_whole_labels_only)
+{
+    AUTO(routes_free) struct routes routes = sample_routes("*.wild.test:443");
+    ck_assert(routes_know(&routes, "a.wild.test"));
+    ck_assert(!routes_know(&routes, "not-wild.test"));
+    ck_assert(!routes_know(&routes, "a.wild.test.invalid"));
+}
+
 TEST(full_table_keeps_its_names_and_takes_no_more)
 {
     AUTO(routes_free) struct routes routes = sample_routes("*.test:443");

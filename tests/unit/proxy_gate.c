@@ -65,6 +65,8 @@ TEST(what_peers_could_read_differently_is_refused)
                    "duplicate-key");
     assert_refused(CLIENT, "{'id':1,'method':'tools/call','params':{'name':'read','Name':'write'}}",
                    "lookalike-key");
+    assert_refused(CLIENT, "{'id':1,'method':'tools/call','params':{'name':'read','Arguments':{}}}",
+                   "lookalike-key");
     assert_refused(CLIENT, "{'id':1,'method':'ping','param\\u017f':{}}", "lookalike-key");
     assert_refused(CLIENT, "{'id':1,'method':'ping','result':{}}", "request-and-reply");
     assert_refused(CLIENT, "[{'jsonrpc':'2.0','id':1,'method':'ping'}]", "batch");
@@ -189,6 +191,12 @@ TEST(a_reply_that_a_client_could_read_differently_is_refused)
     static const char *const cases[][3] = {
         { CALL(1, "t"), "{'id':1,'error':{'code':-32042.00000000000000000001}}", "invalid-reply" },
         { CALL(1, "t"), "{'id':1,'error':{'code':'-32042'}}", "invalid-reply" },
+        { CALL(1, "t"), "{'id':1,'result':{'InputRequests':{}}}", "lookalike-key" },
+        { CALL(1, "t"), "{'id':1,'result':{'inputRequests':[{'method':'roots/list'}]}}",
+          "invalid-reply" },
+        { CALL(1, "t"), "{'id':1,'result':{'inputRequests':{'a':{'method':'ping','Method':'x'}}}}",
+          "lookalike-key" },
+        { CALL(1, "t"), "{'id':1,'result':{'task':{'taskId':['x']}}}", "invalid-reply" },
         { CALL(1, "t"), "{'id':1,'result':{'Task':{'taskId':'x'}}}", "lookalike-key" },
         { CALL(1, "t"), "{'id':1,'result':{'task':{'taskId':'x','taskID':'y'}}}", "lookalike-key" },
         { "{'id':1,'method':'tools/list'}", "{'id':1,'result':{'CacheScope':'public'}}",
@@ -254,6 +262,30 @@ TEST(completions_and_subscriptions_go_by_what_they_name)
                    "{'id':2,'method':'subscriptions/listen','params':{'notifications':"
                    "{'resourceSubscriptions':['doc:/a/1','doc:/b/1']}}}",
                    "resource-not-authorized");
+}
+
+#define COMPLETE(ref) "{'id':1,'method':'completion/complete','params':{'ref':" ref "}}"
+#define LISTEN(filter) "{'id':1,'method':'subscriptions/listen','params':{'notifications':" filter "}}"
+
+TEST(completions_and_subscriptions_of_another_shape_are_refused)
+{
+    BENCH("{'prompts':['p'],'resources':['doc:/a']}");
+    assert_refused(CLIENT, COMPLETE("{'type':'ref/prompt','Type':'ref/resource','name':'p'}"),
+                   "lookalike-key");
+    assert_refused(CLIENT, COMPLETE("{'type':'ref/prompt','name':'p','Name':'q'}"),
+                   "lookalike-key");
+    assert_refused(CLIENT, COMPLETE("{'type':'ref/tool','name':'p'}"), "invalid-params");
+    assert_refused(CLIENT, LISTEN("{'ResourceSubscriptions':['doc:/b']}"), "lookalike-key");
+    assert_refused(CLIENT, LISTEN("{'resourceSubscriptions':'doc:/b'}"), "invalid-params");
+    assert_refused(CLIENT, LISTEN("[{'resourceSubscriptions':['doc:/b']}]"), "invalid-params");
+    assert_passes(CLIENT, LISTEN("{'resourceSubscriptions':['doc:/a']}"));
+}
+
+TEST(a_visit_to_a_url_can_be_asked_for_where_elicitation_is_granted)
+{
+    BENCH("{'tools':['t'],'clientFeatures':['elicitation']}");
+    assert_passes(CLIENT, CALL(1, "t"));
+    assert_passes(SERVER, "{'id':1,'error':{'code':-32042,'message':'visit'}}");
 }
 
 TEST(a_resource_pattern_cannot_be_escaped)

@@ -137,6 +137,33 @@ TEST(a_pinned_tool_that_no_list_shows_is_refused)
     assert_silent(SERVER);
 }
 
+TEST(a_list_that_never_ends_vouches_for_no_pin)
+{
+    BENCH(PINNED);
+    say(CLIENT, CALL(1, "t"));
+    for (int page = 0; page < 1000; page++) {
+        assert_silent(CLIENT);
+        answer_proxy(&bench, "tools/list", "'result':{'tools':[],'nextCursor':'more'}");
+    }
+    assert_hears_part(CLIENT, "pin-unchecked");
+    assert_silent(SERVER);
+}
+
+TEST(what_waits_behind_the_proxys_list_is_bounded)
+{
+    BENCH(PINNED);
+    say(CLIENT, CALL(1, "t"));
+    AUTO_FREE char *large = string_format(
+        "{\"jsonrpc\":\"2.0\",\"method\":\"notifications/progress\"%*s}", (int)MIB, "");
+    for (int mib = 0; mib < 63; mib++)
+        bench_take(&bench, CLIENT, span_of(large));
+    say(CLIENT, CALL(2, "u"));
+    assert_silent(CLIENT);
+    bench_take(&bench, CLIENT, span_of(large));
+    say(CLIENT, CALL(3, "u"));
+    assert_hears_part(CLIENT, "too-many-requests");
+}
+
 TEST(the_proxys_own_list_speaks_the_clients_revision)
 {
     BENCH(PINNED);
@@ -178,6 +205,19 @@ TEST(a_tasks_call_lasts_until_its_final_status)
                    "timeout");
     assert_refused(CLIENT, ASK(7, "result", "slow"), "timeout");
     assert_passes(CLIENT, ASK(8, "result", "polled"));
+}
+
+TEST(a_task_that_announces_its_end_is_not_timed_out)
+{
+    BENCH("{'tools':['t'],'maxElapsedMs':100}");
+    assert_passes(CLIENT, CALL(1, "t"));
+    assert_passes(SERVER, TASK(1, "told"));
+    assert_passes(SERVER,
+                  "{'method':'notifications/tasks/status','params':{'taskId':'told',"
+                  "'status':'completed'}}");
+    bench_wait(&bench, 200);
+    assert_silent(CLIENT);
+    assert_passes(CLIENT, ASK(2, "result", "told"));
 }
 
 TEST(the_canonical_form_is_ecmascripts)
