@@ -127,3 +127,5 @@ include tests/cross.mk
 include tests/manual.mk
 include tests/fuzz/fuzz.mk
 include tests/recipes.mk
+include tests/coverage.mk
+include tests/guards.mk

@@ -75,7 +75,7 @@ test(`${KILLS} SIGKILLs at random times leave only traces and journals`, async (
       echo $?
     done 2>/dev/null
     cmp /proc/self/mountinfo ../mounts-before
-    find /tmp /dev/shm -mindepth 1 -maxdepth 1 >../leftovers
+    find /tmp /dev/shm -mindepth 1 -maxdepth 1 ! -name 'bellglass-coverage-*' >../leftovers
     echo done
     exec cat`;
   const needed = [stage, trial.root];

@@ -265,7 +265,8 @@ TEST(completions_and_subscriptions_go_by_what_they_name)
 }
 
 #define COMPLETE(ref) "{'id':1,'method':'completion/complete','params':{'ref':" ref "}}"
-#define LISTEN(filter) "{'id':1,'method':'subscriptions/listen','params':{'notifications':" filter "}}"
+#define LISTEN(filter)                                                                             \
+    "{'id':1,'method':'subscriptions/listen','params':{'notifications':" filter "}}"
 
 TEST(completions_and_subscriptions_of_another_shape_are_refused)
 {

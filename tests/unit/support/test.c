@@ -19,6 +19,9 @@ static struct list paths;
 
 void test_register(const TTest *test, const char *kernel_feature)
 {
+    const char *only = getenv("TEST_NAME");
+    if (only && strcmp(only, test->name) != 0)
+        return;
     if (kernel_feature && getenv("EMULATED")) {
         printf("Skipped: %s, because the emulator has no %s.\n", test->name, kernel_feature);
         fflush(stdout);
@@ -73,7 +76,7 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
     return remove(path);
 }
 
-/* CK_RUN_CASE=tests/unit/json.c runs one file. */
+/* CK_RUN_CASE=tests/unit/json.c runs one file, and TEST_NAME=NAME one test. */
 int main(void)
 {
     struct error err;
