@@ -64,7 +64,7 @@ export default [
     'no placeholder for what is hidden': [
       root.swap('errno = ENOENT; return false;', 'return true;'),
       root.swap('mounts_reach(build->root, mount->path + 1)', 'open_place(build, mount->path, 0)'),
-      guards.never('(lstat(path, &status) < 0 && errno != EACCES)'),
+      guards.swap('errno != EACCES) || plan_hides', 'false) || plan_hides'),
     ],
   }),
   heldBy('unit/launch_plan', 'the_sandboxs_own_places_cannot_be_granted', {
