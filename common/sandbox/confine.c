@@ -1,23 +1,37 @@
 #include "common/sandbox/confine.h"
 
+#include "common/memory.h"
 #include "common/sandbox/sieve.h"
 
+#include <linux/securebits.h>
 #include <sys/prctl.h>
 
 bool confine_holds(cap_value_t capability)
 {
     cap_flag_value_t value = CAP_CLEAR;
     cap_t held = cap_get_proc();
-    if (held)
-        cap_get_flag(held, capability, CAP_EFFECTIVE, &value);
+    if (!held)
+        memory_fail();
+    cap_get_flag(held, capability, CAP_EFFECTIVE, &value);
     cap_free(held);
     return value == CAP_SET;
 }
 
+/* libcap's cap_set_mode would do this, but it says nothing of a capability that it failed to drop. */
+static bool close_ways_back(void)
+{
+    unsigned long root_is_ordinary = SECBIT_NOROOT | SECBIT_NOROOT_LOCKED | SECBIT_NO_SETUID_FIXUP
+        | SECBIT_NO_SETUID_FIXUP_LOCKED | SECBIT_KEEP_CAPS_LOCKED | SECBIT_NO_CAP_AMBIENT_RAISE
+        | SECBIT_NO_CAP_AMBIENT_RAISE_LOCKED;
+    for (unsigned long capability = 0; prctl(PR_CAPBSET_DROP, capability) == 0;)
+        capability++;
+    bool past_the_last = errno == EINVAL;
+    return past_the_last && prctl(PR_SET_SECUREBITS, root_is_ordinary) == 0;
+}
+
 bool confine_privilege(struct error *err)
 {
-    /* This mode also empties the bounding set, and locks the bits that make uid 0 ordinary. */
-    if (confine_holds(CAP_SETPCAP) && cap_set_mode(CAP_MODE_NOPRIV) < 0)
+    if (confine_holds(CAP_SETPCAP) && !close_ways_back())
         return error_errno(err, "cannot drop capabilities");
 
     cap_t none = cap_init();
