@@ -178,7 +178,7 @@ enum frame_status frame_read(struct frame_reader *reader)
 
 bool frame_reader_has_more(struct frame_reader *reader)
 {
-    return have(reader, 1) || reader->read_error;
+    return have(reader, 1);
 }
 
 void frame_reader_free(struct frame_reader *reader)

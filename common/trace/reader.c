@@ -205,8 +205,10 @@ static bool advance(struct trace_reader *reader, struct error *err)
 {
     if (reader->framed.seen_end || reader->recovered) {
         reader->state = reader->recovered ? TRACE_UNCLOSED : TRACE_WHOLE;
-        return frame_reader_has_more(&reader->frames)
-            && invalid(reader, "bytes follow the end", err);
+        if (frame_reader_has_more(&reader->frames))
+            return invalid(reader, "bytes follow the end", err);
+        errno = reader->frames.read_error;
+        return errno != 0 && unreadable(reader, err);
     }
     enum frame_status status = frame_read(&reader->frames);
     if (status == FRAME_FAILED)
