@@ -1,6 +1,7 @@
 /* bellglass: runs the commands below, and hands every other to bellglass-replay. */
 #include "common/front/main.h"
 #include "common/front/complete.h"
+#include "common/memory.h"
 #include "common/path.h"
 #include "proxy/command/commands.h"
 
@@ -30,6 +31,7 @@ int main(int argc, char **argv)
         return completion_finish(&completion);
     }
 
+    memory_fail_with(EXIT_HOST);
     struct error err = { 0 };
     AUTO_FREE char *replay = path_program("bellglass-replay", &err);
     if (replay) {
