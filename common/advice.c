@@ -1,5 +1,6 @@
 #include "common/advice.h"
 
+#include "common/disk.h"
 #include "common/host.h"
 #include "common/memory.h"
 #include "common/path.h"
@@ -17,7 +18,7 @@ bool advice_is_too_broad_here(const char *path)
 bool advice_exists(const char *path)
 {
     struct stat status;
-    return stat(path, &status) == 0;
+    return disk_stat(path, &status);
 }
 
 bool advice_is_grantable(const char *path)

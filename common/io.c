@@ -1,5 +1,6 @@
 #include "common/io.h"
 
+#include "common/disk.h"
 #include "common/memory.h"
 
 #include <fcntl.h>
@@ -74,12 +75,12 @@ bool io_write_setting(const char *path, const char *text, struct error *err)
 
 bool io_replace_file(const char *path, struct span content, struct error *err)
 {
-    AUTO_FREE char *real = realpath(path, NULL);
+    AUTO_FREE char *real = disk_real_path(path);
     AUTO_FREE char *draft = string_format("%s.XXXXXX", real ? real : path);
     struct stat old = { .st_uid = (uid_t)-1, .st_gid = (gid_t)-1 };
     mode_t mask = umask(0);
     umask(mask);
-    if (!real || stat(real, &old) < 0)
+    if (!real || !disk_stat(real, &old))
         old.st_mode = 0666 & ~mask;
     AUTO_CLOSE int fd = mkostemp(draft, O_CLOEXEC);
     if (fd >= 0 && (fchown(fd, old.st_uid, old.st_gid) == 0 || errno == EPERM)

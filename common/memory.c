@@ -11,10 +11,15 @@ void memory_fail_with(int status)
     failure_status = status;
 }
 
+_Noreturn void memory_give_up(const char *cause)
+{
+    fprintf(stderr, "bellglass: %s\n", cause);
+    _exit(failure_status);
+}
+
 _Noreturn void memory_fail(void)
 {
-    fputs("bellglass: out of memory\n", stderr);
-    _exit(failure_status);
+    memory_give_up("out of memory");
 }
 
 static void *checked(void *memory)

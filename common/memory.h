@@ -10,6 +10,9 @@
 void memory_fail_with(int status);
 _Noreturn void memory_fail(void);
 
+/* The same end, for another failure of the host that no caller could make good. */
+_Noreturn void memory_give_up(const char *cause);
+
 /* Returns zeroed memory. */
 __attribute__((returns_nonnull)) void *memory_new(size_t count, size_t size);
 __attribute__((returns_nonnull)) void *memory_resize(void *old, size_t count, size_t size);

@@ -1,6 +1,7 @@
 #include "common/path.h"
 
 #include "common/account.h"
+#include "common/disk.h"
 #include "common/memory.h"
 
 #include <sys/stat.h>
@@ -70,20 +71,20 @@ const char *path_name(const char *path)
 bool path_is_folder(const char *path)
 {
     struct stat status;
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+    return disk_stat(path, &status) && S_ISDIR(status.st_mode);
 }
 
 bool path_is_file(const char *path)
 {
     struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    return disk_stat(path, &status) && S_ISREG(status.st_mode);
 }
 
 bool path_has_entry(const char *folder, const char *name)
 {
     AUTO_FREE char *path = path_join(folder, name);
     struct stat status;
-    return lstat(path, &status) == 0;
+    return disk_lstat(path, &status);
 }
 
 const char *path_home(void)
@@ -105,7 +106,7 @@ char *path_xdg(const char *variable, const char *fallback)
 
 static char *own_folder(struct error *err)
 {
-    AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
+    AUTO_FREE char *self = disk_real_path("/proc/self/exe");
     if (self)
         return path_parent(self);
     error_store_errno(err, "cannot find this program through /proc/self/exe");
@@ -123,7 +124,7 @@ static char *installed_file(const char *folder, const char *place, const char *n
             continue;
         int prefix = (int)(strlen(folder) - strlen(homes[i]));
         AUTO_FREE char *path = string_format("%.*s/%s/%s", prefix, folder, place, name);
-        return access(path, X_OK) == 0 ? take_string(&path) : NULL;
+        return disk_allows(path, X_OK) ? take_string(&path) : NULL;
     }
     return NULL;
 }
@@ -134,7 +135,7 @@ char *path_program(const char *name, struct error *err)
     if (!folder)
         return NULL;
     AUTO_FREE char *beside = path_join(folder, name);
-    if (access(beside, X_OK) == 0)
+    if (disk_allows(beside, X_OK))
         return take_string(&beside);
 
     const char *place = strcmp(name, "bellglass") == 0 ? "bin" : "libexec/bellglass";
@@ -160,7 +161,7 @@ static char *resolve_head(const char *path)
 {
     AUTO_FREE char *head = string_copy(path);
     AUTO_FREE char *real = NULL;
-    while (!(real = realpath(head, NULL)) && strlen(head) > 1)
+    while (!(real = disk_real_path(head)) && strlen(head) > 1)
         string_replace(&head, path_parent(head));
 
     AUTO_FREE char *whole = string_format("%s/%s", real ? real : "", path + strlen(head));

@@ -62,6 +62,8 @@ static struct pattern *compile(struct span source, uint32_t options, struct erro
                       options | PCRE2_UTF | PCRE2_NEVER_BACKSLASH_C | PCRE2_AUTO_CALLOUT, &cause,
                       &offset, context);
     pcre2_compile_context_free(context);
+    if (!code && cause == PCRE2_ERROR_HEAP_FAILED)
+        memory_fail();
     if (!code) {
         PCRE2_UCHAR text[256];
         pcre2_get_error_message(cause, text, sizeof(text));

@@ -1,6 +1,7 @@
 #include "common/privacy.h"
 
 #include "common/buffer.h"
+#include "common/disk.h"
 #include "common/memory.h"
 
 #include <ctype.h>
@@ -32,7 +33,7 @@ bool privacy_is_secret_setting(const char *variable)
 {
     const char *equals = strchr(variable, '=');
     return equals && privacy_looks_secret((struct span){ variable, (size_t)(equals - variable) })
-        && !(equals[1] == '/' && access(equals + 1, F_OK) == 0);
+        && !(equals[1] == '/' && disk_has(equals + 1));
 }
 
 /* Tells a token from a word, as in --sort-key created_at, and from a file or an address. */
@@ -41,7 +42,7 @@ static bool could_be_token(struct span value)
     AUTO_FREE char *text = span_copy(value);
     return value.size >= TOKEN_SIZE_MIN
         && (value.size >= WORD_SIZE_MAX || strpbrk(text, "0123456789")) && !strpbrk(text, " \t\n")
-        && text[0] != '-' && !strstr(text, "://") && !strstr(text, "${") && access(text, F_OK) < 0;
+        && text[0] != '-' && !strstr(text, "://") && !strstr(text, "${") && !disk_has(text);
 }
 
 /* Of an option, a variable or a header. */

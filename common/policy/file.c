@@ -1,4 +1,5 @@
 /* Reads policy files, and what they extend. */
+#include "common/disk.h"
 #include "common/json/number.h"
 #include "common/memory.h"
 #include "common/path.h"
@@ -236,7 +237,7 @@ static bool read_reference(const struct source *parent, const char *reference,
     AUTO_FREE char *folder = NULL;
     if (strchr(reference, '/') || span_ends_with(span_of(reference), ".json")) {
         AUTO_FREE char *path = path_expand(parent->folder, reference);
-        if (access(path, R_OK) < 0) {
+        if (!disk_allows(path, R_OK)) {
             error_store_errno(err, "cannot read the policy %s", path);
             return error_advise(err, "Correct the path. A relative one starts at %s.",
                                 parent->folder);

@@ -1,4 +1,5 @@
 /* Builds a policy from a command line. */
+#include "common/disk.h"
 #include "common/memory.h"
 #include "common/policy/keys.h"
 
@@ -57,7 +58,7 @@ static void replace_command(struct policy *policy, const struct list *command)
 
 bool policy_add_invocation(struct policy *policy, struct invocation *invocation, struct error *err)
 {
-    AUTO_FREE char *folder = getcwd(NULL, 0);
+    AUTO_FREE char *folder = disk_current_folder();
     if (!folder)
         return error_errno(err, "cannot find the current folder");
     if (!add_files(policy, invocation, folder, err) || !add_flags(policy, invocation, folder, err))

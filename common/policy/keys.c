@@ -1,5 +1,6 @@
 #include "common/policy/keys.h"
 
+#include "common/disk.h"
 #include "common/host.h"
 #include "common/memory.h"
 #include "common/path.h"
@@ -155,7 +156,7 @@ static char *existing_path(const struct setting *setting, struct error *err)
     if (!check_filled(setting, err))
         return NULL;
     AUTO_FREE char *path = path_expand(setting->folder, setting->text);
-    char *real = realpath(path, NULL);
+    char *real = disk_real_path(path);
     if (!real) {
         error_store_errno(err, "cannot find the %s path %s", setting->key->name, path);
         error_store_recovery(err, "Create it or correct it. A relative path starts at %s.",

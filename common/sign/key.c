@@ -1,5 +1,6 @@
 #include "common/sign/key.h"
 
+#include "common/disk.h"
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/path.h"
@@ -253,7 +254,7 @@ struct secret_key *secret_key_load(const char *path, struct error *err)
         memory_fail();
     memcpy(key->id, file.sealed.id, sizeof(key->id));
     memcpy(key->bytes, file.sealed.bytes, sizeof(key->bytes));
-    key->path = realpath(path, NULL);
+    key->path = disk_real_path(path);
     return key;
 }
 

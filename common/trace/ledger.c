@@ -1,6 +1,7 @@
 #include "common/trace/ledger.h"
 
 #include "common/clock.h"
+#include "common/disk.h"
 #include "common/io.h"
 #include "common/json/writer.h"
 #include "common/memory.h"
@@ -112,7 +113,7 @@ bool ledger_open(struct ledger *ledger, const char *folder, bool create, struct 
     AUTO_FREE char *path = path_join(folder, LEDGER_NAME);
     AUTO_FREE char *marks_path = path_join(folder, LEDGER_MARKS_NAME);
     struct stat status;
-    AUTO_CLOSE int fd = stat(folder, &status) == 0 ? open_file(path, create, &status) : -1;
+    AUTO_CLOSE int fd = disk_stat(folder, &status) ? open_file(path, create, &status) : -1;
     if (fd < 0)
         return (errno == ENOENT && !create) || unwritable(path, err);
     int marks = open_marks(marks_path, &status);

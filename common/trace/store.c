@@ -1,6 +1,7 @@
 #include "common/trace/store.h"
 
 #include "common/clock.h"
+#include "common/disk.h"
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/path.h"
@@ -32,7 +33,7 @@ static void make_id(char id[TRACE_ID_SIZE + 1], int64_t wall)
 
 static char *wanted_path(const char *id, const char *file, const char *folder, struct error *err)
 {
-    AUTO_FREE char *current = getcwd(NULL, 0);
+    AUTO_FREE char *current = disk_current_folder();
     AUTO_FREE char *usual = folder ? NULL : trace_default_folder();
     AUTO_FREE char *named = string_format("%s/%s" TRACE_SUFFIX, folder ? folder : usual, id);
     AUTO_FREE char *path = path_expand(current ? current : "/", file ? file : named);
@@ -71,7 +72,7 @@ static int create(const char *path)
 
 static bool is_there(const char *path)
 {
-    return lstat(path, &(struct stat){ 0 }) == 0;
+    return disk_lstat(path, &(struct stat){ 0 });
 }
 
 /* The trace is looked for again, because an earlier one's journal goes when that closes. */
@@ -131,8 +132,10 @@ static bool is_locked(const char *path)
 {
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
     struct flock lock = { .l_type = F_RDLCK };
-    if (fd < 0)
+    if (fd < 0) {
+        disk_check_answer(path);
         return errno != ENOENT;
+    }
     return fcntl(fd, F_OFD_GETLK, &lock) < 0 || lock.l_type != F_UNLCK;
 }
 

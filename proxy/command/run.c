@@ -1,4 +1,5 @@
 /* `run` and `exec`: the same sandbox and trace, with and without the proxy for MCP. */
+#include "common/disk.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/policy/lasting.h"
@@ -56,7 +57,7 @@ static bool read_exec_flags(struct policy *policy, const struct invocation *invo
         if (strcmp(given->flag->name, "omit") != 0)
             continue;
         AUTO_FREE char *parent = path_parent(given->value);
-        AUTO_FREE char *folder = realpath(parent, NULL);
+        AUTO_FREE char *folder = disk_real_path(parent);
         if (folder)
             list_take(&policy->omitted, path_join(folder, path_name(given->value)));
     }
@@ -68,7 +69,7 @@ static bool read_exec_flags(struct policy *policy, const struct invocation *invo
 static bool read_policy(struct policy *policy, struct invocation *invocation, struct error *err)
 {
     const char *patch = invocation_value(invocation, "patch");
-    if (patch && !(path_is_folder(patch) && (policy->patch = realpath(patch, NULL)))) {
+    if (patch && !(path_is_folder(patch) && (policy->patch = disk_real_path(patch)))) {
         error_store(err, ERROR_USAGE, "--patch: %s is no folder", patch);
         return error_advise(err, "Name a folder that is laid out as the workspace is.");
     }
@@ -97,7 +98,7 @@ static bool confine(struct invocation *invocation, bool speaks_mcp, struct error
         error_store(err, ERROR_USAGE, "there is no command to run");
         return error_advise(err, "Put it after --, or give a --policy that has a \"target\".");
     }
-    AUTO_FREE char *current = getcwd(NULL, 0);
+    AUTO_FREE char *current = disk_current_folder();
     if (invocation_has(invocation, "lasting")
         && !policy_check_lasting(&policy, current ? current : "/", err))
         return false;

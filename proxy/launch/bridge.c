@@ -1,5 +1,6 @@
 /* What `lift` gives a harness: its MCP config, and the way to the servers in that. */
 #include "common/sandbox/bridge.h"
+#include "common/disk.h"
 #include "common/io.h"
 #include "common/path.h"
 #include "proxy/launch/steps.h"
@@ -15,7 +16,7 @@ bool plan_bridge(struct plan *plan, struct error *err)
     if (!policy->bridge_channel)
         return true;
 
-    AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
+    AUTO_FREE char *program = disk_real_path("/proc/self/exe");
     if (!program)
         return error_errno(err, "cannot find bellglass itself, which is the bridge");
     launch_add_mount(&plan->launch, MOUNT_READ, BRIDGE_PROGRAM, program);

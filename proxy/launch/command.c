@@ -1,4 +1,5 @@
 /* Turns the policy's target into a program and its arguments, and finds the script among them. */
+#include "common/disk.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "proxy/launch/runtime.h"
@@ -51,8 +52,8 @@ static char *find_target(const struct plan *plan, const char *target, struct err
     if (!strchr(target, '/') && !(runtime_for_script(target) && path_is_file(here)))
         return find_named(plan, target, err);
 
-    const char *path = access(here, F_OK) < 0 && access(there, F_OK) == 0 ? there : here;
-    char *found = access(path, F_OK) == 0 ? search_past_shim(path, plan->cwd) : NULL;
+    const char *path = !disk_has(here) && disk_has(there) ? there : here;
+    char *found = disk_has(path) ? search_past_shim(path, plan->cwd) : NULL;
     if (!found) {
         error_store(err, ERROR_NOT_FOUND, "cannot find the command %s", path);
         error_store_recovery(err, "A relative path starts at %s.", plan->cwd);
@@ -67,7 +68,7 @@ static char *find_target(const struct plan *plan, const char *target, struct err
 static char *without_detours(const char *path)
 {
     AUTO_FREE char *folder = path_parent(path);
-    AUTO_FREE char *real = strstr(path, "/.") ? realpath(folder, NULL) : NULL;
+    AUTO_FREE char *real = strstr(path, "/.") ? disk_real_path(folder) : NULL;
     bool has_dots = strstr(path, "/../") || strstr(path, "/./");
     return real && has_dots ? path_join(real, path_name(path)) : string_copy(path);
 }

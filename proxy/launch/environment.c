@@ -1,4 +1,5 @@
 /* The server's variables: PATH, HOME, the locale, and those that the policy names. */
+#include "common/disk.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "proxy/launch/search.h"
@@ -29,7 +30,7 @@ static void pass_on(struct list *variables, const char *pattern)
 
 static bool shows_anything_in(const struct plan *plan, const char *folder)
 {
-    AUTO_FREE char *real = realpath(folder, NULL);
+    AUTO_FREE char *real = disk_real_path(folder);
     for (size_t i = 0; real && i < plan->launch.mount_count; i++)
         if (path_within(span_of(plan->launch.mounts[i].path), real))
             return true;

@@ -1,5 +1,5 @@
 /* What git needs beyond the workspace. */
-#include "common/io.h"
+#include "common/disk.h"
 #include "common/json/relax.h"
 #include "common/memory.h"
 #include "common/path.h"
@@ -15,13 +15,11 @@ static char *read_pointer(const char *folder, const char *name, const char *labe
 {
     AUTO_FREE char *file = path_join(folder, name);
     AUTO(buffer_free) struct buffer text = { 0 };
-    struct error ignored;
-    if (!path_is_file(file) || !io_read_file(file, 8 * KIB, &text, &ignored)
-        || !span_starts_with(buffer_span(&text), label))
+    if (!disk_read_if_any(file, 8 * KIB, &text) || !span_starts_with(buffer_span(&text), label))
         return NULL;
     AUTO_FREE char *written = span_copy(span_trim(span_skip(buffer_span(&text), strlen(label))));
     AUTO_FREE char *path = path_join(folder, written);
-    return realpath(path, NULL);
+    return disk_real_path(path);
 }
 
 /* The workspace may be a stranger's, so its word counts only if the repository points back. */
@@ -76,8 +74,7 @@ static void copy_identity(const char *file, const char *repository, int includes
 {
     AUTO_FREE char *folder = path_parent(file);
     AUTO(buffer_free) struct buffer text = { 0 };
-    struct error ignored;
-    if (!path_is_file(file) || !io_read_file(file, MIB, &text, &ignored))
+    if (!disk_read_if_any(file, MIB, &text))
         return;
     struct span section = span_of("");
     for (struct span line, rest = buffer_span(&text); span_split(&rest, '\n', &line);) {

@@ -1,4 +1,5 @@
 /* The real paths that the policy grants. */
+#include "common/disk.h"
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/path.h"
@@ -19,7 +20,7 @@ bool plan_check_grant(const char *path, struct error *err)
         }
     }
     struct stat status;
-    if (stat(path, &status) < 0 || S_ISDIR(status.st_mode) || S_ISREG(status.st_mode))
+    if (!disk_stat(path, &status) || S_ISDIR(status.st_mode) || S_ISREG(status.st_mode))
         return true;
     error_store(err, ERROR_USAGE, "cannot grant %s, which is neither a file nor a folder", path);
     return error_advise(err,

@@ -1,4 +1,5 @@
 /* What stays hidden or read-only inside the workspace and the grants. */
+#include "common/disk.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "proxy/launch/planted.h"
@@ -88,19 +89,19 @@ static void hide_path(struct plan *plan, const char *path)
 {
     /* What lies in a closed folder is hidden unseen, because the server could open that again. */
     struct stat status = { 0 };
-    if (!plan_source_of(plan, path) || (lstat(path, &status) < 0 && errno != EACCES)
+    if (!plan_source_of(plan, path) || (!disk_lstat(path, &status) && errno != EACCES)
         || plan_hides(plan, path) || (S_ISDIR(status.st_mode) && is_grant(plan, path)))
         return;
-    DIR *folder = S_ISDIR(status.st_mode) && holds_mount(plan, path) ? opendir(path) : NULL;
+    DIR *folder =
+        S_ISDIR(status.st_mode) && holds_mount(plan, path) ? disk_open_folder(path) : NULL;
     if (!folder) {
         hide(plan, path);
         return;
     }
     freeze(plan, path);
-    for (const struct dirent *entry; (entry = readdir(folder));) {
+    for (const struct dirent *entry; (entry = disk_next_entry(folder, path));) {
         AUTO_FREE char *child = path_join(path, entry->d_name);
-        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0
-            && !is_grant(plan, child))
+        if (!is_grant(plan, child))
             hide_path(plan, child);
     }
     closedir(folder);
@@ -184,7 +185,7 @@ static bool lies_in_frozen_folder(const struct plan *plan, const char *path)
 
 static bool leads_to_literal(const struct walk *walk, const char *link)
 {
-    AUTO_FREE char *real = walk->literal_count > 0 ? realpath(link, NULL) : NULL;
+    AUTO_FREE char *real = walk->literal_count > 0 ? disk_real_path(link) : NULL;
     for (size_t i = 0; real && i < walk->literal_count; i++)
         if (path_within(span_of(walk->plan->hidden.items[i]), real))
             return true;
@@ -205,7 +206,7 @@ static bool is_writable_setuid(const struct plan *plan, const struct survey_entr
 {
     struct stat status;
     return entry->type == DT_REG && plan_is_writable(plan, entry->path)
-        && lstat(entry->path, &status) == 0 && (status.st_mode & (S_ISUID | S_ISGID));
+        && disk_lstat(entry->path, &status) && (status.st_mode & (S_ISUID | S_ISGID));
 }
 
 /* What the policy names as a grant of its own is neither hidden nor frozen. */
@@ -236,7 +237,7 @@ static void guard_closed_folder(void *context, const char *folder)
     struct walk *walk = context;
     struct stat status;
     bool is_deep = survey_is_too_deep(folder);
-    if (!is_deep && (lstat(folder, &status) < 0 || status.st_uid != geteuid()))
+    if (!is_deep && (!disk_lstat(folder, &status) || status.st_uid != geteuid()))
         return;
     if (holds_mount(walk->plan, folder)) {
         string_replace(&walk->blind, string_copy(folder));
@@ -333,7 +334,7 @@ static void note_if_absent(struct plan *plan, const char *hidden)
     AUTO_FREE char *head = span_copy(span_head(span_of(hidden), strcspn(hidden, "*") + 1));
     AUTO_FREE char *place = star ? path_parent(head) : string_copy(hidden);
     struct stat status;
-    if (lstat(place, &status) < 0 && errno != EACCES)
+    if (!disk_lstat(place, &status) && errno != EACCES)
         list_take(&plan->notices,
                   string_format("nothing is hidden by %s, because there is no such %s. A relative "
                                 "path starts at the policy file's folder, or for --hide at the "
@@ -401,7 +402,7 @@ static void protect_own_programs(struct plan *plan)
     for (size_t i = 0; i < COUNT(names) && plan->policy->write.count > 0; i++) {
         struct error ignored;
         AUTO_FREE char *found = path_program(names[i], &ignored);
-        AUTO_FREE char *real = found ? realpath(found, NULL) : NULL;
+        AUTO_FREE char *real = found ? disk_real_path(found) : NULL;
         if (real)
             freeze(plan, real);
     }

@@ -1,5 +1,6 @@
 #include "proxy/launch/layout.h"
 
+#include "common/disk.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "proxy/launch/search.h"
@@ -9,7 +10,7 @@
 /* A link could lead anywhere, so only what really lies at the path is granted. */
 static bool grant_real(struct plan *plan, const char *path, const char *why)
 {
-    AUTO_FREE char *real = realpath(path, NULL);
+    AUTO_FREE char *real = disk_real_path(path);
     bool is_real = real && strcmp(real, path) == 0;
     if (is_real)
         plan_infer(plan, real, why, false);
@@ -26,7 +27,7 @@ static bool grant_part(struct plan *plan, const char *prefix, const char *part, 
 static char *prefix_of(const char *program)
 {
     AUTO_FREE char *folder = path_parent(program);
-    AUTO_FREE char *real = realpath(folder, NULL);
+    AUTO_FREE char *real = disk_real_path(folder);
     return real && strcmp(path_name(real), "bin") == 0 ? path_parent(real) : NULL;
 }
 

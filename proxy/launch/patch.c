@@ -1,4 +1,5 @@
 /* The folder of files that --patch lays over the workspace's copy. */
+#include "common/disk.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "proxy/launch/steps.h"
@@ -43,7 +44,7 @@ char *plan_patched(const struct plan *plan, const char *path)
     AUTO_FREE char *file = string_format("%s%s", launch->patch, place + strlen(launch->folder));
 
     /* A link of the patch may lead to another of its files, but never to one of the host. */
-    AUTO_FREE char *real = realpath(file, NULL);
+    AUTO_FREE char *real = disk_real_path(file);
     return real && path_within(span_of(real), launch->patch) && path_is_file(real)
         ? take_string(&real)
         : NULL;

@@ -1,5 +1,6 @@
 #include "proxy/launch/steps.h"
 
+#include "common/disk.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "proxy/launch/trail.h"
@@ -158,7 +159,7 @@ static void copy_settings(struct plan *plan)
 
 bool plan_make(struct plan *plan, struct error *err)
 {
-    plan->cwd = getcwd(NULL, 0);
+    plan->cwd = disk_current_folder();
     if (!plan->cwd)
         return error_errno(err, "cannot find the current folder");
     plan->home = path_resolve_existing(path_home());

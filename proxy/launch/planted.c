@@ -1,5 +1,6 @@
 #include "proxy/launch/planted.h"
 
+#include "common/disk.h"
 #include "common/memory.h"
 #include "proxy/launch/steps.h"
 #include "proxy/launch/survey.h"
@@ -38,7 +39,7 @@ bool planted_is_name(const char *name)
 static uint64_t inode_behind(const char *path)
 {
     struct stat status;
-    return stat(path, &status) == 0 ? status.st_ino : 0;
+    return disk_stat(path, &status) ? status.st_ino : 0;
 }
 
 void planted_note_existing(struct plan *plan, const char *path)

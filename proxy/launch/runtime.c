@@ -1,5 +1,6 @@
 #include "proxy/launch/runtime.h"
 
+#include "common/disk.h"
 #include "common/io.h"
 #include "common/json/relax.h"
 #include "common/memory.h"
@@ -56,7 +57,7 @@ static bool is_on_path(const char *file)
     search_folders(&folders);
     AUTO_FREE char *parent = path_parent(file);
     for (size_t i = 0; i < folders.count; i++) {
-        AUTO_FREE char *real = realpath(folders.items[i], NULL);
+        AUTO_FREE char *real = disk_real_path(folders.items[i]);
         if (real && strcmp(real, parent) == 0)
             return true;
     }
@@ -78,7 +79,7 @@ static bool is_trusted_link(const struct plan *plan, const char *link)
         || plan_is_too_broad(plan, folder))
         return true;
     AUTO_FREE char *package = layout_package_of(plan, link);
-    AUTO_FREE char *real = realpath(link, NULL);
+    AUTO_FREE char *real = disk_real_path(link);
     return real && path_within(span_of(real), package ? package : folder);
 }
 
@@ -152,9 +153,8 @@ static void grant_venv_base(struct plan *plan, const char *venv, int depth)
 
     AUTO_FREE char *file = path_join(venv, "pyvenv.cfg");
     AUTO(buffer_free) struct buffer text = { 0 };
-    struct error ignored;
     if (path_is_file(file))
-        io_read_file(file, 64 * KIB, &text, &ignored);
+        disk_read_if_any(file, 64 * KIB, &text);
     for (struct span line, rest = buffer_span(&text); span_split(&rest, '\n', &line);) {
         if (!span_starts_with(line, label))
             continue;
@@ -235,7 +235,7 @@ static bool grant_program(struct plan *plan, const char *path, enum chooser choo
 
 static bool refuse_file(const struct plan *plan, const char *path, struct error *err)
 {
-    AUTO_FREE char *real = realpath(path, NULL);
+    AUTO_FREE char *real = disk_real_path(path);
     if (real && plan->policy->untrusted) {
         error_store(err, ERROR_NOT_RUNNABLE, "%s is not granted, and the policy is untrusted",
                     real);
@@ -252,7 +252,7 @@ static bool refuse_file(const struct plan *plan, const char *path, struct error 
 static bool check_interpreter(const struct plan *plan, const char *script, const char *interpreter,
                               struct error *err)
 {
-    AUTO_FREE char *real = realpath(interpreter, NULL);
+    AUTO_FREE char *real = disk_real_path(interpreter);
     if (!real || !search_is_executable(real)) {
         error_store(err, ERROR_NOT_FOUND, "cannot find %s, which the #! line of %s names",
                     interpreter, script);
@@ -293,11 +293,11 @@ static void grant_user_site(struct plan *plan, const char *program)
 static void grant_own_helper(struct plan *plan, const char *program)
 {
     struct error absent;
-    AUTO_FREE char *real = realpath(program, NULL);
-    AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
+    AUTO_FREE char *real = disk_real_path(program);
+    AUTO_FREE char *self = disk_real_path("/proc/self/exe");
     AUTO_FREE char *helper =
         real && self && strcmp(real, self) == 0 ? path_program("bellglass-replay", &absent) : NULL;
-    AUTO_FREE char *real_helper = helper ? realpath(helper, NULL) : NULL;
+    AUTO_FREE char *real_helper = helper ? disk_real_path(helper) : NULL;
     if (real_helper)
         plan_infer(plan, real_helper, "a part of bellglass", false);
 }
@@ -353,7 +353,7 @@ void runtime_grant_pythons(struct plan *plan)
     grant_from_path(plan, "python3", 0);
     const char *chosen = getenv("UV_PYTHON_INSTALL_DIR");
     AUTO_FREE char *usual = path_join(plan->home, ".local/share/uv/python");
-    AUTO_FREE char *installed = realpath(chosen ? chosen : usual, NULL);
+    AUTO_FREE char *installed = disk_real_path(chosen ? chosen : usual);
     if (!installed)
         return;
     plan_infer(plan, installed, "the Pythons that uv has installed", false);

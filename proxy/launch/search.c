@@ -1,6 +1,6 @@
 #include "proxy/launch/search.h"
 
-#include "common/io.h"
+#include "common/disk.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "proxy/launch/trail.h"
@@ -20,7 +20,7 @@ void search_folders(struct list *folders)
 
 bool search_is_executable(const char *path)
 {
-    return path_is_file(path) && access(path, X_OK) == 0;
+    return path_is_file(path) && disk_allows(path, X_OK);
 }
 
 void search_below(const char *folder, const char *pattern, struct list *paths)
@@ -48,8 +48,7 @@ static char *pyenv_root_of(const char *program)
 static bool read_versions(const char *folder, const char *name, struct buffer *versions)
 {
     AUTO_FREE char *file = path_join(folder, name);
-    struct error ignored;
-    return path_is_file(file) && io_read_file(file, 4 * KIB, versions, &ignored);
+    return disk_read_if_any(file, 4 * KIB, versions);
 }
 
 static void find_versions(const char *root, const char *cwd, struct buffer *versions)

@@ -1,5 +1,6 @@
 #include "proxy/launch/survey.h"
 
+#include "common/disk.h"
 #include "common/memory.h"
 #include "common/path.h"
 
@@ -23,11 +24,10 @@ static bool is_installed_tree(const char *name)
     return false;
 }
 
-static unsigned char type_of(DIR *folder, const struct dirent *entry)
+static unsigned char type_of(const char *path, const struct dirent *entry)
 {
     struct stat status;
-    if (entry->d_type != DT_UNKNOWN
-        || fstatat(dirfd(folder), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+    if (entry->d_type != DT_UNKNOWN || !disk_lstat(path, &status))
         return entry->d_type;
     return (unsigned char)IFTODT(status.st_mode);
 }
@@ -52,29 +52,36 @@ static DIR *open_folder(const char *path)
     return folder;
 }
 
+static void note_blocked(const struct survey *survey, const char *path)
+{
+    disk_check_answer(path);
+    if (errno != ENOENT && errno != ENOTDIR && survey->blocked)
+        survey->blocked(survey->context, path);
+}
+
 /* False if the budget ran out in it. */
 static bool read_folder(struct survey *survey, const char *path, struct queues queues)
 {
     DIR *folder = open_folder(path);
     if (!folder) {
-        if (errno != ENOENT && errno != ENOTDIR && survey->blocked)
-            survey->blocked(survey->context, path);
+        note_blocked(survey, path);
         return true;
     }
 
     AUTO(buffer_free) struct buffer child = { 0 };
     buffer_format(&child, "%s/", path);
     size_t start = child.size;
-    for (const struct dirent *found; survey->budget >= 0 && (found = readdir(folder));) {
-        if (strcmp(found->d_name, ".") == 0 || strcmp(found->d_name, "..") == 0)
-            continue;
+    for (const struct dirent *found;
+         survey->budget >= 0 && (found = disk_next_entry(folder, path));) {
         child.size = start;
         buffer_append_string(&child, found->d_name);
-        struct survey_entry entry = { buffer_string(&child), found->d_name,
-                                      type_of(folder, found) };
+        const char *whole = buffer_string(&child);
+        struct survey_entry entry = { whole, found->d_name, type_of(whole, found) };
         if (survey->budget-- > 0 && survey->visit(survey->context, &entry) && entry.type == DT_DIR)
             list_add(is_installed_tree(entry.name) ? queues.last : queues.usual, entry.path);
     }
+    if (survey->budget >= 0 && errno != 0)
+        note_blocked(survey, path);
     closedir(folder);
     return survey->budget >= 0;
 }

@@ -1,5 +1,6 @@
 #include "proxy/launch/trail.h"
 
+#include "common/disk.h"
 #include "common/memory.h"
 #include "common/path.h"
 
@@ -11,7 +12,10 @@ char *trail_read_link(const char *path)
 {
     char text[PATH_MAX];
     ssize_t size = readlink(path, text, sizeof(text));
-    return size < 0 ? NULL : span_copy((struct span){ text, (size_t)size });
+    if (size >= 0)
+        return span_copy((struct span){ text, (size_t)size });
+    disk_check_answer(path);
+    return NULL;
 }
 
 /* Moves `*place` along the path. */

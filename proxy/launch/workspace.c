@@ -1,5 +1,5 @@
 /* The server's working folder, and whether it is a copy, the real thing, or empty. */
-#include "common/io.h"
+#include "common/disk.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "proxy/launch/steps.h"
@@ -42,8 +42,7 @@ static bool holds_mount(const char *folder)
 {
     AUTO(buffer_free) struct buffer table = { 0 };
     AUTO(buffer_free) struct buffer prefix = { 0 };
-    struct error ignored;
-    io_read_file("/proc/self/mountinfo", 64 * MIB, &table, &ignored);
+    disk_read_if_any("/proc/self/mountinfo", 64 * MIB, &table);
     append_as_in_mountinfo(&prefix, folder);
     buffer_append_byte(&prefix, '/');
     for (struct span line, rest = buffer_span(&table); span_split(&rest, '\n', &line);) {
@@ -60,16 +59,16 @@ static bool holds_mount(const char *folder)
 static bool needs_full_copy(const char *folder)
 {
     struct stat status;
-    bool is_foreign = geteuid() != 0 && stat(folder, &status) == 0
+    bool is_foreign = geteuid() != 0 && disk_stat(folder, &status)
         && (status.st_uid != geteuid() || status.st_gid != getegid());
-    return (is_foreign && access(folder, W_OK) == 0) || holds_mount(folder);
+    return (is_foreign && disk_allows(folder, W_OK)) || holds_mount(folder);
 }
 
 /* A client may name the folder as the shell does, through a link. NULL if $PWD is another. */
 static const char *shell_spelling(const char *folder)
 {
     const char *spelled = getenv("PWD");
-    AUTO_FREE char *real = spelled && *spelled == '/' ? realpath(spelled, NULL) : NULL;
+    AUTO_FREE char *real = spelled && *spelled == '/' ? disk_real_path(spelled) : NULL;
     return real && strcmp(real, folder) == 0 ? spelled : NULL;
 }
 

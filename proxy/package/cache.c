@@ -1,6 +1,7 @@
 #include "proxy/package/cache.h"
 
 #include "common/digest.h"
+#include "common/disk.h"
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/path.h"
@@ -65,7 +66,7 @@ bool cache_load(const struct cache_entry *entry, struct package *package, struct
     AUTO_FREE char *path = path_join(entry->path, RECORD);
     AUTO(buffer_free) struct buffer text = { 0 };
     AUTO(json_reader_free) struct json_reader reader = { 0 };
-    if (access(path, F_OK) < 0 || !io_read_file(path, 16 * MIB, &text, err))
+    if (!disk_has(path) || !io_read_file(path, 16 * MIB, &text, err))
         return false;
     const struct json *record = json_parse(&reader, buffer_span(&text));
     AUTO_FREE char *folder = json_copy_text(json_member(record, "folder"));
@@ -116,7 +117,7 @@ bool cache_hold(struct package *package, struct error *err)
 
 void cache_sweep(const struct cache_entry *entry, const char *kept)
 {
-    DIR *folder = opendir(entry->path);
+    DIR *folder = disk_open_folder(entry->path);
     for (const struct dirent *found; folder && (found = readdir(folder));) {
         AUTO_FREE char *path = path_join(entry->path, found->d_name);
         if (span_starts_with(span_of(found->d_name), FOLDER_PREFIX) && strcmp(path, kept) != 0)

@@ -1,5 +1,6 @@
 /* The sandboxes in which a package is fetched. Each is an ordinary `bellglass exec`. */
 #include "common/address.h"
+#include "common/disk.h"
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/path.h"
@@ -67,7 +68,7 @@ void fetch_set(struct fetch *fetch, const char *variable)
 
 void fetch_lend_certificates(struct fetch *fetch, const char *variable, const char *path)
 {
-    AUTO_FREE char *real = path ? realpath(path, NULL) : NULL;
+    AUTO_FREE char *real = path ? disk_real_path(path) : NULL;
     if (!real)
         return;
     AUTO_FREE char *setting = string_format("%s=%s", variable, real);

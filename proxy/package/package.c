@@ -1,5 +1,6 @@
 #include "proxy/package/cache.h"
 
+#include "common/disk.h"
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/path.h"
@@ -122,7 +123,7 @@ bool package_prepare(struct package *package, const struct policy *policy,
     if (!words)
         return true;
     const struct manager *manager = runner->manager;
-    AUTO_FREE char *cwd = getcwd(NULL, 0);
+    AUTO_FREE char *cwd = disk_current_folder();
     AUTO(order_free) struct order order = { 0 };
     if (!policy->no_workspace)
         order.project = policy->workspace ? policy->workspace : cwd;

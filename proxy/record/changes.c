@@ -1,6 +1,7 @@
 #include "proxy/record/changes.h"
 
 #include "common/digest.h"
+#include "common/disk.h"
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/path.h"
@@ -66,11 +67,9 @@ void change_free(struct change_record *change)
 
 static bool is_empty_folder(const char *path)
 {
-    DIR *folder = opendir(path);
-    size_t entries = 0;
-    while (folder && entries <= 2 && readdir(folder))
-        entries++;
-    return folder && closedir(folder) == 0 && entries <= 2;
+    DIR *folder = disk_open_folder(path);
+    bool is_empty = folder && !disk_next_entry(folder, path);
+    return folder && closedir(folder) == 0 && is_empty;
 }
 
 bool changes_keep_in(struct changes *changes, const char *folder, struct error *err)

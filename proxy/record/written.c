@@ -1,6 +1,7 @@
 #include "proxy/record/written.h"
 
 #include "common/clock.h"
+#include "common/disk.h"
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/path.h"
@@ -180,7 +181,7 @@ static void add_resolved(const struct written *written, const char *path, struct
     AUTO_FREE char *folder = path_parent(path);
     AUTO_FREE char *real_folder = path_resolve_existing(folder);
     AUTO_FREE char *real = path_join(real_folder, path_name(path));
-    AUTO_FREE char *behind = realpath(real, NULL);
+    AUTO_FREE char *behind = disk_real_path(real);
     if (behind && strcmp(behind, real) != 0 && is_granted(written, span_of(behind)))
         list_add(real_paths, behind);
     if (is_granted(written, span_of(real)) && !path_within(span_of(real), PLACE_OWN))
@@ -209,7 +210,7 @@ static void note_moved_contents(struct written *written)
         if (!span_ends_with(span_of(path), "/"))
             continue;
         AUTO_FREE char *folder = span_copy((struct span){ path, strlen(path) - 1 });
-        AUTO_FREE char *real = realpath(folder, NULL);
+        AUTO_FREE char *real = disk_real_path(folder);
         if (real && is_granted(written, span_of(real)))
             list_add(&folders, real);
     }

@@ -1,6 +1,7 @@
 #include "proxy/session/state.h"
 
 #include "common/clock.h"
+#include "common/disk.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/sandbox/confine.h"
@@ -21,7 +22,7 @@
 static bool check_trace_place(const struct session *session, struct error *err)
 {
     const struct session_options *options = session->options;
-    AUTO_FREE char *current = getcwd(NULL, 0);
+    AUTO_FREE char *current = disk_current_folder();
     AUTO_FREE char *usual = trace_default_folder();
     const char *named = options->trace_file ? options->trace_file : options->trace_folder;
     AUTO_FREE char *path = path_expand(current ? current : "/", named ? named : usual);
@@ -121,7 +122,7 @@ static bool drop_privilege(const struct session *session, struct error *err)
 {
     AUTO_FREE char *folder = path_parent(trace_path(session->recorder.trace));
     struct stat status;
-    if (confine_holds(CAP_SETUID) && stat(folder, &status) == 0 && !(status.st_mode & S_ISVTX))
+    if (confine_holds(CAP_SETUID) && disk_stat(folder, &status) && !(status.st_mode & S_ISVTX))
         setfsuid(status.st_uid);
     return confine_privilege(err);
 }
@@ -156,7 +157,7 @@ static bool prepare_keeping(struct session *session, struct error *err)
     const char *folder = session->options->keep_folder;
     if (!folder)
         return true;
-    AUTO_FREE char *current = getcwd(NULL, 0);
+    AUTO_FREE char *current = disk_current_folder();
     AUTO_FREE char *path = path_expand(current ? current : "/", folder);
     if (!plan_check_links(&session->plan, path, err) || !changes_keep_in(changes, path, err))
         return false;

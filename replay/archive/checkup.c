@@ -1,6 +1,7 @@
 #include "replay/archive/checkup.h"
 
 #include "common/clock.h"
+#include "common/disk.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/trace/reader.h"
@@ -110,7 +111,7 @@ static void judge_signature(struct checkup *checkup, const struct slot *slot,
 {
     AUTO_FREE char *path = string_format("%s" SIGNATURE_SUFFIX, slot->path);
     struct stat status;
-    bool exists = stat(path, &status) == 0;
+    bool exists = disk_stat(path, &status);
     bool stands = standing_status(checkup->standing) != EXIT_INVALID;
     checkup->signing = exists && status.st_size > 0 ? SIGNING_NOT_CHECKED : SIGNING_NONE;
     if (!key) {
@@ -132,6 +133,7 @@ static void judge_signature(struct checkup *checkup, const struct slot *slot,
 static void take_reading(struct checkup *checkup, const struct trace_reader *reader,
                          const struct error *err)
 {
+    checkup->cause = err->number;
     checkup->live = reader->journal.live;
     checkup->records = reader->records - reader->journal_records;
     checkup->journal_records = reader->journal_records;

@@ -27,6 +27,7 @@ struct checkup {
     enum standing standing;
     char *problem; /* NULL for an intact trace. */
     char *remedy;  /* May be NULL. */
+    int cause;     /* The errno of a read that failed, or 0. */
     bool live;
     bool has_left;   /* It was pruned or discarded meanwhile, and nothing else is set. */
     int64_t records; /* In frames. */

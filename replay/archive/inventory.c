@@ -1,6 +1,7 @@
 #include "replay/archive/inventory.h"
 
 #include "common/clock.h"
+#include "common/disk.h"
 #include "common/io.h"
 #include "common/json/number.h"
 #include "common/json/reader.h"
@@ -242,7 +243,7 @@ size_t inventory_place_of(const struct inventory *inventory, const struct digest
 bool inventory_is_stale(const struct inventory *inventory)
 {
     struct stat status;
-    return stat(inventory->path, &status) == 0 && status.st_size != inventory->bytes;
+    return disk_stat(inventory->path, &status) && status.st_size != inventory->bytes;
 }
 
 static void keep_node(void *node)

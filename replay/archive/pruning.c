@@ -1,5 +1,6 @@
 #include "replay/archive/pruning.h"
 
+#include "common/disk.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/sign/signature.h"
@@ -46,6 +47,14 @@ bool pruning_parse_size(struct span text, int64_t *bytes, struct error *err)
                         "MB, GB and TB by 1000.");
 }
 
+/* Otherwise a read that fails once would spare an old trace, and a newer one would go for it. */
+static void examine(struct checkup *checkup, const struct slot *slot)
+{
+    checkup_make(checkup, slot, NULL);
+    errno = checkup->cause;
+    disk_check_answer(slot->path);
+}
+
 static struct retiree measure(const struct slot *slot)
 {
     const struct holding *holding = slot->holding;
@@ -57,7 +66,7 @@ static struct retiree measure(const struct slot *slot)
     retiree.live = trace_may_be_live(slot->path);
     if (!holding->sealed && !retiree.live) {
         AUTO(checkup_free) struct checkup checkup;
-        checkup_make(&checkup, slot, NULL);
+        examine(&checkup, slot);
         retiree.last = checkup.latest > holding->opened ? checkup.latest : holding->opened;
     } else if (!holding->sealed) {
         retiree.last = INT64_MAX;
@@ -67,7 +76,7 @@ static struct retiree measure(const struct slot *slot)
     for (size_t i = 1; i < COUNT(suffixes); i++) {
         AUTO_FREE char *path = string_format("%s%s", slot->path, suffixes[i]);
         struct stat status;
-        retiree.bytes += lstat(path, &status) == 0 ? status.st_size : 0;
+        retiree.bytes += disk_lstat(path, &status) ? status.st_size : 0;
     }
     return retiree;
 }
@@ -89,7 +98,7 @@ static char *find_objection(const struct slot *slot)
     struct holding holding = *slot->holding;
     holding.seal.is_signed = false;
     AUTO(checkup_free) struct checkup checkup;
-    checkup_make(&checkup, &(struct slot){ slot->path, slot->inventory, &holding }, NULL);
+    examine(&checkup, &(struct slot){ slot->path, slot->inventory, &holding });
     if (standing_status(checkup.standing) == EXIT_INVALID)
         return take_string(&checkup.problem);
     return checkup.records > 0 ? NULL : string_format("%s has no header", slot->path);

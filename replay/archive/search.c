@@ -1,5 +1,6 @@
 #include "replay/archive/search.h"
 
+#include "common/disk.h"
 #include "common/memory.h"
 #include "common/trace/ahead.h"
 #include "replay/archive/checkup.h"
@@ -178,7 +179,7 @@ static void find_repeats(struct search *search)
     for (size_t i = 0; i < shelves->slot_count; i++) {
         const struct holding *holding = shelves->slots[i].holding;
         struct stat status;
-        if (!(holding && holding->superseded) && stat(shelves->slots[i].path, &status) == 0)
+        if (!(holding && holding->superseded) && disk_stat(shelves->slots[i].path, &status))
             files[count++] = (struct identity){ { status.st_dev, status.st_ino }, i };
     }
     qsort(files, count, sizeof(*files), compare_identities);

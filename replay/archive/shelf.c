@@ -1,5 +1,6 @@
 #include "replay/archive/shelf.h"
 
+#include "common/disk.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/trace/format.h"
@@ -136,7 +137,7 @@ void shelves_free(struct shelves *shelves)
 bool slot_is_missing(const struct slot *slot)
 {
     return slot->holding
-        && (slot->holding->superseded || (access(slot->path, F_OK) < 0 && errno == ENOENT));
+        && (slot->holding->superseded || (!disk_has(slot->path) && errno == ENOENT));
 }
 
 bool slot_ends_as_sealed(const struct slot *slot)

@@ -1,5 +1,6 @@
 #include "replay/archive/touch.h"
 
+#include "common/disk.h"
 #include "common/json/reader.h"
 #include "common/memory.h"
 #include "common/path.h"
@@ -38,7 +39,7 @@ bool touch_add_path(struct touch *touch, const char *typed, struct error *err)
     }
 
     /* A trace has a path as the server gave it, which is often without its links. */
-    AUTO_FREE char *current = getcwd(NULL, 0);
+    AUTO_FREE char *current = disk_current_folder();
     AUTO_FREE char *path = path_expand(current ? current : "/", typed);
     AUTO_FREE char *real = path_resolve_existing(path);
     add_path_and_below(touch, "", span_of(path));

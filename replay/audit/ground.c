@@ -1,5 +1,6 @@
 #include "replay/audit/ground.h"
 
+#include "common/disk.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/sandbox/places.h"
@@ -74,7 +75,7 @@ static bool lies_in_any(const char *path, const struct list *folders)
 /* The real path of a word that names something granted, or NULL. */
 static char *granted_path(const struct policy *policy, const char *word)
 {
-    AUTO_FREE char *real = realpath(word, NULL);
+    AUTO_FREE char *real = disk_real_path(word);
     bool granted = real && (lies_in_any(real, &policy->read) || lies_in_any(real, &policy->write));
     return granted ? take_string(&real) : NULL;
 }
@@ -83,7 +84,7 @@ static char *granted_path(const struct policy *policy, const char *word)
 static bool is_own_file(const char *word, const char *here)
 {
     AUTO_FREE char *parent = path_parent(word);
-    AUTO_FREE char *folder = realpath(strchr(word, '/') ? parent : ".", NULL);
+    AUTO_FREE char *folder = disk_real_path(strchr(word, '/') ? parent : ".");
     if (!folder || !path_is_file(word) || !path_within(span_of(folder), here))
         return false;
     AUTO_FREE char *inside = string_format("%s/", folder + strlen(here));
@@ -132,7 +133,7 @@ static char *find_small_file(const char *folder)
             AUTO_FREE char *path = path_join(folder, names.items[i]);
             struct stat status;
             if (names.items[i][0] != '.' && span_matches(span_of(names.items[i]), patterns[rank])
-                && lstat(path, &status) == 0 && S_ISREG(status.st_mode)
+                && disk_lstat(path, &status) && S_ISREG(status.st_mode)
                 && status.st_size <= SMALL_FILE_BYTES)
                 return string_copy(names.items[i]);
         }
@@ -167,7 +168,7 @@ static void find_granted(struct ground *ground, const struct policy *policy)
 
 bool ground_prepare(struct ground *ground, const struct policy *policy, struct error *err)
 {
-    AUTO_FREE char *here = getcwd(NULL, 0);
+    AUTO_FREE char *here = disk_current_folder();
     if (!here)
         return error_errno(err, "cannot find the current folder");
     find_granted(ground, policy);
@@ -194,7 +195,7 @@ char *ground_advice(const struct policy *policy)
     for (size_t i = policy->target_args.count; i-- > 0;) {
         const char *word = value_in(policy->target_args.items[i]);
         AUTO_FREE char *granted = granted_path(policy, word);
-        AUTO_FREE char *real = realpath(word, NULL);
+        AUTO_FREE char *real = disk_real_path(word);
         if (word[0] != '/' || granted || (real ? !path_is_folder(real) : i == 0)
             || (real && policy->workspace && path_within(span_of(real), policy->workspace)))
             continue;

@@ -1,3 +1,4 @@
+#include "common/disk.h"
 #include "common/mask/secrets.h"
 #include "common/memory.h"
 #include "common/path.h"
@@ -101,7 +102,7 @@ static bool read_options(struct init *init, struct invocation *invocation, struc
         error_store(err, ERROR_USAGE, "init needs a server or a trace");
         return error_advise(err, "Put the server's command after --, or give --from TRACE.");
     }
-    if (!(init->here = getcwd(NULL, 0)))
+    if (!(init->here = disk_current_folder()))
         return error_errno(err, "cannot find the current folder");
     if (!find_root(init, err) || !keep_secrets_out(&init->policy, err))
         return false;

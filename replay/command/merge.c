@@ -1,3 +1,4 @@
+#include "common/disk.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "replay/command/commands.h"
@@ -71,7 +72,7 @@ static bool merge_runs(const struct parts *parts, struct scoring *scoring,
     AUTO_FREE char *beside = path_parent(scoring->evaluation->config.name);
     if (!options_read_home(&home, invocation, err))
         return false;
-    if (!home && !(home = realpath(beside, NULL)))
+    if (!home && !(home = disk_real_path(beside)))
         return error_errno(err, "cannot find %s", beside);
     char *run = parts_join_runs(parts, home, scoring->trusted, err);
     if (!run)

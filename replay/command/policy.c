@@ -1,3 +1,4 @@
+#include "common/disk.h"
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/path.h"
@@ -32,7 +33,7 @@ static bool check_one(const char *reference, const char *folder, struct invocati
 
 static bool check(struct invocation *invocation, const struct list *files, struct error *err)
 {
-    AUTO_FREE char *folder = getcwd(NULL, 0);
+    AUTO_FREE char *folder = disk_current_folder();
     for (size_t i = 0; i < files->count; i++)
         if (!check_one(files->items[i], folder ? folder : "/", invocation, err))
             return false;
@@ -74,7 +75,7 @@ static bool pin(struct invocation *invocation, const struct list *files, struct 
         error_store(err, ERROR_USAGE, "policy pin needs one policy file that exists");
         return error_advise(err, "To pin a shipped policy, write a file that \"extends\" it.");
     }
-    AUTO_FREE char *folder = getcwd(NULL, 0);
+    AUTO_FREE char *folder = disk_current_folder();
     AUTO_FREE char *file = path_join(folder ? folder : ".", files->items[0]);
     AUTO(policy_free) struct policy policy;
     policy_init(&policy);

@@ -1,3 +1,4 @@
+#include "common/disk.h"
 #include "common/io.h"
 #include "common/json/pointer.h"
 #include "common/memory.h"
@@ -88,7 +89,7 @@ static bool make_folder(struct rerun *rerun, const char *named, struct error *er
     if (!io_make_folders(parent, err))
         return false;
     AUTO_FREE char *made = path_join(parent, "rerun-XXXXXX");
-    rerun->folder = mkdtemp(made) ? realpath(made, NULL) : NULL;
+    rerun->folder = mkdtemp(made) ? disk_real_path(made) : NULL;
     return rerun->folder || error_errno(err, "cannot make a folder in %s", parent);
 }
 

@@ -1,3 +1,4 @@
+#include "common/disk.h"
 #include "common/io.h"
 #include "common/json/layout.h"
 #include "common/json/number.h"
@@ -52,7 +53,7 @@ static bool is_same_file(const char *a, const char *b)
 {
     struct stat first, second;
     return strcmp(a, b) == 0
-        || (stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev
+        || (disk_stat(a, &first) && disk_stat(b, &second) && first.st_dev == second.st_dev
             && first.st_ino == second.st_ino);
 }
 

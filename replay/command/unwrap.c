@@ -1,4 +1,5 @@
 #include "common/advice.h"
+#include "common/disk.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "replay/command/commands.h"
@@ -11,13 +12,11 @@
 
 static bool holds_anything(const char *path)
 {
-    DIR *folder = opendir(path);
-    size_t count = 0;
-    while (folder && count <= 2 && readdir(folder))
-        count++;
+    DIR *folder = disk_open_folder(path);
+    bool has_entry = folder && disk_next_entry(folder, path);
     if (folder)
         closedir(folder);
-    return count > 2;
+    return has_entry;
 }
 
 /* A policy with defects still says most of this. */

@@ -1,3 +1,4 @@
+#include "common/disk.h"
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/path.h"
@@ -40,12 +41,12 @@ static void wrap_free(struct wrap *wrap)
 static char *find_own_program(struct error *err)
 {
     AUTO_FREE char *found = path_program("bellglass", err);
-    AUTO_FREE char *real = found ? realpath(found, NULL) : NULL;
+    AUTO_FREE char *real = found ? disk_real_path(found) : NULL;
     const char *search_path = getenv("PATH");
     for (struct span part, rest = span_of(search_path ? search_path : "");
          real && span_split(&rest, ':', &part);) {
         AUTO_FREE char *named = string_format("%.*s/bellglass", (int)part.size, part.data);
-        AUTO_FREE char *its = named[0] == '/' ? realpath(named, NULL) : NULL;
+        AUTO_FREE char *its = named[0] == '/' ? disk_real_path(named) : NULL;
         if (its && strcmp(its, real) == 0)
             return take_string(&named);
     }
@@ -153,8 +154,8 @@ static bool prepare(const struct wrap *wrap, struct entry_result *result, struct
 static void check_program(const struct wrap *wrap, struct entry_result *result)
 {
     AUTO_FREE char *command = json_copy_text(json_member(result->entry->object, "command"));
-    AUTO_FREE char *its = command[0] == '/' ? realpath(command, NULL) : NULL;
-    AUTO_FREE char *own = realpath(wrap->program, NULL);
+    AUTO_FREE char *its = command[0] == '/' ? disk_real_path(command) : NULL;
+    AUTO_FREE char *own = disk_real_path(wrap->program);
     if (!(its && own && strcmp(its, own) == 0))
         list_take(
             &result->notes,

@@ -1,6 +1,7 @@
 /* Hands a policy of the evaluation to `run` or `exec`. */
 #include "replay/eval/errand.h"
 
+#include "common/disk.h"
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/path.h"
@@ -52,7 +53,7 @@ static void adapt(const struct errand *errand, struct policy *policy)
         list_unite(&policy->hide, policy->files.items[i]);
 
     /* `run` would make the real folder. Without one, the server's HOME is just as empty. */
-    if (policy->state && access(policy->state, F_OK) < 0)
+    if (policy->state && !disk_has(policy->state))
         free(take_string(&policy->state));
 }
 

@@ -1,5 +1,6 @@
 #include "replay/eval/mutants.h"
 
+#include "common/disk.h"
 #include "common/io.h"
 #include "common/json/relax.h"
 #include "common/memory.h"
@@ -325,7 +326,7 @@ bool mutant_write(const struct mutant *mutant, const char *root, const char *pat
     AUTO(buffer_free) struct buffer mutated = { 0 };
     struct stat status;
     struct digest now = { 0 };
-    if (stat(path, &status) == 0 && io_read_file(path, FILE_SIZE_MAX, &bytes, err))
+    if (disk_stat(path, &status) && io_read_file(path, FILE_SIZE_MAX, &bytes, err))
         now = digest_of(buffer_span(&bytes));
     if (memcmp(&now, &mutant->original, sizeof(now)) != 0)
         return error_set(err, ERROR_HOST, "%s changed during the trials", mutant->file);

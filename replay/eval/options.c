@@ -1,5 +1,6 @@
 #include "replay/eval/options.h"
 
+#include "common/disk.h"
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/policy/keys.h"
@@ -9,7 +10,7 @@
 bool options_read_home(char **home, const struct invocation *invocation, struct error *err)
 {
     const char *named = invocation_value(invocation, "keep-in");
-    return !named || (io_make_folders(named, err) && (*home = realpath(named, NULL)))
+    return !named || (io_make_folders(named, err) && (*home = disk_real_path(named)))
         || error_errno(err, "cannot keep runs in %s", named);
 }
 

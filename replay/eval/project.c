@@ -1,6 +1,7 @@
 #include "replay/eval/project.h"
 
 #include "common/clock.h"
+#include "common/disk.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "replay/judge/stamp.h"
@@ -25,7 +26,7 @@ static void list_existing(const char *folder, const char *const *names, size_t c
 {
     for (size_t i = 0; folder && i < count; i++) {
         AUTO_FREE char *path = path_join(folder, names[i]);
-        if (access(path, F_OK) == 0)
+        if (disk_has(path))
             list_unite(paths, path);
     }
 }
@@ -179,7 +180,7 @@ static bool read_folder(struct survey *survey, const char *folder)
         AUTO_FREE char *path = path_join(folder, names.items[i]);
         struct stat status;
         if ((is_top && strcmp(names.items[i], ".git") == 0) || is_left_out(survey->setup, path)
-            || lstat(path, &status) < 0 || is_our_output(survey, &status))
+            || !disk_lstat(path, &status) || is_our_output(survey, &status))
             continue;
         if (S_ISDIR(status.st_mode) && is_other_runs(folder, names.items[i]))
             list_add(&survey->project->other_runs, path);
@@ -265,7 +266,7 @@ static bool match_in(struct search *search, const char *folder, struct span patt
 static bool match_entry(struct search *search, const char *path, struct span rest)
 {
     struct stat status;
-    if (is_left_out(search->setup, path) || lstat(path, &status) < 0)
+    if (is_left_out(search->setup, path) || !disk_lstat(path, &status))
         return true;
     if (S_ISDIR(status.st_mode))
         return match_in(search, path, rest);

@@ -1,5 +1,6 @@
 #include "replay/eval/setup.h"
 
+#include "common/disk.h"
 #include "common/io.h"
 #include "common/json/number.h"
 #include "common/memory.h"
@@ -48,7 +49,7 @@ static bool read_root(struct setup *setup)
     const struct json *value = member(setup, "root", JSON_STRING);
     AUTO_FREE char *written = value ? config_string(config, value, "\"root\"") : NULL;
     AUTO_FREE char *path = path_expand(setup->folder, written ? written : ".");
-    if (!path_is_folder(path) || !(setup->root = realpath(path, NULL)))
+    if (!path_is_folder(path) || !(setup->root = disk_real_path(path)))
         return config_defect(config, value, "A relative one starts at the evaluation's folder.",
                              "the root %s is no folder", path);
 
@@ -91,8 +92,8 @@ static bool read_file(struct setup *setup, const char *path, struct defects *def
                       struct error *err)
 {
     AUTO_FREE char *parent = path_parent(path);
-    setup->folder = realpath(parent, NULL);
-    setup->file = realpath(path, NULL);
+    setup->folder = disk_real_path(parent);
+    setup->file = disk_real_path(path);
     if (!setup->folder || !setup->file || !path_is_file(path)) {
         error_store(err, ERROR_DEFECTS, "there is no file %s", path);
         return error_advise(err, "Name an evaluation's folder, or make one with `bellglass init`.");

@@ -2,6 +2,7 @@
 #include "replay/eval/errand.h"
 
 #include "common/clock.h"
+#include "common/disk.h"
 #include "common/json/number.h"
 #include "common/memory.h"
 #include "common/path.h"
@@ -222,7 +223,7 @@ static void finish_server(struct attempt *attempt, size_t index)
         fail(trial, TRIAL_ERROR, "`bellglass run` failed");
 
     /* Then it is the last that was started. */
-    if (access(path, F_OK) < 0 && server->trace + 1 == trial->trace_count) {
+    if (!disk_has(path) && server->trace + 1 == trial->trace_count) {
         free(trial->traces[server->trace].file);
         free(trial->traces[server->trace].server);
         trial->trace_count--;

@@ -1,5 +1,6 @@
 #include "replay/init/destination.h"
 
+#include "common/disk.h"
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/path.h"
@@ -12,12 +13,12 @@
 static bool is_taken(const char *path)
 {
     struct stat status;
-    return lstat(path, &status) == 0;
+    return disk_lstat(path, &status);
 }
 
 bool destination_open(struct destination *destination, const char *name, struct error *err)
 {
-    AUTO_FREE char *here = getcwd(NULL, 0);
+    AUTO_FREE char *here = disk_current_folder();
     if (!here)
         return error_errno(err, "cannot find the current folder");
     AUTO_FREE char *joined = path_join(here, name);

@@ -1,5 +1,6 @@
 #include "replay/init/places.h"
 
+#include "common/disk.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "replay/run/tree.h"
@@ -42,7 +43,7 @@ struct init_places init_find_places(const struct init_entry *entry, const char *
         const char *name = names.items[i];
         AUTO_FREE char *path = path_join(base, name);
         struct stat status;
-        if (name[0] == '.' || !init_name_is_plain(span_of(name)) || lstat(path, &status) < 0
+        if (name[0] == '.' || !init_name_is_plain(span_of(name)) || !disk_lstat(path, &status)
             || list_matches(&entry->policy->hide, span_of(name))
             || list_has(&entry->policy->hide, path) || path_within(span_of(own), path))
             continue;

@@ -1,5 +1,6 @@
 #include "replay/judge/cache.h"
 
+#include "common/disk.h"
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/path.h"
@@ -17,7 +18,7 @@ static char *cache_folder(void)
 static bool is_own(const char *folder)
 {
     struct stat status;
-    return stat(folder, &status) == 0 && status.st_uid == geteuid()
+    return disk_stat(folder, &status) && status.st_uid == geteuid()
         && !(status.st_mode & (S_IWGRP | S_IWOTH));
 }
 

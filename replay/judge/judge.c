@@ -1,5 +1,6 @@
 #include "replay/judge/judge.h"
 
+#include "common/disk.h"
 #include "common/json/canonical.h"
 #include "common/memory.h"
 #include "common/path.h"
@@ -44,7 +45,7 @@ struct chambers {
 static char *find_home(const char *file)
 {
     AUTO_FREE char *parent = path_parent(file);
-    AUTO_FREE char *real = realpath(parent, NULL);
+    AUTO_FREE char *real = disk_real_path(parent);
     if (!real)
         return take_string(&parent);
     AUTO_FREE char *above = path_parent(real);
@@ -57,11 +58,11 @@ static void chain_scripts(const struct model *model, struct digest *digest)
 {
     for (size_t i = 0; i < model->command.count; i++) {
         AUTO_FREE char *spelled = path_join(model->folder, model->command.items[i]);
-        AUTO_FREE char *path = realpath(spelled, NULL);
+        AUTO_FREE char *path = disk_real_path(spelled);
         struct stat status;
         struct digest content;
         struct error unreadable;
-        if (path && path_within(span_of(path), model->folder) && stat(path, &status) == 0
+        if (path && path_within(span_of(path), model->folder) && disk_stat(path, &status)
             && S_ISREG(status.st_mode) && status.st_size > 0
             && (size_t)status.st_size <= SCRIPT_BYTES_MAX
             && digest_file(path, &content, &unreadable))

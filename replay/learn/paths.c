@@ -1,6 +1,7 @@
 #include "replay/learn/paths.h"
 
 #include "common/advice.h"
+#include "common/disk.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "replay/policy/places.h"
@@ -127,7 +128,7 @@ static char *plain_start(const char *root, const char *path, bool writes)
         AUTO_FREE char *text = span_copy(name);
         AUTO_FREE char *next = path_join(start, text);
         struct stat status;
-        if (lstat(next, &status) < 0 || places_is_secret_name(name) || (writes && text[0] == '.')
+        if (!disk_lstat(next, &status) || places_is_secret_name(name) || (writes && text[0] == '.')
             || !(S_ISDIR(status.st_mode) || (S_ISREG(status.st_mode) && !writes)))
             break;
         string_replace(&start, take_string(&next));
@@ -139,12 +140,12 @@ static char *plain_start(const char *root, const char *path, bool writes)
 static void add_use(struct used_paths *used, const char *path, bool writes)
 {
     struct used_grant *grant = grant_of(used, path);
-    bool exists = access(path, F_OK) == 0;
+    bool exists = disk_has(path);
     if (used->workspace && path_within(span_of(path), used->workspace) && (writes || exists))
         used->workspace_used = true;
     if (!grant || (writes && !grant->is_write))
         return;
-    if (!writes && !exists && access(grant->root, F_OK) == 0)
+    if (!writes && !exists && disk_has(grant->root))
         return;
     AUTO_FREE char *needed =
         writes && strcmp(path, grant->root) != 0 ? path_parent(path) : string_copy(path);
@@ -173,7 +174,7 @@ void used_paths_note(struct used_paths *used, const char *path, bool writes)
     AUTO_FREE char *host = on_host(used, path);
     AUTO_FREE char *real = path_resolve_existing(host);
     if (used->state && path_within(span_of(host), used->state))
-        used->state_used |= writes || access(host, F_OK) == 0;
+        used->state_used |= writes || disk_has(host);
     add_use(used, host, writes);
     if (strcmp(real, host) != 0)
         add_use(used, real, writes);
@@ -213,7 +214,7 @@ void used_paths_note_word(struct used_paths *used, const char *word, bool need_o
         return;
     AUTO_FREE char *path = path_expand(used->workspace ? used->workspace : "/", word);
     AUTO_FREE char *tidy = tidied(path);
-    if (access(tidy, F_OK) == 0 && !(need_only_exist && holds_use(used, tidy)))
+    if (disk_has(tidy) && !(need_only_exist && holds_use(used, tidy)))
         used_paths_note(used, tidy, false);
 }
 

@@ -1,5 +1,6 @@
 #include "replay/lift/cover.h"
 
+#include "common/disk.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/trace/reader.h"
@@ -41,7 +42,7 @@ static char *widen(const char *path)
 
 static void cover_code(const char *path, struct list *covered)
 {
-    AUTO_FREE char *real = path && path[0] == '/' ? realpath(path, NULL) : NULL;
+    AUTO_FREE char *real = path && path[0] == '/' ? disk_real_path(path) : NULL;
     AUTO_FREE char *code = real && !is_runtime(real) ? widen(real) : NULL;
     if (code)
         list_unite(covered, code);
@@ -114,7 +115,7 @@ static void tell_of_script(struct setup *setup, const struct policy *command)
         word = arguments->items[i];
     AUTO_FREE char *name = span_copy(span_head(span_of(word), strcspn(word, " ;")));
     AUTO_FREE char *spelled = path_expand(setup->root, name);
-    AUTO_FREE char *path = realpath(spelled, NULL);
+    AUTO_FREE char *path = disk_real_path(spelled);
     if (!path || !path_within(span_of(path), setup->root) || !path_is_file(path)
         || study_keeps_for_checks(setup->study, path))
         return;
@@ -154,7 +155,7 @@ static void cover_history(struct setup *setup, const char *name, struct list *co
         for (; path_within(span_of(folder), setup->root) && strlen(folder) > 1;
              string_replace(&folder, path_parent(folder))) {
             AUTO_FREE char *path = path_join(folder, name);
-            if (access(path, F_OK) == 0)
+            if (disk_has(path))
                 list_unite(covered, path);
         }
     }

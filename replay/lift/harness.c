@@ -1,5 +1,6 @@
 #include "replay/lift/harness.h"
 
+#include "common/disk.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/sandbox/bridge.h"
@@ -131,7 +132,7 @@ static void add_policy(struct policy *policy, struct setup *setup, const struct 
     struct error err;
     if (!reference)
         policy_add_object(policy, config, source, setup->root);
-    else if (access(path, F_OK) == 0 && !path_is_file(path))
+    else if (disk_has(path) && !path_is_file(path))
         config_defect(config, source, "Name a JSON file.", "the policy %s is no plain file", path);
     else if (!policy_add_reference(policy, reference, setup->root, config->defects, &err))
         config_defect(config, source, err.recovery, "%s", err.message);

@@ -1,5 +1,6 @@
 #include "replay/lift/study.h"
 
+#include "common/disk.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/sandbox/bridge.h"
@@ -160,7 +161,7 @@ static void read_server_file(struct setup *setup, const struct json *item)
     AUTO_FREE char *place = fixed_part(path);
     if (path_within(span_of(setup->root), path))
         config_defect(config, item, recovery, "\"serverFiles\" would hide the whole project");
-    else if (access(place, F_OK) < 0 && !setup->build.target)
+    else if (!disk_has(place) && !setup->build.target)
         config_defect(config, item, recovery, "there is no %s to hide", place);
     else
         list_unite(&setup->study->server_files, path);
@@ -175,7 +176,7 @@ static void read_check_file(struct setup *setup, const struct json *item)
     struct config *config = &setup->evaluation.config;
     AUTO_FREE char *written = config_string(config, item, "each item of \"checkFiles\"");
     AUTO_FREE char *spelled = written ? path_expand(setup->root, written) : NULL;
-    AUTO_FREE char *path = spelled ? realpath(spelled, NULL) : NULL;
+    AUTO_FREE char *path = spelled ? disk_real_path(spelled) : NULL;
     if (path && path_within(span_of(path), setup->root) && strcmp(path, setup->root) != 0)
         list_unite(&setup->study->check_files, path);
     else if (written)

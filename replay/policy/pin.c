@@ -1,5 +1,6 @@
 #include "replay/policy/pin.h"
 
+#include "common/disk.h"
 #include "common/io.h"
 #include "common/json/canonical.h"
 #include "common/json/difference.h"
@@ -99,7 +100,7 @@ static bool load_definitions(struct pinning *pinning, struct error *err)
     struct span file = span_of(pinning->request->file);
     size_t stem = file.size - (span_ends_with(file, ".json") ? strlen(".json") : 0);
     pinning->path = string_format("%.*s.pins.json", (int)stem, file.data);
-    if (access(pinning->path, F_OK) < 0)
+    if (!disk_has(pinning->path))
         return true;
     if (!config_load(&pinning->old, pinning->path, &pinning->defects))
         return defects_none(&pinning->defects, err);

@@ -1,5 +1,6 @@
 #include "replay/redact/copy.h"
 
+#include "common/disk.h"
 #include "common/json/writer.h"
 #include "common/memory.h"
 #include "common/sign/armor.h"
@@ -61,7 +62,7 @@ static bool create(struct copy *copy, struct error *err)
     const char *output = copy->redaction->output;
     for (size_t i = 0; i < COUNT(suffixes); i++) {
         AUTO_FREE char *path = string_format("%s%s", output, suffixes[i]);
-        if (lstat(path, &(struct stat){ 0 }) == 0) {
+        if (disk_lstat(path, &(struct stat){ 0 })) {
             error_store(err, ERROR_USAGE, "%s exists", path);
             return error_advise(err, "Name a new file: nothing is ever overwritten.");
         }

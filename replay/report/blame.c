@@ -1,5 +1,6 @@
 #include "replay/report/blame.h"
 
+#include "common/disk.h"
 #include "common/io.h"
 #include "common/json/number.h"
 #include "common/json/relax.h"
@@ -21,8 +22,8 @@ static char *below(const char *path, const char *folder)
 /* NULL unless it is a file below the current folder, which is taken for the repository's top. */
 static char *in_repository(const char *path)
 {
-    AUTO_FREE char *here = getcwd(NULL, 0);
-    AUTO_FREE char *real = path && path_is_file(path) ? realpath(path, NULL) : NULL;
+    AUTO_FREE char *here = disk_current_folder();
+    AUTO_FREE char *real = path && path_is_file(path) ? disk_real_path(path) : NULL;
     return below(real, here);
 }
 

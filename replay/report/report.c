@@ -1,5 +1,6 @@
 #include "replay/report/report.h"
 
+#include "common/disk.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "replay/report/csv.h"
@@ -87,7 +88,7 @@ static bool is_source(const struct report *report, const char *real)
 {
     for (size_t i = 0; i < report->score->card_count; i++) {
         const char *path = report->score->cards[i].path;
-        AUTO_FREE char *source = path ? realpath(path, NULL) : NULL;
+        AUTO_FREE char *source = path ? disk_real_path(path) : NULL;
         AUTO_FREE char *scores = source ? path_join(source, RUN_SCORES) : NULL;
         if (source && path_within(span_of(real), source) && !path_within(span_of(real), scores))
             return true;
@@ -97,7 +98,7 @@ static bool is_source(const struct report *report, const char *real)
 
 static bool check_destination(const struct report *report, const char *path, struct error *err)
 {
-    AUTO_FREE char *here = getcwd(NULL, 0);
+    AUTO_FREE char *here = disk_current_folder();
     AUTO_FREE char *absolute = path_join(here ? here : "/", path);
     AUTO_FREE char *real = path_resolve_existing(absolute);
     if (!span_ends_with(span_of(real), TRACE_SUFFIX) && !is_source(report, real))

@@ -1,5 +1,6 @@
 #include "replay/report/sink.h"
 
+#include "common/disk.h"
 #include "common/io.h"
 #include "common/memory.h"
 
@@ -21,10 +22,10 @@ bool sink_open(struct sink *sink, const char *path, struct error *err)
     if (!path)
         return true;
     struct stat old;
-    char *real = realpath(path, NULL);
+    char *real = disk_real_path(path);
     sink->path = real ? real : string_copy(path);
     /* A pipe or a device must not be replaced. */
-    if (stat(path, &old) == 0 && (!S_ISREG(old.st_mode) || !real)) {
+    if (disk_stat(path, &old) && (!S_ISREG(old.st_mode) || !real)) {
         sink->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
     } else {
         sink->draft = string_format("%s.XXXXXX", sink->path);

@@ -1,5 +1,6 @@
 #include "replay/rerun/rules.h"
 
+#include "common/disk.h"
 #include "common/io.h"
 #include "common/policy/keys.h"
 #include "common/text.h"
@@ -119,7 +120,7 @@ static void compare_workspace(const struct json *header, const struct policy *ow
 {
     const struct json *workspace = json_member(header, "workspace");
     const struct json *path = json_member(workspace, "path");
-    AUTO_FREE char *here = getcwd(NULL, 0);
+    AUTO_FREE char *here = disk_current_folder();
     if (!own->workspace && here && !json_text_is(json_member(workspace, "kind"), "empty")
         && (own->no_workspace || !json_text_is(path, here)))
         add_flag(flags, "workspace", path);

@@ -1,6 +1,7 @@
 #include "replay/run/draft.h"
 
 #include "common/clock.h"
+#include "common/disk.h"
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/path.h"
@@ -43,7 +44,7 @@ static bool enter(struct draft *draft, const char *name, bool trusted, struct er
     AUTO_FREE char *above = take_string(&draft->runs);
     AUTO_FREE char *path = path_join(above ? above : draft->folder, name);
     draft->made_runs = mkdir(path, 0700) == 0;
-    if ((!draft->made_runs && errno != EEXIST) || !(draft->runs = realpath(path, NULL))) {
+    if ((!draft->made_runs && errno != EEXIST) || !(draft->runs = disk_real_path(path))) {
         error_store_errno(err, "cannot make the folder %s", path);
         return error_advise(err, "Put the evaluation in a folder that you may write.");
     }

@@ -1,6 +1,7 @@
 /* Finds a run, and checks it against its seal. */
 #include "replay/run/manifest.h"
 
+#include "common/disk.h"
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/path.h"
@@ -21,13 +22,13 @@ static mode_t type_of(const char *folder, const char *name)
 {
     AUTO_FREE char *path = path_join(folder, name);
     struct stat status;
-    return lstat(path, &status) == 0 ? status.st_mode & S_IFMT : 0;
+    return disk_lstat(path, &status) ? status.st_mode & S_IFMT : 0;
 }
 
 /* Taking the manifest away must not turn a run into a plain folder of traces. */
 bool run_is_folder(const char *path)
 {
-    AUTO_FREE char *real = realpath(path, NULL);
+    AUTO_FREE char *real = disk_real_path(path);
     if (!real)
         return false;
     const char *name = path_name(real);
@@ -38,7 +39,7 @@ bool run_is_folder(const char *path)
 
 char *run_shard_home(const char *path)
 {
-    AUTO_FREE char *real = realpath(path, NULL);
+    AUTO_FREE char *real = disk_real_path(path);
     AUTO_FREE char *parent = real ? path_parent(real) : NULL;
     if (!parent || !span_ends_with(span_of(parent), "/" SHARDS_FOLDER))
         return NULL;
@@ -71,7 +72,7 @@ static char *find_in(const char *folder, const char *name, struct error *err)
 char *run_find(const char *name, const char *evaluation, struct error *err)
 {
     err->message[0] = '\0';
-    if (!name[0] || access(name, F_OK) == 0 || strchr(name, '/'))
+    if (!name[0] || disk_has(name) || strchr(name, '/'))
         return run_is_folder(name) ? string_copy(name) : NULL;
     char *found = NULL;
     if (evaluation) {
@@ -157,7 +158,7 @@ static bool check_folder(const struct run *run, const char *prefix, bool *seen, 
 
 bool run_open_sealed(struct run *run, const char *path, struct error *err)
 {
-    *run = (struct run){ .path = realpath(path, NULL) };
+    *run = (struct run){ .path = disk_real_path(path) };
     if (!run->path)
         return error_errno(err, "cannot find the run %s", path) || error_recast(err, ERROR_INVALID);
     if (!read_manifest(run, err))

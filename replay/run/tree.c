@@ -1,5 +1,6 @@
 #include "replay/run/tree.h"
 
+#include "common/disk.h"
 #include "common/io.h"
 #include "common/path.h"
 
@@ -14,14 +15,18 @@ static bool names_at(int parent, const char *name, struct list *names)
 {
     AUTO_CLOSE int fd = openat(parent, name, O_RDONLY | FOLDER_FLAGS);
     DIR *folder = fd < 0 ? NULL : fdopendir(fd);
-    if (!folder)
+    if (!folder) {
+        disk_check_answer(name);
         return false;
+    }
     take_fd(&fd);
-    for (const struct dirent *entry; (entry = readdir(folder));)
-        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-            list_add(names, entry->d_name);
+    for (const struct dirent *entry; (entry = disk_next_entry(folder, name));)
+        list_add(names, entry->d_name);
+    int cause = errno;
+    closedir(folder);
     list_sort(names);
-    return closedir(folder) == 0;
+    errno = cause;
+    return cause == 0;
 }
 
 bool tree_names(const char *folder, struct list *names)

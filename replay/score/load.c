@@ -1,4 +1,5 @@
 /* Reads a stored score back. It may be a stranger's. */
+#include "common/disk.h"
 #include "common/json/number.h"
 #include "common/memory.h"
 #include "common/path.h"
@@ -98,7 +99,7 @@ bool score_load(struct score *score, const char *path, struct error *err)
     AUTO(store_close) struct store store = { .fd = -1 };
     if (!store_visit(&store, path, err) || !store_load(&store, SCORE_HEAD, &score->head, err))
         return false;
-    score->path = realpath(path, NULL);
+    score->path = disk_real_path(path);
     if (!score->path)
         return error_errno(err, "cannot find %s", path);
     int64_t format;

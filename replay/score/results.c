@@ -1,5 +1,6 @@
 #include "replay/score/results.h"
 
+#include "common/disk.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/text.h"
@@ -7,32 +8,27 @@
 #include "replay/run/run.h"
 #include "replay/score/score.h"
 
-#include <fts.h>
+struct found {
+    struct list *runs;
+    struct list *scores;
+};
 
-static int compare_names(const FTSENT **a, const FTSENT **b)
+static bool take_entry(void *context, const char *path, const char *name, bool is_folder)
 {
-    return strcmp((*a)->fts_name, (*b)->fts_name);
+    const struct found *found = context;
+    if (!is_folder || strcmp(name, "node_modules") == 0 || strcmp(name, ".git") == 0)
+        return false;
+    if (score_is_folder(path))
+        list_add(found->scores, path);
+    else if (run_is_folder(path))
+        list_add(found->runs, path);
+    return true;
 }
 
 void results_find(const char *folder, struct list *runs, struct list *scores)
 {
-    AUTO_FREE char *root = string_copy(folder);
-    FTS *walk = fts_open((char *[]){ root, NULL },
-                         FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT, compare_names);
-    for (FTSENT *entry; walk && (entry = fts_read(walk));) {
-        if (entry->fts_info != FTS_D)
-            continue;
-        if (entry->fts_level > 0
-            && (strcmp(entry->fts_name, "node_modules") == 0
-                || strcmp(entry->fts_name, ".git") == 0))
-            fts_set(walk, entry, FTS_SKIP);
-        else if (score_is_folder(entry->fts_path))
-            list_add(scores, entry->fts_path);
-        else if (run_is_folder(entry->fts_path))
-            list_add(runs, entry->fts_path);
-    }
-    if (walk)
-        fts_close(walk);
+    disk_walk(&(struct disk_walk){ take_entry, .context = &(struct found){ runs, scores } },
+              folder);
 }
 
 char *results_run_of(const char *trace)

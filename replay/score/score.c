@@ -1,5 +1,6 @@
 #include "replay/score/score.h"
 
+#include "common/disk.h"
 #include "common/memory.h"
 #include "common/text.h"
 #include "replay/score/cards.h"
@@ -205,7 +206,7 @@ static bool settle(struct score *score, struct store *store, const struct scorin
         return true;
     if (!store_save(store, score->cards, score->card_count, buffer_span(&score->head.text), err))
         return excuse_store(store, scoring, err);
-    score->path = realpath(store->path, NULL);
+    score->path = disk_real_path(store->path);
     return true;
 }
 

@@ -1,5 +1,6 @@
 #include "replay/score/sources.h"
 
+#include "common/disk.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "replay/run/run.h"
@@ -21,7 +22,7 @@ static int compare_paths(const void *left, const void *right)
 
 static void add_once(struct gathering *gathering, const char *path)
 {
-    char *real = realpath(path, NULL);
+    char *real = disk_real_path(path);
     char *key = real ? real : string_copy(path);
     char **kept = tsearch(key, &gathering->seen, compare_paths);
     if (!kept)

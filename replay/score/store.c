@@ -1,5 +1,6 @@
 #include "replay/score/store.h"
 
+#include "common/disk.h"
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/path.h"
@@ -130,10 +131,9 @@ static void close_listing(DIR **listing)
 
 static bool is_empty(const char *path)
 {
-    AUTO(close_listing) DIR *listing = opendir(path);
-    for (const struct dirent *entry; listing && (entry = readdir(listing));)
-        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0
-            && strcmp(entry->d_name, DRAFT) != 0)
+    AUTO(close_listing) DIR *listing = disk_open_folder(path);
+    for (const struct dirent *entry; listing && (entry = disk_next_entry(listing, path));)
+        if (strcmp(entry->d_name, DRAFT) != 0)
             return false;
     return listing;
 }
@@ -201,7 +201,7 @@ bool store_open(struct store *store, const char *folder, const char *into,
 
 char *store_home_of(const char *source)
 {
-    AUTO_FREE char *real = realpath(source, NULL);
+    AUTO_FREE char *real = disk_real_path(source);
     return !real || path_is_folder(real) ? take_string(&real) : path_parent(real);
 }
 

@@ -1,5 +1,6 @@
 #include "replay/select/page.h"
 
+#include "common/disk.h"
 #include "common/embed.h"
 #include "common/text.h"
 #include "replay/report/escape.h"
@@ -77,8 +78,8 @@ bool select_page_write(const char *source, const char *format, const char *desti
         error_store(err, ERROR_USAGE, "a result of `select` cannot be written as %s", format);
         return error_advise(err, "Give --format html or markdown.");
     }
-    AUTO_FREE char *from = realpath(source, NULL);
-    AUTO_FREE char *to = destination ? realpath(destination, NULL) : NULL;
+    AUTO_FREE char *from = disk_real_path(source);
+    AUTO_FREE char *to = destination ? disk_real_path(destination) : NULL;
     if (to && ((from && strcmp(from, to) == 0) || span_ends_with(span_of(to), TRACE_SUFFIX))) {
         error_store(err, ERROR_USAGE, "writing %s would replace the result or a trace",
                     destination);

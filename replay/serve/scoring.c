@@ -1,5 +1,6 @@
 /* The tools that make a score. */
 #include "common/advice.h"
+#include "common/disk.h"
 #include "common/io.h"
 #include "common/json/number.h"
 #include "common/memory.h"
@@ -216,7 +217,7 @@ static bool is_stored(const char *run, const struct scoring *scoring, char **pla
         ? string_copy(scoring->into)
         : string_format("%s/" SCORES_FOLDER "/%s", run, digest_format(&hash).hex);
     struct stat status;
-    return lstat(*place, &status) == 0;
+    return disk_lstat(*place, &status);
 }
 
 static bool rescore(struct query *query, struct scoring *scoring, const char *run,

@@ -1,5 +1,6 @@
 #include "replay/serve/shelf.h"
 
+#include "common/disk.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "replay/run/run.h"
@@ -12,7 +13,7 @@
 
 bool shelf_open(struct shelf *shelf, const char *folder, struct error *err)
 {
-    shelf->folder = realpath(folder, NULL);
+    shelf->folder = disk_real_path(folder);
     if (shelf->folder && path_is_folder(shelf->folder))
         return true;
     error_store(err, ERROR_USAGE, "%s is not a folder", folder);
@@ -40,7 +41,7 @@ void shelf_close(struct shelf *shelf)
 static bool is_own(const char *path, mode_t type)
 {
     struct stat status;
-    return lstat(path, &status) == 0 && (status.st_mode & S_IFMT) == type;
+    return disk_lstat(path, &status) && (status.st_mode & S_IFMT) == type;
 }
 
 static bool search(const char *folder, int depth, size_t *budget, struct list *found)
@@ -195,11 +196,11 @@ char *shelf_find_run(const struct shelf *shelf, const char *suite, const char *n
 const char *shelf_add_scratch(struct shelf *shelf, const char *suite, struct error *err)
 {
     const char *temporary = getenv("TMPDIR");
-    AUTO_FREE char *parent = realpath(temporary && *temporary ? temporary : "/tmp", NULL);
+    AUTO_FREE char *parent = disk_real_path(temporary && *temporary ? temporary : "/tmp");
     if (!shelf->scratch) {
         AUTO_FREE char *made = path_join(
             parent && !shelf_holds(shelf, parent) ? parent : "/var/tmp", "bellglass-serve-XXXXXX");
-        shelf->scratch = mkdtemp(made) ? realpath(made, NULL) : NULL;
+        shelf->scratch = mkdtemp(made) ? disk_real_path(made) : NULL;
     }
     struct scratch_run *run = &shelf->runs[shelf->run_count % SHELF_SCRATCH_RUNS];
     forget(run);

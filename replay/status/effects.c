@@ -1,5 +1,6 @@
 /* Refused paths, hosts and syscalls. Whether a grant would help is judged on this host, today. */
 #include "common/advice.h"
+#include "common/disk.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "replay/policy/places.h"
@@ -78,7 +79,7 @@ static void note_home(struct refusals *refusals, const struct scan *scan,
     const char *tail = path + strlen(SANDBOX_HOME);
     AUTO_FREE char *real = string_format("%s%s", path_home(), tail);
     AUTO_FREE char *own = string_format("%s%s", state, tail);
-    if (!places_match(span_of(tail), habits) && path_is_file(real) && access(own, F_OK) < 0
+    if (!places_match(span_of(tail), habits) && path_is_file(real) && !disk_has(own)
         && !places_objection(real))
         refusals_add(refusals,
                      (struct refusal){ .kind = REFUSAL_HOME,

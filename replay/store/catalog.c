@@ -1,13 +1,13 @@
 #include "replay/store/catalog.h"
 
 #include "common/clock.h"
+#include "common/disk.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/trace/ledger.h"
 #include "common/trace/reader.h"
 #include "common/trace/store.h"
 
-#include <fts.h>
 #include <sys/stat.h>
 
 #define CANDIDATES_SHOWN 8
@@ -20,52 +20,43 @@ char *catalog_folder(const char *named)
     return named[0] == '~' ? path_expand(".", named) : string_copy(named);
 }
 
-static void close_walk(FTS **walk)
-{
-    if (*walk)
-        fts_close(*walk);
-}
+struct scan {
+    bool with_ledgers;
+    struct list *paths;
+    bool whole;
+    struct error *err;
+};
 
-static int compare_names(const FTSENT **a, const FTSENT **b)
+static bool take_entry(void *context, const char *path, const char *spelled, bool is_folder)
 {
-    return strcmp((*a)->fts_name, (*b)->fts_name);
-}
-
-static bool unreadable_folder(const char *path, int cause, struct error *err)
-{
-    errno = cause;
-    error_store_errno(err, "cannot look for traces in %s", path);
-    error_store_recovery(err, "Name a folder that you may read in full.");
-    return error_recast(err, ERROR_INVALID);
+    const struct scan *scan = context;
+    struct span name = span_of(spelled);
+    bool of_ledger = span_is(name, LEDGER_NAME) || span_is(name, LEDGER_MARKS_NAME);
+    if (of_ledger ? scan->with_ledgers : !is_folder && span_ends_with(name, TRACE_SUFFIX))
+        list_add(scan->paths, path);
+    return scan->whole && !of_ledger && !span_is(name, "scores");
 }
 
 /* A part that cannot be read is an error, since a trace could hide in it. */
+static void take_unreadable(void *context, const char *folder)
+{
+    struct scan *scan = context;
+    error_store_errno(scan->err, "cannot look for traces in %s", folder);
+    error_store_recovery(scan->err, "Name a folder that you may read in full.");
+    scan->whole = error_recast(scan->err, ERROR_INVALID);
+}
+
 bool catalog_scan(const char *folder, bool with_ledgers, struct list *paths, struct error *err)
 {
-    AUTO_FREE char *root = string_copy(folder);
-    AUTO(close_walk)
-    FTS *walk = fts_open((char *[]){ root, NULL }, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR,
-                         compare_names);
-    if (!walk)
-        return unreadable_folder(folder, errno, err);
-    for (FTSENT *entry; (entry = fts_read(walk));) {
-        bool is_folder = entry->fts_info == FTS_D || entry->fts_info == FTS_DP;
-        if (entry->fts_errno != 0 && entry->fts_errno != ENOENT)
-            return unreadable_folder(entry->fts_path, entry->fts_errno, err);
-        struct span name = span_of(entry->fts_level > 0 ? entry->fts_name : "");
-        bool of_ledger = span_is(name, LEDGER_NAME) || span_is(name, LEDGER_MARKS_NAME);
-        if (is_folder && (of_ledger || span_is(name, "scores")))
-            fts_set(walk, entry, FTS_SKIP);
-        if (of_ledger ? with_ledgers : !is_folder && span_ends_with(name, TRACE_SUFFIX))
-            list_add(paths, entry->fts_path);
-    }
-    return errno == 0 || unreadable_folder(folder, errno, err);
+    struct scan scan = { with_ledgers, paths, true, err };
+    disk_walk(&(struct disk_walk){ take_entry, take_unreadable, &scan }, folder);
+    return scan.whole;
 }
 
 static int64_t time_of_change(const char *path)
 {
     struct stat status;
-    if (stat(path, &status) < 0 || status.st_mtim.tv_sec < 0)
+    if (!disk_stat(path, &status) || status.st_mtim.tv_sec < 0)
         return 0;
     return clock_earlier(status.st_mtim.tv_sec, INT64_MAX / NS_PER_SECOND - 1) * NS_PER_SECOND
         + status.st_mtim.tv_nsec;
@@ -178,8 +169,7 @@ static bool find_by_id(const struct catalog *catalog, const char *part, const ch
 static bool is_path(const char *name)
 {
     return strcmp(name, "latest") != 0
-        && (strchr(name, '/') || span_ends_with(span_of(name), TRACE_SUFFIX)
-            || access(name, F_OK) == 0);
+        && (strchr(name, '/') || span_ends_with(span_of(name), TRACE_SUFFIX) || disk_has(name));
 }
 
 bool catalog_names_folder(const char *name)

@@ -1,5 +1,6 @@
 #include "replay/track/baseline.h"
 
+#include "common/disk.h"
 #include "common/io.h"
 #include "common/json/layout.h"
 #include "common/json/number.h"
@@ -17,7 +18,7 @@
 char *baseline_home(const struct score *score)
 {
     const struct card *card = score->card_count == 1 ? score->cards : NULL;
-    AUTO_FREE char *run = card && card->is_run && card->path ? realpath(card->path, NULL) : NULL;
+    AUTO_FREE char *run = card && card->is_run && card->path ? disk_real_path(card->path) : NULL;
     AUTO_FREE char *runs = run ? path_parent(run) : NULL;
     return runs && strcmp(path_name(runs), RUNS_FOLDER) == 0 ? path_parent(runs) : NULL;
 }
@@ -33,7 +34,7 @@ bool baseline_exists(const char *place)
 {
     AUTO_FREE char *path = file_of(place);
     struct stat status;
-    return lstat(path, &status) == 0 || errno == EACCES;
+    return disk_lstat(path, &status) || errno == EACCES;
 }
 
 static bool is_sound_case(const struct json *one)

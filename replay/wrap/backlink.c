@@ -1,5 +1,6 @@
 #include "replay/wrap/backlink.h"
 
+#include "common/disk.h"
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/path.h"
@@ -34,8 +35,7 @@ char *backlink_read(const char *policy)
 {
     AUTO_FREE char *note = note_of(policy);
     AUTO(buffer_free) struct buffer line = { 0 };
-    struct error ignored;
-    bool is_read = path_is_file(note) && io_read_file(note, PATH_MAX, &line, &ignored);
+    bool is_read = disk_read_if_any(note, PATH_MAX, &line);
     return is_read && line.size > 1 ? span_copy(span_head(buffer_span(&line), line.size - 1))
                                     : NULL;
 }
@@ -44,12 +44,12 @@ const struct entry *backlink_find(const char *policy, struct client_config *conf
                                   struct error *err)
 {
     AUTO_FREE char *path = backlink_read(policy);
-    AUTO_FREE char *real = realpath(policy, NULL);
+    AUTO_FREE char *real = disk_real_path(policy);
     if (path && !client_config_load(config, path, err))
         return NULL;
     for (size_t i = 0; real && i < config->count; i++) {
         const struct entry *entry = &config->entries[i];
-        AUTO_FREE char *its = entry->policy ? realpath(entry->policy, NULL) : NULL;
+        AUTO_FREE char *its = entry->policy ? disk_real_path(entry->policy) : NULL;
         if (its && strcmp(its, real) == 0)
             return entry;
     }
@@ -62,8 +62,8 @@ const struct entry *backlink_find(const char *policy, struct client_config *conf
 void backlink_list(struct list *policies)
 {
     AUTO_FREE char *path = places_policies();
-    DIR *folder = opendir(path);
-    for (const struct dirent *item; folder && (item = readdir(folder));)
+    DIR *folder = disk_open_folder(path);
+    for (const struct dirent *item; folder && (item = disk_next_entry(folder, path));)
         if (span_ends_with(span_of(item->d_name), SUFFIX))
             list_take(policies,
                       string_format("%s/%.*s.json", path,

@@ -1,6 +1,7 @@
 #include "replay/wrap/config.h"
 
 #include "common/digest.h"
+#include "common/disk.h"
 #include "common/io.h"
 #include "common/json/pointer.h"
 #include "common/memory.h"
@@ -128,7 +129,7 @@ bool client_config_load(struct client_config *config, const char *path, struct e
 {
     AUTO(buffer_free) struct buffer bytes = { 0 };
     AUTO_FREE char *named = path_parent(path);
-    AUTO_FREE char *folder = realpath(named, NULL);
+    AUTO_FREE char *folder = disk_real_path(named);
     if (!folder || !path_is_file(path)) {
         error_store(err, ERROR_USAGE, "there is no file %s", path);
         return error_advise(err, "Name the client's config file; --help lists the usual ones.");

@@ -1,4 +1,5 @@
 /* What lies in a wrapped server's grants, and is not for it. */
+#include "common/disk.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/privacy.h"
@@ -63,7 +64,7 @@ static void hide_configs_in(struct policy *policy, const char *folder)
 
     for (size_t i = 0; i < COUNT(names); i++) {
         AUTO_FREE char *path = path_join(folder, names[i]);
-        AUTO_FREE char *real = realpath(path, NULL);
+        AUTO_FREE char *real = disk_real_path(path);
         AUTO(client_config_free) struct client_config config = { 0 };
         struct error ignored;
         if (is_shown(policy, real) && client_config_load(&config, real, &ignored)
@@ -75,7 +76,7 @@ static void hide_configs_in(struct policy *policy, const char *folder)
 static void hide_tokens(struct proposal *proposal, const struct client_config *config)
 {
     struct policy *policy = &proposal->policy;
-    AUTO_FREE char *real = holds_tokens(config) ? realpath(config->path, NULL) : NULL;
+    AUTO_FREE char *real = holds_tokens(config) ? disk_real_path(config->path) : NULL;
     const char *files[] = { real, proposal->stage->variable_file };
     for (size_t i = 0; i < COUNT(files); i++)
         if (is_shown(policy, files[i]))

@@ -1,6 +1,7 @@
 #include "replay/wrap/proposal.h"
 
 #include "common/advice.h"
+#include "common/disk.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/text.h"
@@ -112,7 +113,7 @@ static void grant(struct proposal *proposal, const char *path, bool writes)
 {
     list_unite(writes ? &proposal->policy.write : &proposal->policy.read, path);
     AUTO_FREE char *git = path_join(path, ".git");
-    AUTO_FREE char *real = realpath(git, NULL);
+    AUTO_FREE char *real = disk_real_path(git);
     if (writes && proposal->known && proposal->known->commits && real && strcmp(real, git) == 0
         && path_is_folder(git))
         list_unite(&proposal->policy.write, git);
@@ -158,7 +159,7 @@ static bool consider_path(struct proposal *proposal, const struct candidate *can
     bool lifts = needs_folder(proposal, candidate) && !path_is_folder(path) && writes;
     if (lifts && !lift_to_folder(proposal, &path, err))
         return false;
-    if (access(path, F_OK) < 0) {
+    if (!disk_has(path)) {
         note_absent(proposal, candidate, path);
         return true;
     }
@@ -198,7 +199,7 @@ static bool consider(struct proposal *proposal, const struct word *word, bool is
         return true;
     AUTO_FREE char *named = path_expand(stage->folder, value);
     bool is_relative = is_dotted(value)
-        || (!is_absolute && !word->name && strpbrk(value, "/.") && access(named, F_OK) == 0);
+        || (!is_absolute && !word->name && strpbrk(value, "/.") && disk_has(named));
     if (word->follows_project || (is_relative && !stage->folder_is_fixed)) {
         if (!is_code)
             follow(proposal, &candidate);

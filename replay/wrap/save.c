@@ -1,6 +1,7 @@
 #include "replay/wrap/save.h"
 
 #include "common/clock.h"
+#include "common/disk.h"
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/path.h"
@@ -83,7 +84,7 @@ static enum attempt put_in_place(const char *draft, const struct replacement *ch
 static enum attempt replace(const struct replacement *change, struct error *err)
 {
     struct stat old;
-    if (stat(change->path, &old) < 0)
+    if (!disk_stat(change->path, &old))
         return ATTEMPT_OVERTAKEN;
     if (old.st_nlink > 1)
         return overwrite(change, err);
@@ -127,7 +128,7 @@ static enum attempt try_update(const char *path, config_change *edit, void *cont
     AUTO(client_config_free) struct client_config config = { 0 };
     AUTO(client_config_free) struct client_config result = { 0 };
     AUTO(buffer_free) struct buffer bytes = { 0 };
-    AUTO_FREE char *real = realpath(path, NULL);
+    AUTO_FREE char *real = disk_real_path(path);
     if (!client_config_load(&config, path, err) || !real)
         return ATTEMPT_OVERTAKEN; /* It was sound before, so it is being written. */
     if (!edit(context, &config, &bytes, err)

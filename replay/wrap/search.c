@@ -1,4 +1,5 @@
 /* Clients start servers with a shorter PATH than a shell has. */
+#include "common/disk.h"
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/path.h"
@@ -14,7 +15,7 @@ static char *find_program(const char *search_path, const char *name)
     for (struct span part, rest = span_of(search_path ? search_path : "");
          span_split(&rest, ':', &part);) {
         AUTO_FREE char *path = string_format("%.*s/%s", (int)part.size, part.data, name);
-        if (path[0] == '/' && path_is_file(path) && access(path, X_OK) == 0)
+        if (path[0] == '/' && path_is_file(path) && disk_allows(path, X_OK))
             return take_string(&path);
     }
     return NULL;
@@ -26,9 +27,9 @@ static char *note_program(const char *name, struct list *folders)
     char *found = find_program(getenv("PATH"), name);
     AUTO_FREE char *usual = find_program(USUAL_PATH, name);
     AUTO_FREE char *folder = found ? path_parent(found) : NULL;
-    AUTO_FREE char *real = folder ? realpath(folder, NULL) : NULL;
+    AUTO_FREE char *real = folder ? disk_real_path(folder) : NULL;
     AUTO_FREE char *usual_folder = usual ? path_parent(usual) : NULL;
-    AUTO_FREE char *usual_real = usual_folder ? realpath(usual_folder, NULL) : NULL;
+    AUTO_FREE char *usual_real = usual_folder ? disk_real_path(usual_folder) : NULL;
     if (real && !(usual_real && strcmp(real, usual_real) == 0))
         list_unite(folders, folder);
     return found;

@@ -1,5 +1,6 @@
 #include "replay/wrap/setup.h"
 
+#include "common/disk.h"
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/path.h"
@@ -32,7 +33,7 @@ static void write_paths(struct readable *draft, const char *key, const struct li
     for (size_t i = 0; i < paths->count; i++) {
         size_t before = spelled.count;
         for (size_t k = 0; k < spellings->count; k++) {
-            AUTO_FREE char *real = realpath(spellings->items[k], NULL);
+            AUTO_FREE char *real = disk_real_path(spellings->items[k]);
             if (real && strcmp(real, paths->items[i]) == 0)
                 list_add(&spelled, spellings->items[k]);
         }

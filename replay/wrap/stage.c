@@ -1,5 +1,6 @@
 #include "replay/wrap/stage.h"
 
+#include "common/disk.h"
 #include "common/io.h"
 #include "common/json/relax.h"
 #include "common/memory.h"
@@ -220,7 +221,7 @@ bool stage_read(struct stage *stage, const struct client_config *config, const s
                 const char *spare, struct error *err)
 {
     const struct json *root = config->editor.config.root, *inputs = json_member(root, "inputs");
-    AUTO_FREE char *here = getcwd(NULL, 0);
+    AUTO_FREE char *here = disk_current_folder();
     struct expander expander = {
         .inputs = inputs ? inputs : json_member(json_member(root, "mcp"), "inputs"),
         .project = entry->project             ? entry->project
