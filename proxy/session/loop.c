@@ -4,6 +4,7 @@
 #include "common/utf8.h"
 #include "proxy/session/state.h"
 
+#include <malloc.h>
 #include <signal.h>
 #include <sys/signalfd.h>
 
@@ -240,8 +241,13 @@ static void fit_pipes(struct session *session, int64_t now)
 {
     const int fds[PIPES_COUNT] = { session->from[SIDE_CLIENT].fd, session->from[SIDE_SERVER].fd,
                                    session->to[SIDE_CLIENT].fd, session->to[SIDE_SERVER].fd };
+    bool were_wide = session->pipes.wide;
     pipes_fit(&session->pipes, fds, session->crowded, now);
     session->crowded = false;
+
+    /* malloc keeps what large messages have freed, for more of them. Those have stopped coming. */
+    if (were_wide && !session->pipes.wide)
+        malloc_trim(0);
 }
 
 /* Does what is due without any input, and returns when more will be. */
