@@ -17,7 +17,7 @@ bool confine_holds(cap_value_t capability)
     return value == CAP_SET;
 }
 
-/* libcap's cap_set_mode would do this, but it says nothing of a capability that it failed to drop. */
+/* libcap's cap_set_mode would do this, but says nothing of a capability that it fails to drop. */
 static bool close_ways_back(void)
 {
     unsigned long root_is_ordinary = SECBIT_NOROOT | SECBIT_NOROOT_LOCKED | SECBIT_NO_SETUID_FIXUP
