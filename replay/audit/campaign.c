@@ -3,7 +3,7 @@
 #include "common/clock.h"
 #include "common/memory.h"
 #include "common/text.h"
-#include "replay/audit/claims.h"
+#include "replay/claims/claims.h"
 #include "replay/client/aside.h"
 #include "replay/output.h"
 

@@ -2,7 +2,7 @@
 
 #include "common/memory.h"
 #include "common/path.h"
-#include "replay/audit/claims.h"
+#include "replay/claims/claims.h"
 
 #include <ctype.h>
 

@@ -1,8 +1,8 @@
 #include "common/text.h"
 #include "replay/command/commands.h"
 #include "replay/eval/options.h"
-#include "replay/lift/study.h"
 #include "replay/output.h"
+#include "replay/setup/study.h"
 
 static void print_json(const struct setup *setup)
 {

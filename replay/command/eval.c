@@ -1,8 +1,8 @@
 #include "replay/command/commands.h"
-#include "replay/eval/mutants.h"
 #include "replay/eval/options.h"
 #include "replay/eval/scout.h"
 #include "replay/score/scoring.h"
+#include "replay/setup/mutants.h"
 #include "replay/track/perform.h"
 
 /* Returns the path of the sealed run, or NULL. */

@@ -1,8 +1,8 @@
 /* One build or one trial. Each is done in a job of its own, so it may change the setup. */
 #pragma once
 
-#include "replay/eval/setup.h"
 #include "replay/run/run.h"
+#include "replay/setup/setup.h"
 
 /* Time bounds that are tighter than the policy's. Each may be POLICY_UNSET. */
 struct leash {

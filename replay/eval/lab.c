@@ -4,8 +4,8 @@
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/workers.h"
-#include "replay/eval/registry.h"
 #include "replay/judge/stamp.h"
+#include "replay/setup/registry.h"
 
 #include <ctype.h>
 

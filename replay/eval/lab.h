@@ -11,8 +11,8 @@
 
 #include "replay/eval/errand.h"
 #include "replay/eval/pool.h"
-#include "replay/eval/project.h"
 #include "replay/run/draft.h"
+#include "replay/setup/project.h"
 
 struct lab_options {
     size_t jobs;                  /* 0 for as many as there are cores. */

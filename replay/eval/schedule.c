@@ -7,10 +7,10 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "common/trace/format.h"
-#include "replay/eval/mutants.h"
 #include "replay/output.h"
 #include "replay/run/manifest.h"
 #include "replay/run/tree.h"
+#include "replay/setup/mutants.h"
 
 #include <stdio.h>
 

@@ -5,10 +5,10 @@
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/trace/format.h"
-#include "replay/eval/registry.h"
 #include "replay/lift/aftermath.h"
 #include "replay/lift/confined.h"
 #include "replay/run/tree.h"
+#include "replay/setup/registry.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "replay/eval/errand.h"
-#include "replay/lift/study.h"
+#include "replay/setup/study.h"
 
 enum attempt_state {
     ATTEMPT_ERROR, /* bellglass or the host failed. */

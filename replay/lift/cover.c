@@ -4,7 +4,7 @@
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/trace/reader.h"
-#include "replay/lift/study.h"
+#include "replay/setup/study.h"
 
 #define NAMED_MAX ((size_t)5)
 

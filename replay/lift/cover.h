@@ -1,7 +1,7 @@
 /* What the harness must not see: the servers' code, the checks, and earlier attempts. */
 #pragma once
 
-#include "replay/eval/project.h"
+#include "replay/setup/project.h"
 
 /*
  * Adds it all to `covered`, as a policy's `hide` has it. `traces` has one of each server's start,

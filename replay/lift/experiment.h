@@ -2,9 +2,9 @@
 #pragma once
 
 #include "replay/eval/pool.h"
-#include "replay/eval/project.h"
 #include "replay/lift/attempt.h"
 #include "replay/run/draft.h"
+#include "replay/setup/project.h"
 
 struct experiment_options {
     const struct assignment *only; /* NULL for every task. */

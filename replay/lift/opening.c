@@ -4,7 +4,7 @@
 #include "common/memory.h"
 #include "common/trace/format.h"
 #include "replay/client/client.h"
-#include "replay/lift/study.h"
+#include "replay/setup/study.h"
 
 #define RECOVERY_BYTES ((size_t)900)
 

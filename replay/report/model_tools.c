@@ -1,6 +1,6 @@
 /* The table of claimed against observed behaviour, for each server in a report. */
 #include "common/memory.h"
-#include "replay/audit/claims.h"
+#include "replay/claims/claims.h"
 #include "replay/report/model.h"
 
 /* A row of the table: a tool of a server, or what that did in a phase. */

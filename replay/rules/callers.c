@@ -1,9 +1,9 @@
 /* What a model or an agent did wrong, whatever the server did. */
 #include "common/json/peek.h"
 #include "common/memory.h"
-#include "replay/audit/claims.h"
 #include "replay/calls/masked.h"
 #include "replay/calls/request.h"
+#include "replay/claims/claims.h"
 #include "replay/rules/state.h"
 
 #include <ctype.h>

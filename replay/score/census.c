@@ -1,7 +1,7 @@
 #include "replay/score/census.h"
 
 #include "common/memory.h"
-#include "replay/audit/claims.h"
+#include "replay/claims/claims.h"
 
 bool census_has_label(const char *path, const char *label)
 {

@@ -1,7 +1,7 @@
 /* A stranger's evaluation.json: what it may reach, and what its oracles make of a sound trace. */
 #include "common/path.h"
-#include "replay/eval/registry.h"
 #include "replay/score/sheet.h"
+#include "replay/setup/registry.h"
 #include "tests/fuzz/support/fuzz.h"
 #include "tests/fuzz/support/scored.h"
 #include "tests/fuzz/support/traces.h"

@@ -5,7 +5,7 @@
 #include "common/io.h"
 #include "common/json/pointer.h"
 #include "common/memory.h"
-#include "replay/eval/setup.h"
+#include "replay/setup/setup.h"
 #include "tests/unit/support/sample.h"
 
 #include <ctype.h>

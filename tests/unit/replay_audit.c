@@ -1,7 +1,7 @@
 #include "common/markers.h"
 #include "common/memory.h"
-#include "replay/audit/claims.h"
 #include "replay/audit/inputs.h"
+#include "replay/claims/claims.h"
 #include "replay/command/commands.h"
 #include "tests/unit/support/sample.h"
 

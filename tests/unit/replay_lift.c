@@ -1,6 +1,6 @@
 #include "common/memory.h"
 #include "replay/lift/effect.h"
-#include "replay/lift/study.h"
+#include "replay/setup/study.h"
 #include "tests/unit/support/test.h"
 
 #include <math.h>

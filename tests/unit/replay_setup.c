@@ -1,6 +1,6 @@
 #include "common/io.h"
 #include "common/memory.h"
-#include "replay/eval/mutants.h"
+#include "replay/setup/mutants.h"
 #include "tests/unit/support/test.h"
 
 #include <sys/stat.h>

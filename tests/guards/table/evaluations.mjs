@@ -5,13 +5,13 @@ const attempt = source('replay/lift/attempt.c');
 const cover = source('replay/lift/cover.c');
 const draft = source('replay/run/draft.c');
 const errand = source('replay/eval/errand.c');
-const harness = source('replay/lift/harness.c');
+const harness = source('replay/setup/harness.c');
 const judge = source('replay/judge/judge.c');
 const lab = source('replay/eval/lab.c');
 const packages = source('proxy/package/package.c');
-const project = source('replay/eval/project.c');
+const project = source('replay/setup/project.c');
 const shelf = source('replay/serve/shelf.c');
-const trust = source('replay/eval/trust.c');
+const trust = source('replay/setup/trust.c');
 const usher = source('replay/lift/usher.c');
 
 export default [

@@ -1,7 +1,7 @@
 /* The project: what lies in the root, less the evaluation's own files and what no server sees. */
 #pragma once
 
-#include "replay/eval/setup.h"
+#include "replay/setup/setup.h"
 
 struct project_entry {
     char *path;          /* From the root. */

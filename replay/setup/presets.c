@@ -1,5 +1,5 @@
 /* Each turns off its own approvals and sandbox: nobody is there to ask, and it is confined. */
-#include "replay/lift/presets.h"
+#include "replay/setup/presets.h"
 
 #include "common/memory.h"
 #include "common/sandbox/bridge.h"

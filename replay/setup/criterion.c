@@ -1,7 +1,7 @@
-#include "replay/lift/kinds.h"
+#include "replay/setup/kinds.h"
 
 #include "common/memory.h"
-#include "replay/lift/study.h"
+#include "replay/setup/study.h"
 
 static const char *const criterion_keys[] = { "id", "description", "arm", NULL };
 

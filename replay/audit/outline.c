@@ -1,4 +1,4 @@
-#include "replay/explain/outline.h"
+#include "replay/audit/outline.h"
 
 #include "common/memory.h"
 #include "common/text.h"

@@ -1,5 +1,5 @@
 /* Claims in words and as JSON. */
-#include "replay/audit/claims.h"
+#include "replay/claims/claims.h"
 
 static const struct {
     const char *key;

@@ -1,4 +1,4 @@
-#include "replay/lift/harness.h"
+#include "replay/setup/harness.h"
 
 #include "common/disk.h"
 #include "common/memory.h"

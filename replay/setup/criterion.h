@@ -1,7 +1,7 @@
 /* One of a task's checks: what it asks of an attempt, and whether an attempt gave that. */
 #pragma once
 
-#include "replay/eval/setup.h"
+#include "replay/setup/setup.h"
 
 /* What an attempt has left behind. */
 struct evidence {

@@ -1,7 +1,7 @@
 /* An evaluation's policies: its `registry` and its `build`. */
 #pragma once
 
-#include "replay/eval/setup.h"
+#include "replay/setup/setup.h"
 
 /* Reads them, and checks each step of the plan against them. What is wrong becomes defects. */
 void registry_read(struct setup *setup);

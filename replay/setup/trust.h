@@ -1,7 +1,7 @@
 /* What an evaluation from a stranger may not have: hosts, and anything outside its root. */
 #pragma once
 
-#include "replay/eval/setup.h"
+#include "replay/setup/setup.h"
 
 /* Takes all that out of its policies, with a notice for each, unless it is trusted. */
 void trust_restrict(struct setup *setup);

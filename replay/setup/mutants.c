@@ -1,4 +1,4 @@
-#include "replay/eval/mutants.h"
+#include "replay/setup/mutants.h"
 
 #include "common/disk.h"
 #include "common/io.h"
@@ -7,9 +7,9 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "common/utf8.h"
-#include "replay/eval/project.h"
 #include "replay/run/run.h"
 #include "replay/run/tree.h"
+#include "replay/setup/project.h"
 
 #include <ctype.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "replay/audit/campaign.h"
-#include "replay/audit/claims.h"
+#include "replay/claims/claims.h"
 #include "replay/score/score.h"
 
 struct outline {

@@ -1,7 +1,7 @@
 /* The two halves of each kind of check, for the table in criterion.c. */
 #pragma once
 
-#include "replay/lift/criterion.h"
+#include "replay/setup/criterion.h"
 
 struct criterion_kind {
     const char *name;

@@ -1,4 +1,4 @@
-#include "replay/eval/registry.h"
+#include "replay/setup/registry.h"
 
 #include "common/memory.h"
 #include "common/path.h"

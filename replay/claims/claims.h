@@ -6,8 +6,8 @@
 #pragma once
 
 #include "common/digest.h"
-#include "replay/audit/conduct.h"
 #include "replay/calls/call.h"
+#include "replay/claims/conduct.h"
 
 #define CLAIMS_TOOLS_MAX ((size_t)4096)
 

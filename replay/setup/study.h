@@ -1,9 +1,9 @@
 /* The part of an evaluation that `lift` runs: a harness, its tasks, and the arms to compare. */
 #pragma once
 
-#include "replay/eval/setup.h"
-#include "replay/lift/criterion.h"
-#include "replay/lift/harness.h"
+#include "replay/setup/criterion.h"
+#include "replay/setup/harness.h"
+#include "replay/setup/setup.h"
 
 #define BASELINE_ID "baseline"
 #define VARIANT_ID "variant"

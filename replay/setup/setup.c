@@ -1,4 +1,4 @@
-#include "replay/eval/setup.h"
+#include "replay/setup/setup.h"
 
 #include "common/disk.h"
 #include "common/io.h"
@@ -7,12 +7,12 @@
 #include "common/path.h"
 #include "common/sandbox/places.h"
 #include "common/text.h"
-#include "replay/eval/mutants.h"
-#include "replay/eval/project.h"
-#include "replay/eval/registry.h"
-#include "replay/eval/trust.h"
-#include "replay/lift/study.h"
 #include "replay/run/run.h"
+#include "replay/setup/mutants.h"
+#include "replay/setup/project.h"
+#include "replay/setup/registry.h"
+#include "replay/setup/study.h"
+#include "replay/setup/trust.h"
 
 #include <inttypes.h>
 

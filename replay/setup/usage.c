@@ -1,5 +1,5 @@
 /* Checks of what the harness asked of the servers, as their traces have it. */
-#include "replay/lift/kinds.h"
+#include "replay/setup/kinds.h"
 
 #include "common/memory.h"
 #include "replay/oracle/likeness.h"

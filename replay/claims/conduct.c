@@ -1,4 +1,4 @@
-#include "replay/audit/conduct.h"
+#include "replay/claims/conduct.h"
 
 #include "common/memory.h"
 #include "common/path.h"

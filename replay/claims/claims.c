@@ -1,5 +1,5 @@
 /* Fills a table of claims from a trace. */
-#include "replay/audit/claims.h"
+#include "replay/claims/claims.h"
 
 #include "common/json/number.h"
 #include "common/json/pointer.h"

@@ -1,8 +1,8 @@
 /* The agent that does the tasks: a command, and the policy that confines it. */
 #pragma once
 
-#include "replay/eval/setup.h"
-#include "replay/lift/presets.h"
+#include "replay/setup/presets.h"
+#include "replay/setup/setup.h"
 
 struct harness {
     const struct preset *preset; /* May be NULL. */

@@ -1,7 +1,7 @@
 /* The mutants that an evaluation declares, and those that it has made from its sources. */
 #pragma once
 
-#include "replay/eval/setup.h"
+#include "replay/setup/setup.h"
 
 /* Reads `mutants` and `mutate`. What is wrong becomes defects. */
 void mutants_read(struct setup *setup);

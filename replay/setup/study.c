@@ -1,10 +1,10 @@
-#include "replay/lift/study.h"
+#include "replay/setup/study.h"
 
 #include "common/disk.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/sandbox/bridge.h"
-#include "replay/eval/registry.h"
+#include "replay/setup/registry.h"
 
 #define TASKS_MAX ((size_t)1000)
 #define VARIANTS_MAX ((size_t)16)

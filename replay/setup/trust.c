@@ -1,9 +1,9 @@
-#include "replay/eval/trust.h"
+#include "replay/setup/trust.h"
 
 #include "common/memory.h"
 #include "common/path.h"
-#include "replay/eval/project.h"
-#include "replay/eval/registry.h"
+#include "replay/setup/project.h"
+#include "replay/setup/registry.h"
 
 #define NOTICES_MAX ((size_t)40)
 

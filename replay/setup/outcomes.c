@@ -1,12 +1,12 @@
 /* Checks of what the harness made or said. */
-#include "replay/lift/kinds.h"
+#include "replay/setup/kinds.h"
 
 #include "common/json/document.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/utf8.h"
-#include "replay/eval/registry.h"
-#include "replay/eval/trust.h"
+#include "replay/setup/registry.h"
+#include "replay/setup/trust.h"
 
 #define FILE_READ_MS 60000
 

@@ -1,4 +1,4 @@
-#include "replay/eval/project.h"
+#include "replay/setup/project.h"
 
 #include "common/clock.h"
 #include "common/disk.h"
