@@ -5,8 +5,8 @@
 #include "common/path.h"
 #include "common/sandbox/places.h"
 #include "common/text.h"
-#include "replay/run/tree.h"
 #include "replay/sample/role.h"
+#include "replay/tree.h"
 
 #include <sys/stat.h>
 

@@ -3,7 +3,7 @@
 #include "replay/eval/scout.h"
 #include "replay/score/scoring.h"
 #include "replay/setup/mutants.h"
-#include "replay/track/perform.h"
+#include "replay/track/conclude.h"
 
 /* Returns the path of the sealed run, or NULL. */
 static char *make_run(struct setup *setup, struct lab_options options, struct error *err)
@@ -45,7 +45,7 @@ static bool run_eval(struct invocation *invocation, struct error *err)
         return false;
     AUTO(list_free) struct list paths = { 0 };
     list_take(&paths, run);
-    return scoring_perform(&scoring, &paths, &invocation->status, err);
+    return conclude_sources(&scoring, &paths, &invocation->status, err);
 }
 
 static const struct flag flags[] = {

@@ -95,8 +95,8 @@ static void print_json(const struct import *import)
         json_put_integer(&writer, counts[i].name, (int64_t)tally->counts[i]);
     json_put_integer(&writer, "withDefinitions", (int64_t)tally->with_definitions);
     json_put_integer(&writer, "withCase", (int64_t)tally->with_case);
-    json_put_integer(&writer, "passed", (int64_t)tally->attempts[ATTEMPT_PASSED]);
-    json_put_integer(&writer, "failed", (int64_t)tally->attempts[ATTEMPT_FAILED]);
+    json_put_integer(&writer, "passed", (int64_t)tally->attempts[IMPORT_PASSED]);
+    json_put_integer(&writer, "failed", (int64_t)tally->attempts[IMPORT_FAILED]);
     json_put_list(&writer, "caseMembers", &tally->case_places);
     json_put_list(&writer, "outcomeMembers", &tally->outcome_places);
     json_open_array(&writer, "refusals");
@@ -141,9 +141,9 @@ static void print_text(const struct import *import)
     append_row(&out, import->refusals.total, "could not be imported", NULL);
     append_row(&out, tally->with_case, "have a case", &tally->case_places);
     append_row(&out, tally->imported - tally->with_case, "have no case (--case)", NULL);
-    append_row(&out, tally->attempts[ATTEMPT_PASSED], "passed", &tally->outcome_places);
-    append_row(&out, tally->attempts[ATTEMPT_FAILED], "failed", &tally->outcome_places);
-    append_row(&out, tally->attempts[ATTEMPT_UNKNOWN],
+    append_row(&out, tally->attempts[IMPORT_PASSED], "passed", &tally->outcome_places);
+    append_row(&out, tally->attempts[IMPORT_FAILED], "failed", &tally->outcome_places);
+    append_row(&out, tally->attempts[IMPORT_UNKNOWN],
                "have no outcome that reads as a pass or a failure (--outcome)", NULL);
     append_row(&out, tally->imported - tally->with_definitions,
                "have no tool definitions to check arguments against (--tools)", NULL);

@@ -11,7 +11,7 @@
 #include "replay/init/recorded.h"
 #include "replay/init/rehearsal.h"
 #include "replay/init/summary.h"
-#include "replay/rerun/rules.h"
+#include "replay/rerun/terms.h"
 #include "replay/store/catalog.h"
 
 #include <stdio.h>
@@ -171,7 +171,7 @@ static void read_header(void *context, const struct trace_record *record)
         init_adopt_command(policy, command, folder);
     }
     AUTO(list_free) struct list flags = { 0 };
-    rules_list_left_out(record->fields, policy, &flags);
+    terms_list_left_out(record->fields, policy, &flags);
     for (size_t i = 0; i < flags.count; i++)
         list_take(&init->review,
                   string_format("Recorded with, but not given here: %s", flags.items[i]));

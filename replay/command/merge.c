@@ -6,7 +6,7 @@
 #include "replay/score/parts.h"
 #include "replay/score/ruleset.h"
 #include "replay/score/store.h"
-#include "replay/track/perform.h"
+#include "replay/track/conclude.h"
 
 /* The evaluation in whose runs/ a shard lies. Its baseline must not be passed over. */
 static char *find_evaluation(const struct part *part, struct error *err)
@@ -83,7 +83,7 @@ static bool merge_runs(const struct parts *parts, struct scoring *scoring,
     if (!score_make(&score, scoring, &paths, err) || !check_judged(&score, parts, err))
         return false;
     scoring->adds_history = true;
-    invocation->status = scoring_conclude(scoring, &score);
+    invocation->status = conclude_score(scoring, &score);
     return true;
 }
 
@@ -100,7 +100,7 @@ static bool merge_cards(struct parts *parts, const struct scoring *scoring,
     if (!parts_pool_cards(parts, &score, err)
         || !score_assemble(&score, scoring, &parts->first->score, home, err))
         return false;
-    invocation->status = scoring_conclude(scoring, &score);
+    invocation->status = conclude_score(scoring, &score);
     return true;
 }
 

@@ -10,17 +10,18 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static bool read_rules(const struct invocation *invocation, struct rules *rules, struct error *err)
+static bool read_rules(const struct invocation *invocation, struct censor *censor,
+                       struct error *err)
 {
     for (size_t i = 0; i < invocation->flag_count; i++) {
         const struct given_flag *given = &invocation->flags[i];
         struct span name = span_of(given->flag->name);
-        if ((span_is(name, "pattern") && !rules_add_pattern(rules, given->value, err))
-            || (span_is(name, "pointer") && !rules_add_pointer(rules, given->value, err)))
+        if ((span_is(name, "pattern") && !censor_add_pattern(censor, given->value, err))
+            || (span_is(name, "pointer") && !censor_add_pointer(censor, given->value, err)))
             return false;
     }
     if (!invocation_has(invocation, "no-defaults"))
-        rules_add_shapes(rules);
+        censor_add_shapes(censor);
     return true;
 }
 
@@ -35,9 +36,9 @@ static void print_text(const struct redaction *redaction)
         digest_format(&redaction->source_digest).named, digest_format(&redaction->digest).named);
     if (!redaction->closed)
         buffer_append_string(&out, "  The source is not closed, so neither is the copy.\n");
-    if (redaction->rules->given_up > 0)
+    if (redaction->censor->given_up > 0)
         buffer_format(&out, "  Texts that were too much work for a pattern, and went whole: %zu.\n",
-                      redaction->rules->given_up);
+                      redaction->censor->given_up);
     buffer_append_string(&out,
                          "  Rules find only what they describe. Read the copy before you "
                          "share it.\n");
@@ -55,7 +56,7 @@ static void print_json(const struct redaction *redaction)
     json_put_boolean(&writer, "closed", redaction->closed);
     json_put_integer(&writer, "records", redaction->source_records);
     json_put_integer(&writer, "changedRecords", redaction->changed_records);
-    json_put_integer(&writer, "searchesGivenUp", (int64_t)redaction->rules->given_up);
+    json_put_integer(&writer, "searchesGivenUp", (int64_t)redaction->censor->given_up);
     json_close_object(&writer);
     output_json(&writer);
 }
@@ -67,18 +68,18 @@ static bool redact(struct invocation *invocation, struct error *err)
         error_store(err, ERROR_USAGE, "the copy has no name");
         return error_advise(err, "Give -o FILE.");
     }
-    AUTO(rules_free) struct rules rules = { 0 };
+    AUTO(censor_free) struct censor censor = { 0 };
     AUTO(list_free) struct list paths = { 0 };
     AUTO(secret_key_free) struct secret_key *key = NULL;
     const char *key_file = invocation_value(invocation, "sign");
-    if (!read_rules(invocation, &rules, err)
+    if (!read_rules(invocation, &censor, err)
         || (key_file && !(key = secret_key_load(key_file, err)))
         || !catalog_find(invocation->operands.items[0], invocation_value(invocation, "trace-dir"),
                          &paths, err))
         return false;
 
     struct redaction redaction = {
-        .source = paths.items[0], .output = output, .rules = &rules, .key = key
+        .source = paths.items[0], .output = output, .censor = &censor, .key = key
     };
     if (!redaction_run(&redaction, err))
         return false;

@@ -6,7 +6,7 @@
 #include "replay/command/commands.h"
 #include "replay/rerun/diff.h"
 #include "replay/rerun/report.h"
-#include "replay/rerun/rules.h"
+#include "replay/rerun/terms.h"
 #include "replay/store/catalog.h"
 
 #include <stdio.h>
@@ -17,8 +17,8 @@ struct rerun {
     struct policy own;  /* What the user's flags and files grant. */
     struct list traces; /* The recording, and then the new one. */
     struct script script;
-    struct account recorded;
-    struct account repeated;
+    struct recap recorded;
+    struct recap repeated;
     struct list left_out;
     char *folder;
     struct list arguments;
@@ -32,8 +32,8 @@ static void rerun_free(struct rerun *rerun)
     policy_free(&rerun->own);
     list_free(&rerun->traces);
     script_free(&rerun->script);
-    account_free(&rerun->recorded);
-    account_free(&rerun->repeated);
+    recap_free(&rerun->recorded);
+    recap_free(&rerun->repeated);
     list_free(&rerun->left_out);
     free(rerun->folder);
     list_free(&rerun->arguments);
@@ -72,7 +72,7 @@ static bool read_recording(struct rerun *rerun, const struct invocation *invocat
         return false;
     const char *path = rerun->traces.items[0];
     if (!script_read(&rerun->script, path, err)
-        || !account_read(&rerun->recorded, path, &rerun->omitted, err))
+        || !recap_read(&rerun->recorded, path, &rerun->omitted, err))
         return false;
     for (size_t i = 0; i < rerun->recorded.count; i++)
         if (rerun->recorded.calls[i].outcome != OUTCOME_DENIED)
@@ -141,10 +141,10 @@ static bool prepare(struct rerun *rerun, const struct invocation *invocation, st
     AUTO(quoted_free) struct quoted quoted = { 0 };
     const struct json *header = script_load(&rerun->script, rerun->script.header, &quoted);
     AUTO_FREE char *rules = path_join(rerun->folder, "rules.json");
-    if (!rules_save(header, rules, err))
+    if (!terms_save(header, rules, err))
         return false;
     list_arguments(rerun, invocation, rules);
-    rules_list_left_out(header, &rerun->own, &rerun->left_out);
+    terms_list_left_out(header, &rerun->own, &rerun->left_out);
     announce_left_out(&rerun->left_out);
     return true;
 }
@@ -153,7 +153,7 @@ static bool prepare(struct rerun *rerun, const struct invocation *invocation, st
 static bool read_repetition(struct rerun *rerun, struct error *err)
 {
     return catalog_find("latest", rerun->folder, &rerun->traces, err)
-        && account_read(&rerun->repeated, rerun->traces.items[1], &rerun->omitted, err);
+        && recap_read(&rerun->repeated, rerun->traces.items[1], &rerun->omitted, err);
 }
 
 static bool run_rerun(struct invocation *invocation, struct error *err)
@@ -168,7 +168,7 @@ static bool run_rerun(struct invocation *invocation, struct error *err)
         || !read_repetition(&rerun, err))
         return false;
 
-    enum verdict verdict = report_print(&(struct comparison){
+    enum sameness verdict = rerun_report_print(&(struct comparison){
         .recorded_path = rerun.traces.items[0],
         .rerun_path = rerun.traces.items[1],
         .recorded = &rerun.recorded,
@@ -178,8 +178,8 @@ static bool run_rerun(struct invocation *invocation, struct error *err)
         .left_out = &rerun.left_out,
         .as_json = invocation_has(invocation, "json"),
     });
-    if (verdict == VERDICT_CHANGED
-        || (verdict == VERDICT_NOT_CHECKED && invocation_has(invocation, "strict")))
+    if (verdict == SAMENESS_CHANGED
+        || (verdict == SAMENESS_NOT_CHECKED && invocation_has(invocation, "strict")))
         invocation->status = EXIT_GATE_FAILED;
     return true;
 }

@@ -2,7 +2,7 @@
 #include "replay/score/scoring.h"
 #include "replay/score/sources.h"
 #include "replay/store/period.h"
-#include "replay/track/perform.h"
+#include "replay/track/conclude.h"
 
 static bool run_score(struct invocation *invocation, struct error *err)
 {
@@ -17,8 +17,8 @@ static bool run_score(struct invocation *invocation, struct error *err)
         portion_take(&portion, &scoring.shard, &scoring.labels, &paths);
         scoring.portion = &portion;
     }
-    return scoring_perform(&scoring, scoring.portion ? &portion.paths : &paths, &invocation->status,
-                           err);
+    return conclude_sources(&scoring, scoring.portion ? &portion.paths : &paths,
+                            &invocation->status, err);
 }
 
 static const struct flag flags[] = {

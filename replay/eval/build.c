@@ -6,8 +6,8 @@
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/trace/reader.h"
-#include "replay/run/tree.h"
 #include "replay/setup/mutants.h"
+#include "replay/tree.h"
 
 #include <fcntl.h>
 #include <spawn.h>

@@ -6,7 +6,7 @@
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/trace/format.h"
-#include "replay/run/tree.h"
+#include "replay/tree.h"
 
 char *errand_trace_file(const char *name, size_t server)
 {

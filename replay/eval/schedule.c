@@ -9,8 +9,8 @@
 #include "common/trace/format.h"
 #include "replay/output.h"
 #include "replay/run/manifest.h"
-#include "replay/run/tree.h"
 #include "replay/setup/mutants.h"
+#include "replay/tree.h"
 
 #include <stdio.h>
 

@@ -27,7 +27,7 @@ struct arrival {
     struct holding_key key;
     struct found case_key;
     struct found outcome;
-    enum attempt attempt;
+    enum import_outcome attempt;
     struct conversion conversion;
 };
 
@@ -96,8 +96,8 @@ static void put_header(struct json_writer *writer, struct intake *intake,
     json_put_integer(writer, "entry", (int64_t)intake->entries);
     json_put_string(writer, "digest", digest_format(&arrival->key.transcript).named);
     json_put_string(writer, "settings", digest_format(&arrival->key.settings).named);
-    if (arrival->attempt != ATTEMPT_UNKNOWN)
-        json_put_boolean(writer, "passed", arrival->attempt == ATTEMPT_PASSED);
+    if (arrival->attempt != IMPORT_UNKNOWN)
+        json_put_boolean(writer, "passed", arrival->attempt == IMPORT_PASSED);
     json_close_object(writer);
     json_open_array(writer, "evidence");
     json_put_string(writer, NULL, "calls");

@@ -17,7 +17,7 @@ struct import_tally {
     size_t counts[CONVERSION_COUNTS];
     size_t with_case;
     size_t with_definitions;
-    size_t attempts[ATTEMPT_PASSED + 1];
+    size_t attempts[IMPORT_PASSED + 1];
     struct list case_places;
     struct list outcome_places;
 };

@@ -154,7 +154,7 @@ struct found layout_outcome(const struct json *entry, const char *named)
                  : first_of(entry, usual, is_scalar);
 }
 
-enum attempt layout_judge(const struct json *outcome, double pass_at)
+enum import_outcome layout_judge(const struct json *outcome, double pass_at)
 {
     static const char *const words[][2] = {
         { "false", "true" },      { "fail", "pass" },         { "failed", "passed" },
@@ -162,7 +162,7 @@ enum attempt layout_judge(const struct json *outcome, double pass_at)
         { "no", "yes" },
     };
     if (!is_scalar(outcome))
-        return ATTEMPT_UNKNOWN;
+        return IMPORT_UNKNOWN;
     AUTO(buffer_free) struct buffer scratch = { 0 };
     struct span text = json_is(outcome, JSON_STRING) ? span_trim(json_text(outcome, &scratch))
                                                      : json_source(outcome);
@@ -170,11 +170,11 @@ enum attempt layout_judge(const struct json *outcome, double pass_at)
         for (size_t passed = 0; passed < 2; passed++)
             if (text.size == strlen(words[i][passed])
                 && strncasecmp(text.data, words[i][passed], text.size) == 0)
-                return passed ? ATTEMPT_PASSED : ATTEMPT_FAILED;
+                return passed ? IMPORT_PASSED : IMPORT_FAILED;
 
     AUTO(json_reader_free) struct json_reader reader = { 0 };
     const struct json *number = json_parse(&reader, text);
     if (!json_is(number, JSON_NUMBER))
-        return ATTEMPT_UNKNOWN;
-    return json_to_double(number) >= pass_at - PASS_TOLERANCE ? ATTEMPT_PASSED : ATTEMPT_FAILED;
+        return IMPORT_UNKNOWN;
+    return json_to_double(number) >= pass_at - PASS_TOLERANCE ? IMPORT_PASSED : IMPORT_FAILED;
 }

@@ -16,10 +16,10 @@ struct found {
     const char *place;
 };
 
-enum attempt {
-    ATTEMPT_UNKNOWN,
-    ATTEMPT_FAILED,
-    ATTEMPT_PASSED,
+enum import_outcome {
+    IMPORT_UNKNOWN,
+    IMPORT_FAILED,
+    IMPORT_PASSED,
 };
 
 /* The message that a value is, or that it wraps as a line of a log does; or NULL. */
@@ -39,4 +39,4 @@ const struct json *layout_system(const struct json *entry);
 struct found layout_case(const struct json *entry, const char *named);
 struct found layout_outcome(const struct json *entry, const char *named);
 
-enum attempt layout_judge(const struct json *outcome, double pass_at);
+enum import_outcome layout_judge(const struct json *outcome, double pass_at);

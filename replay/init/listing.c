@@ -4,7 +4,7 @@
 #include "common/policy/run_flags.h"
 #include "replay/client/client.h"
 #include "replay/init/plan.h"
-#include "replay/run/tree.h"
+#include "replay/tree.h"
 
 struct gathering {
     struct listing *listing;

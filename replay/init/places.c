@@ -3,7 +3,7 @@
 #include "common/disk.h"
 #include "common/memory.h"
 #include "common/path.h"
-#include "replay/run/tree.h"
+#include "replay/tree.h"
 
 #include <sys/stat.h>
 

@@ -1,8 +1,8 @@
 #include "replay/init/rehearsal.h"
 
 #include "replay/eval/lab.h"
-#include "replay/run/tree.h"
 #include "replay/score/reading.h"
+#include "replay/tree.h"
 
 #define REHEARSALS 2
 

@@ -2,7 +2,7 @@
 
 #include "common/memory.h"
 #include "common/path.h"
-#include "replay/run/tree.h"
+#include "replay/tree.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -7,8 +7,8 @@
 #include "common/trace/format.h"
 #include "replay/lift/aftermath.h"
 #include "replay/lift/confined.h"
-#include "replay/run/tree.h"
 #include "replay/setup/registry.h"
+#include "replay/tree.h"
 
 #include <fcntl.h>
 #include <stdio.h>

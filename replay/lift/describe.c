@@ -3,7 +3,7 @@
 
 #include "common/json/number.h"
 #include "common/memory.h"
-#include "replay/lift/effect.h"
+#include "replay/lift/contrast.h"
 #include "replay/output.h"
 
 #define NAME_BYTES ((size_t)60)
@@ -52,7 +52,7 @@ static void describe_outlook(const struct json *variant, struct buffer *out)
     if (json_text_is(settles, "effect"))
         buffer_append_string(out, "settle it.\n");
     else
-        buffer_format(out, "show that any lift is under %.1f.\n", EFFECT_NEGLIGIBLE);
+        buffer_format(out, "show that any lift is under %.1f.\n", CONTRAST_NEGLIGIBLE);
 }
 
 static void describe_effect(const struct json *variant, struct buffer *out)
@@ -61,12 +61,12 @@ static void describe_effect(const struct json *variant, struct buffer *out)
 
     enum lift_effect effect = LIFT_HARMED;
     while (effect != LIFT_UNKNOWN
-           && !json_text_is(json_member(variant, "effect"), effect_wording(effect)))
+           && !json_text_is(json_member(variant, "effect"), lift_effect_wording(effect)))
         effect--;
     buffer_append_string(out, "  ");
     output_append_value(out, json_member(variant, "id"), NAME_BYTES);
     buffer_append_string(out, ": ");
-    output_append_toned(out, tones[effect], effect_wording(effect));
+    output_append_toned(out, tones[effect], lift_effect_wording(effect));
     if (json_is(json_member(variant, "lift"), JSON_NUMBER))
         buffer_format(out, ". Lift %+.3f (95%% interval %+.3f to %+.3f, p = %.3f)\n",
                       number(variant, "lift"), bound(variant, "interval", 0),

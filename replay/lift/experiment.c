@@ -6,8 +6,8 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "replay/judge/stamp.h"
+#include "replay/lift/contrast.h"
 #include "replay/lift/cover.h"
-#include "replay/lift/effect.h"
 #include "replay/lift/opening.h"
 #include "replay/output.h"
 
@@ -67,7 +67,7 @@ static void brief_judge(struct setup *setup)
 
 static void warn_of_task(struct setup *setup, struct assignment *task)
 {
-    size_t fewest = effect_fewest_runs(setup->study->side_count - 1);
+    size_t fewest = contrast_fewest_runs(setup->study->side_count - 1);
     if (task->runs < fewest)
         list_take(&setup->notices,
                   string_format("%s: %zu run%s can never show an effect. That takes at least %zu.",

@@ -2,7 +2,7 @@
 
 #include "common/json/number.h"
 #include "common/memory.h"
-#include "replay/lift/effect.h"
+#include "replay/lift/contrast.h"
 
 /* The bouts of one task. They follow each other. */
 struct series {
@@ -88,7 +88,7 @@ static void put_contrast(struct json_writer *writer, const struct contrast *cont
         json_put_null(writer, "lift");
     put_interval(writer, "interval", contrast->interval);
     json_put_decimal(writer, "p", contrast->p, 6);
-    json_put_string(writer, "effect", effect_wording(contrast->effect));
+    json_put_string(writer, "effect", lift_effect_wording(contrast->effect));
     if (contrast->runs_to_settle == 0)
         return;
     json_put_integer(writer, "runsToSettle", (int64_t)contrast->runs_to_settle);
@@ -103,7 +103,7 @@ static void put_sides(struct json_writer *writer, const struct series *series)
     AUTO_FREE struct contrast *contrasts = memory_new(count, sizeof(*contrasts));
     for (size_t i = 0; i < count; i++)
         shares[i] = share_of(series, &sides[i + 1]);
-    effect_contrast(share_of(series, sides), shares, count, contrasts);
+    contrasts_make(share_of(series, sides), shares, count, contrasts);
 
     json_open_object(writer, "baseline");
     put_side(writer, series, sides);
@@ -235,14 +235,14 @@ void result_list_misses(const struct json *result, double min_lift, struct list 
             const struct json *effect = json_member(variant, "effect");
             struct contrast contrast = {
                 .has_lift = json_is(json_member(variant, "lift"), JSON_NUMBER),
-                .effect =
-                    json_text_is(effect, effect_wording(LIFT_HELPED)) ? LIFT_HELPED : LIFT_UNKNOWN,
+                .effect = json_text_is(effect, lift_effect_wording(LIFT_HELPED)) ? LIFT_HELPED
+                                                                                 : LIFT_UNKNOWN,
             };
             if (contrast.has_lift)
                 contrast.lift = rate_of(variant) - rate_of(json_member(task, "baseline"));
             /* A harness or a check that is broken in every arm gives a lift of 0 too. */
             bool any_passed = rate_of(variant) > 0 || rate_of(json_member(task, "baseline")) > 0;
-            if (any_passed && effect_meets(&contrast, min_lift))
+            if (any_passed && contrast_meets(&contrast, min_lift))
                 continue;
             AUTO(buffer_free) struct buffer name = { 0 };
             json_decode(json_member(task, "id"), &name);

@@ -51,7 +51,7 @@ static void hide_keys(const struct model_client *client, struct buffer *text)
     }
 }
 
-static void quote(const struct attempt *attempt, struct buffer *said, struct buffer *out)
+static void quote(const struct model_attempt *attempt, struct buffer *said, struct buffer *out)
 {
     hide_keys(attempt->client, said);
     struct span text = span_trim(buffer_span(said));
@@ -60,8 +60,9 @@ static void quote(const struct attempt *attempt, struct buffer *said, struct buf
     text_append_brief(out, text, QUOTED_MAX);
 }
 
-static enum attempt_end read_refusal(const struct attempt *attempt, const struct http_reply *reply,
-                                     const struct json *body, struct error *err)
+static enum attempt_end read_refusal(const struct model_attempt *attempt,
+                                     const struct http_reply *reply, const struct json *body,
+                                     struct error *err)
 {
     const struct json *error = json_member(body, "error");
     AUTO(buffer_free) struct buffer said = { 0 }, quoted = { 0 };
@@ -87,7 +88,7 @@ static enum attempt_end read_refusal(const struct attempt *attempt, const struct
     return refusal->end;
 }
 
-static enum attempt_end try_endpoint(struct attempt *attempt, struct model_answer *answer,
+static enum attempt_end try_endpoint(struct model_attempt *attempt, struct model_answer *answer,
                                      struct error *err)
 {
     const struct model_client *client = attempt->client;
@@ -111,7 +112,7 @@ static enum attempt_end try_endpoint(struct attempt *attempt, struct model_answe
     return read_refusal(attempt, &reply, body, err);
 }
 
-static enum attempt_end try_command(struct attempt *attempt, struct model_answer *answer,
+static enum attempt_end try_command(struct model_attempt *attempt, struct model_answer *answer,
                                     struct error *err)
 {
     const struct model *model = attempt->client->model;
@@ -138,8 +139,8 @@ static enum attempt_end try_command(struct attempt *attempt, struct model_answer
     return ATTEMPT_ANSWERED;
 }
 
-enum attempt_end attempt_make(struct attempt *attempt, struct model_answer *answer,
-                              struct error *err)
+enum attempt_end model_attempt_make(struct model_attempt *attempt, struct model_answer *answer,
+                                    struct error *err)
 {
     const struct model_client *client = attempt->client;
     model_answer_free(answer);

@@ -11,7 +11,7 @@ enum attempt_end {
     ATTEMPT_HOPELESS, /* No request will work until somebody acts. */
 };
 
-struct attempt {
+struct model_attempt {
     const struct model_client *client;
     const struct model_request *request;
     struct span body;
@@ -20,5 +20,5 @@ struct attempt {
 };
 
 /* Neither the answer nor the error ever has the key in it. */
-enum attempt_end attempt_make(struct attempt *attempt, struct model_answer *answer,
-                              struct error *err);
+enum attempt_end model_attempt_make(struct model_attempt *attempt, struct model_answer *answer,
+                                    struct error *err);

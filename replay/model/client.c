@@ -116,11 +116,11 @@ static int64_t backoff_ms(int64_t retry)
     return ms + randombytes_uniform((uint32_t)ms / 4);
 }
 
-static enum attempt_end persist(struct model_client *client, struct attempt *attempt,
+static enum attempt_end persist(struct model_client *client, struct model_attempt *attempt,
                                 struct model_answer *answer, struct error *err)
 {
     for (int64_t retry = 0; count_call(client, err); retry++) {
-        enum attempt_end end = attempt_make(attempt, answer, err);
+        enum attempt_end end = model_attempt_make(attempt, answer, err);
         if (end != ATTEMPT_PASSING)
             return end;
         int64_t asked = attempt->retry_after_seconds;
@@ -143,7 +143,7 @@ bool model_ask(struct model_client *client, const struct model_request *request,
     dialect_write_body(client->model, request, &body);
     buffer_append_byte(&body, '\n');
     struct http_client http = await_turn(client);
-    struct attempt attempt = { client, request, buffer_span(&body), .http = &http };
+    struct model_attempt attempt = { client, request, buffer_span(&body), .http = &http };
     enum attempt_end end = persist(client, &attempt, answer, err);
     end_turn(client, http, end, err);
     return end == ATTEMPT_ANSWERED;

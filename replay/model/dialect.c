@@ -62,7 +62,7 @@ static const struct json *array_at(const struct json *object, const char *key)
 
 /* OpenAI's Chat Completions, which most other providers and local servers speak too. */
 
-static void openai_write(const struct wording *wording)
+static void openai_write(const struct dialect_wording *wording)
 {
     const struct model_request *request = wording->request;
     struct json_writer *writer = wording->writer;
@@ -138,7 +138,7 @@ const struct dialect openai_dialect = {
 
 /* Anthropic's Messages. */
 
-static void anthropic_write(const struct wording *wording)
+static void anthropic_write(const struct dialect_wording *wording)
 {
     const struct model_request *request = wording->request;
     struct json_writer *writer = wording->writer;
@@ -202,7 +202,7 @@ const struct dialect anthropic_dialect = {
 
 /* A command's, which is ours. */
 
-static void command_write(const struct wording *wording)
+static void command_write(const struct dialect_wording *wording)
 {
     const struct model_request *request = wording->request;
     struct json_writer *writer = wording->writer;
@@ -289,7 +289,7 @@ static void write_body(const struct model *model, const struct model_request *re
     AUTO(document_free) struct document ours = { .reader = { .wrapped = true } };
     struct json_writer writer = document_begin(&ours);
     json_open_object(&writer, NULL);
-    model->dialect->write(&(struct wording){ model, request, &names, &writer });
+    model->dialect->write(&(struct dialect_wording){ model, request, &names, &writer });
     json_close_object(&writer);
     if (!document_parse(&ours)) {
         buffer_append(out,

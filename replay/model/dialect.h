@@ -4,7 +4,7 @@
 #include "replay/model/client.h"
 
 /* A request's body as it is written. */
-struct wording {
+struct dialect_wording {
     const struct model *model;
     const struct model_request *request;
     const struct list *tool_names; /* What to call each of the request's tools. */
@@ -22,7 +22,7 @@ struct dialect {
     const char *header; /* Sent with every request. May be NULL. */
 
     /* Writes the members of the body. */
-    void (*write)(const struct wording *wording);
+    void (*write)(const struct dialect_wording *wording);
 
     /* False where the body is no answer. */
     bool (*read)(const struct json *body, struct model_answer *answer);

@@ -109,7 +109,7 @@ static void name_source(struct copy *copy)
 static bool add_record(struct copy *copy, const struct trace_record *record, struct error *err)
 {
     struct redaction *redaction = copy->redaction;
-    redaction->changed_records += rules_apply(redaction->rules, record->fields, &copy->record);
+    redaction->changed_records += censor_apply(redaction->censor, record->fields, &copy->record);
     if (record->seq == 0)
         name_source(copy);
     buffer_append_byte(&copy->record, '\n');

@@ -3,13 +3,13 @@
 
 #include "common/sign/key.h"
 #include "common/trace/format.h"
-#include "replay/redact/rules.h"
+#include "replay/redact/censor.h"
 
 struct redaction {
     /* Set these, and zero the rest. */
     const char *source;
     const char *output;
-    struct rules *rules;
+    struct censor *censor;
     const struct secret_key *key; /* May be NULL. */
 
     struct digest source_digest;

@@ -3,8 +3,8 @@
 #include "replay/report/entries.h"
 #include "replay/report/escape.h"
 #include "replay/report/formats.h"
-#include "replay/report/model.h"
 #include "replay/report/template.h"
+#include "replay/report/values.h"
 
 #define GROUP_ITEMS_MAX ((size_t)2000)
 
@@ -14,9 +14,9 @@ EMBED_TEXT(report_script, "replay/report/page.js");
 
 /* Each writes the values for a block of page.html. A new section is a row, and such a block. */
 static bool (*const sections[])(struct json_writer *, const struct report *, struct error *) = {
-    model_put_tools,
-    model_put_matrix,
-    model_put_drift,
+    values_put_tools,
+    values_put_matrix,
+    values_put_drift,
 };
 
 struct filling {
@@ -55,13 +55,13 @@ bool html_write(const struct report *report, struct sink *sink, struct error *er
     json_open_object(&writer, NULL);
     html_put_hash(&writer, "styleHash", report_style);
     html_put_hash(&writer, "scriptHash", report_script);
-    model_put_head(&writer, report);
-    model_put_groups(&writer, report, GRADE_PASSED, GROUP_ITEMS_MAX);
+    values_put_head(&writer, report);
+    values_put_groups(&writer, report, GRADE_PASSED, GROUP_ITEMS_MAX);
     for (size_t i = 0; i < COUNT(sections); i++)
         if (!sections[i](&writer, report, err))
             return false;
     json_close_object(&writer);
-    if (!model_finish(&values, err))
+    if (!values_finish(&values, err))
         return false;
 
     struct filling filling = { report, sink, err, false };

@@ -3,8 +3,8 @@
 #include "common/memory.h"
 #include "replay/report/escape.h"
 #include "replay/report/formats.h"
-#include "replay/report/model.h"
 #include "replay/report/template.h"
+#include "replay/report/values.h"
 
 EMBED_TEXT(report_junit, "replay/report/junit.xml");
 
@@ -48,7 +48,7 @@ static void put_suite(struct json_writer *writer, const struct report *report, c
         return;
     json_open_object(writer, NULL);
     json_put_string(writer, "suite", name);
-    model_put_judge(writer, report);
+    values_put_judge(writer, report);
     json_open_array(writer, "cases");
     for (size_t i = 0; i < cases.count; i++) {
         enum result result = result_of(cases.all[i].grade, report->strict);
@@ -59,7 +59,7 @@ static void put_suite(struct json_writer *writer, const struct report *report, c
         json_put_string(writer, "title", title);
         json_put_string(writer, "element", elements[result]);
         json_put_boolean(writer, "isSkipped", result == RESULT_SKIPPED);
-        model_put_item(writer, report, &cases.all[i]);
+        values_put_item(writer, report, &cases.all[i]);
         json_close_object(writer);
     }
     json_close_array(writer);
@@ -86,11 +86,11 @@ bool junit_write(const struct report *report, struct sink *sink, struct error *e
     json_open_array(&writer, "suites");
     put_suite(&writer, report, name, (struct items){ &verdict, 1 }, &all);
     for (enum item_kind kind = 0; kind < ITEM_KINDS; kind++)
-        put_suite(&writer, report, model_group_name(kind), items_of(&report->items, kind), &all);
+        put_suite(&writer, report, values_group_name(kind), items_of(&report->items, kind), &all);
     json_close_array(&writer);
     put_counts(&writer, &all);
     json_close_object(&writer);
-    if (!model_finish(&values, err))
+    if (!values_finish(&values, err))
         return false;
     template_fill(&(struct template){ report_junit, .plain = escape_markup }, values.root,
                   &sink->text);

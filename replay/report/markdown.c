@@ -2,8 +2,8 @@
 #include "common/embed.h"
 #include "replay/report/escape.h"
 #include "replay/report/formats.h"
-#include "replay/report/model.h"
 #include "replay/report/template.h"
+#include "replay/report/values.h"
 
 /* GitHub takes 65,536 characters. */
 #define COMMENT_BYTES ((size_t)60000)
@@ -20,8 +20,8 @@ bool markdown_write(const struct report *report, struct sink *sink, struct error
     for (size_t most = GROUP_ITEMS_MAX;; most /= 2) {
         struct json_writer writer = document_begin(&values);
         json_open_object(&writer, NULL);
-        model_put_head(&writer, report);
-        model_put_groups(&writer, report, GRADE_WAIVED, most);
+        values_put_head(&writer, report);
+        values_put_groups(&writer, report, GRADE_WAIVED, most);
         json_close_object(&writer);
         buffer_clear(&sink->text);
         template_fill(&template, document_parse(&values), &sink->text);

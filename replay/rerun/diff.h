@@ -7,7 +7,7 @@
 /* Past this many of one call, differences are only counted. */
 #define DIFF_LISTED_MAX ((size_t)50)
 
-/* One run's side of a call, as in an account. */
+/* One run's side of a call, as in a recap. */
 struct side {
     enum outcome outcome;
     const struct json *facts;

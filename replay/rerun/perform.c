@@ -43,7 +43,7 @@ static bool is_masked(const struct script *script, const struct script_scene *sc
 }
 
 static int64_t send_call(struct client *client, struct performance *performance,
-                         const struct account_entry *call)
+                         const struct recap_entry *call)
 {
     const struct script_scene *scene = script_scene(performance->script, call->seq);
     if (call->outcome == OUTCOME_DENIED)
@@ -61,7 +61,7 @@ static int64_t send_call(struct client *client, struct performance *performance,
     return id;
 }
 
-bool perform_calls(const struct script *script, const struct account *recorded,
+bool perform_calls(const struct script *script, const struct recap *recorded,
                    const struct list *arguments, int64_t *sendings, struct error *err)
 {
     AUTO(quoted_free) struct quoted offered = { 0 };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/list.h"
-#include "replay/rerun/account.h"
+#include "replay/script/recap.h"
 
 /* What became of a recorded call: one of these, or the id under which it was sent. */
 enum {
@@ -12,5 +12,5 @@ enum {
 };
 
 /* `arguments` follow `bellglass run`. Fills `sendings`, which has a place for each call. */
-bool perform_calls(const struct script *script, const struct account *recorded,
+bool perform_calls(const struct script *script, const struct recap *recorded,
                    const struct list *arguments, int64_t *sendings, struct error *err);

@@ -16,11 +16,11 @@ static const struct {
     const char *name;
     const char *key;
     enum tone tone;
-} verdicts[VERDICT_COUNT] = {
-    [VERDICT_SAME] = { "same", "same", TONE_GOOD },
-    [VERDICT_CHANGED] = { "changed", "changed", TONE_BAD },
-    [VERDICT_NOT_CHECKED] = { "not-checked", "notChecked", TONE_DOUBT },
-    [VERDICT_NOT_SENT] = { "not-sent", "notSent", TONE_FAINT },
+} verdicts[SAMENESS_COUNT] = {
+    [SAMENESS_SAME] = { "same", "same", TONE_GOOD },
+    [SAMENESS_CHANGED] = { "changed", "changed", TONE_BAD },
+    [SAMENESS_NOT_CHECKED] = { "not-checked", "notChecked", TONE_DOUBT },
+    [SAMENESS_NOT_SENT] = { "not-sent", "notSent", TONE_FAINT },
 };
 
 struct report {
@@ -28,7 +28,7 @@ struct report {
     struct buffer out;
     struct json_writer json;
     size_t next_rerun; /* Calls are sent in order, so the search for each goes on from the last. */
-    size_t counts[VERDICT_COUNT];
+    size_t counts[SAMENESS_COUNT];
 };
 
 /* Leaves out the start that the two values share, so that what differs is in view. */
@@ -114,7 +114,7 @@ static void append_diff(struct buffer *out, const struct diff *diff)
 }
 
 /* `facts` is NULL for what lies outside the calls. */
-static void print_text(struct report *report, enum verdict verdict, int64_t seq,
+static void print_text(struct report *report, enum sameness verdict, int64_t seq,
                        const struct json *facts, const struct diff *diff)
 {
     struct buffer *out = &report->out;
@@ -125,8 +125,8 @@ static void print_text(struct report *report, enum verdict verdict, int64_t seq,
         output_append_value(out, json_member(facts, "tool"), BRIEF);
         buffer_append_byte(out, ' ');
         output_append_value(out, json_member(facts, "arguments"), BRIEF);
-        buffer_format(out, "  (%sseq %" PRId64 ")\n", verdict == VERDICT_NOT_SENT ? "denied, " : "",
-                      seq);
+        buffer_format(out, "  (%sseq %" PRId64 ")\n",
+                      verdict == SAMENESS_NOT_SENT ? "denied, " : "", seq);
     } else {
         buffer_append_string(out, "outside the calls\n");
     }
@@ -134,7 +134,7 @@ static void print_text(struct report *report, enum verdict verdict, int64_t seq,
     output_text(out);
 }
 
-static void print_json(struct report *report, enum verdict verdict, int64_t seq,
+static void print_json(struct report *report, enum sameness verdict, int64_t seq,
                        const struct json *facts, const struct diff *diff)
 {
     struct json_writer *json = &report->json;
@@ -153,28 +153,28 @@ static void print_json(struct report *report, enum verdict verdict, int64_t seq,
     output_json_part(json);
 }
 
-static enum verdict verdict_of(size_t changed, size_t unchecked)
+static enum sameness verdict_of(size_t changed, size_t unchecked)
 {
     if (changed > 0)
-        return VERDICT_CHANGED;
-    return unchecked > 0 ? VERDICT_NOT_CHECKED : VERDICT_SAME;
+        return SAMENESS_CHANGED;
+    return unchecked > 0 ? SAMENESS_NOT_CHECKED : SAMENESS_SAME;
 }
 
 /* A call that is missing from the new trace was sent after the server had gone. */
 static struct side find_rerun(struct report *report, int64_t id, struct quoted *quoted)
 {
-    const struct account *rerun = report->of->rerun;
+    const struct recap *rerun = report->of->rerun;
     while (report->next_rerun < rerun->count && rerun->calls[report->next_rerun].id < id)
         report->next_rerun++;
     if (report->next_rerun == rerun->count || rerun->calls[report->next_rerun].id != id)
         return (struct side){ OUTCOME_UNANSWERED, NULL };
-    const struct account_entry *entry = &rerun->calls[report->next_rerun];
+    const struct recap_entry *entry = &rerun->calls[report->next_rerun];
     return (struct side){ entry->outcome, quote_load(&rerun->spool, entry->facts, quoted) };
 }
 
 static void report_call(struct report *report, size_t index)
 {
-    const struct account_entry *entry = &report->of->recorded->calls[index];
+    const struct recap_entry *entry = &report->of->recorded->calls[index];
     int64_t sending = report->of->sendings[index];
     AUTO(quoted_free) struct quoted old = { 0 };
     AUTO(quoted_free) struct quoted new = { 0 };
@@ -190,17 +190,18 @@ static void report_call(struct report *report, size_t index)
         diff_answers(&diff, before, after);
         diff_effects(&diff, before.facts, after.facts);
     }
-    enum verdict verdict =
-        sending == SENDING_DENIED ? VERDICT_NOT_SENT : verdict_of(diff.count, diff.unchecked.count);
+    enum sameness verdict = sending == SENDING_DENIED
+        ? SAMENESS_NOT_SENT
+        : verdict_of(diff.count, diff.unchecked.count);
     report->counts[verdict]++;
     if (before.facts)
         (report->of->as_json ? print_json : print_text)(report, verdict, entry->seq, before.facts,
                                                         &diff);
 }
 
-static enum verdict report_outside(struct report *report)
+static enum sameness report_outside(struct report *report)
 {
-    const struct account *recorded = report->of->recorded, *rerun = report->of->rerun;
+    const struct recap *recorded = report->of->recorded, *rerun = report->of->rerun;
     AUTO(quoted_free) struct quoted old = { 0 };
     AUTO(quoted_free) struct quoted new = { 0 };
     AUTO(diff_free) struct diff diff = { .ignored = report->of->ignored };
@@ -208,7 +209,7 @@ static enum verdict report_outside(struct report *report)
                  quote_load(&rerun->spool, rerun->outside, &new));
     if (recorded->obscured > 0)
         list_add(&diff.unchecked, "requests that may have been calls: they are masked");
-    enum verdict verdict = verdict_of(diff.count, diff.unchecked.count);
+    enum sameness verdict = verdict_of(diff.count, diff.unchecked.count);
     (report->of->as_json ? print_json : print_text)(report, verdict, 0, NULL, &diff);
     return verdict;
 }
@@ -218,7 +219,7 @@ static void end_text(struct report *report)
     size_t total = report->of->recorded->count;
     buffer_format(&report->out, "\n%zu call%s", total, text_plural(total));
     const char *separator = ":";
-    for (size_t i = 0; i < VERDICT_COUNT; i++) {
+    for (size_t i = 0; i < SAMENESS_COUNT; i++) {
         if (report->counts[i] == 0)
             continue;
         buffer_format(&report->out, "%s %zu %s", separator, report->counts[i], verdicts[i].name);
@@ -230,16 +231,16 @@ static void end_text(struct report *report)
     output_text(&report->out);
 }
 
-static void end_json(struct report *report, enum verdict verdict)
+static void end_json(struct report *report, enum sameness verdict)
 {
     json_put_string(&report->json, "state", verdicts[verdict].name);
-    for (size_t i = 0; i < VERDICT_COUNT; i++)
+    for (size_t i = 0; i < SAMENESS_COUNT; i++)
         json_put_integer(&report->json, verdicts[i].key, (int64_t)report->counts[i]);
     json_close_object(&report->json);
     output_json(&report->json);
 }
 
-enum verdict report_print(const struct comparison *comparison)
+enum sameness rerun_report_print(const struct comparison *comparison)
 {
     struct report report = { .of = comparison, .json.out = &report.out };
     if (comparison->as_json) {
@@ -255,10 +256,10 @@ enum verdict report_print(const struct comparison *comparison)
     if (comparison->as_json)
         json_close_array(&report.json);
 
-    enum verdict outside = report_outside(&report);
-    enum verdict verdict =
-        verdict_of(report.counts[VERDICT_CHANGED] + (outside == VERDICT_CHANGED),
-                   report.counts[VERDICT_NOT_CHECKED] + (outside == VERDICT_NOT_CHECKED));
+    enum sameness outside = report_outside(&report);
+    enum sameness verdict =
+        verdict_of(report.counts[SAMENESS_CHANGED] + (outside == SAMENESS_CHANGED),
+                   report.counts[SAMENESS_NOT_CHECKED] + (outside == SAMENESS_NOT_CHECKED));
     if (comparison->as_json)
         end_json(&report, verdict);
     else

@@ -3,19 +3,19 @@
 
 #include "replay/rerun/perform.h"
 
-enum verdict {
-    VERDICT_SAME,
-    VERDICT_CHANGED,
-    VERDICT_NOT_CHECKED,
-    VERDICT_NOT_SENT,
-    VERDICT_COUNT,
+enum sameness {
+    SAMENESS_SAME,
+    SAMENESS_CHANGED,
+    SAMENESS_NOT_CHECKED,
+    SAMENESS_NOT_SENT,
+    SAMENESS_COUNT,
 };
 
 struct comparison {
     const char *recorded_path;
     const char *rerun_path;
-    const struct account *recorded;
-    const struct account *rerun;
+    const struct recap *recorded;
+    const struct recap *rerun;
     const int64_t *sendings;
     const struct list *ignored; /* As diff_ignore makes it. */
     const struct list *left_out;
@@ -23,4 +23,4 @@ struct comparison {
 };
 
 /* Returns changed if anything did; or else not-checked if anything was; or else same. */
-enum verdict report_print(const struct comparison *comparison);
+enum sameness rerun_report_print(const struct comparison *comparison);

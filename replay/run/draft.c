@@ -8,7 +8,7 @@
 #include "common/sign/signature.h"
 #include "common/trace/format.h"
 #include "replay/run/manifest.h"
-#include "replay/run/tree.h"
+#include "replay/tree.h"
 
 #include <fcntl.h>
 #include <stdio.h>

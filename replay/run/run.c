@@ -6,7 +6,7 @@
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/sign/signature.h"
-#include "replay/run/tree.h"
+#include "replay/tree.h"
 
 #include <sys/stat.h>
 

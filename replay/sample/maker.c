@@ -40,7 +40,7 @@ static struct place place_within(const struct place *around, struct span step)
 {
     struct span chosen = { (const char *)around->odometer.digits, ODOMETER_DIGITS };
     return (struct place){ .around = around,
-                           .shape.document = around->shape.document,
+                           .shape.source = around->shape.source,
                            .name = around->name,
                            .ordinal = around->ordinal,
                            .depth = around->depth + 1,
@@ -74,7 +74,7 @@ static bool make_child(struct maker *maker, struct place *child, struct span ste
 
 static const struct json *part_keyword(const struct place *place, size_t part, const char *keyword)
 {
-    return document_member(place->shape.document, place->shape.parts[part], span_of(keyword));
+    return shape_member(place->shape.source, place->shape.parts[part], span_of(keyword));
 }
 
 static bool make_member(struct maker *maker, const struct place *place, struct span name,
@@ -85,7 +85,7 @@ static bool make_member(struct maker *maker, const struct place *place, struct s
     for (size_t i = 0; i < place->shape.count; i++) {
         const struct json *patterned = json_first(part_keyword(place, i, "patternProperties"));
         const struct json *schema =
-            document_member(&maker->document, part_keyword(place, i, "properties"), name);
+            shape_member(&maker->source, part_keyword(place, i, "properties"), name);
         if (!schema)
             schema = patterned ? json_value_of(patterned)
                                : part_keyword(place, i, "additionalProperties");
@@ -100,7 +100,7 @@ static void gather_names(const struct place *place, const char *keyword, struct 
     for (size_t i = 0; i < place->shape.count; i++) {
         const struct json *holder = part_keyword(place, i, keyword);
         JSON_EACH (item, holder) {
-            if (!document_spend(place->shape.document, 1 + (names->count + 1) * item->size / 32))
+            if (!shape_spend(place->shape.source, 1 + (names->count + 1) * item->size / 32))
                 return;
             AUTO_FREE char *name = json_copy_text(item);
             if (name)
@@ -120,7 +120,7 @@ static bool make_object(struct maker *maker, struct place *place, struct json_wr
     size_t required = names.count;
     gather_names(place, "properties", &names);
     size_t least = shape_least(&place->shape, "minProperties");
-    for (size_t i = names.count; i < least && document_spend(&maker->document, VALUE_STEPS); i++)
+    for (size_t i = names.count; i < least && shape_spend(&maker->source, VALUE_STEPS); i++)
         list_take(&names, string_format("key%zu", i + 1));
 
     bool other_way = names.count > required && odometer_pick(&place->odometer, 2) == 1;
@@ -165,7 +165,7 @@ static bool make_array(struct maker *maker, struct place *place, struct json_wri
     size_t least = shape_least(shape, "minItems");
     size_t goal = shape_least(shape, "minContains") ?: 1;
     const struct json *tuple = shape_keyword(shape, "prefixItems") ?: shape_keyword(shape, "items");
-    if (json_is(tuple, JSON_ARRAY) && document_spend(&maker->document, tuple->extent))
+    if (json_is(tuple, JSON_ARRAY) && shape_spend(&maker->source, tuple->extent))
         goal = json_count(tuple);
     goal = size_min(goal, shape_most(shape, "maxItems"));
     if (goal <= least || odometer_pick(&place->odometer, 2) == 1)
@@ -181,7 +181,7 @@ static bool make_array(struct maker *maker, struct place *place, struct json_wri
 static bool make_listed(struct place *place, const struct json *values, struct json_writer *writer)
 {
     size_t count = json_count(values);
-    if (count == 0 || !document_spend(place->shape.document, values->size / 8))
+    if (count == 0 || !shape_spend(place->shape.source, values->size / 8))
         return false;
     const struct json *usual = shape_keyword(&place->shape, "default");
     size_t first = 0;
@@ -254,7 +254,7 @@ static bool make_chosen(struct maker *maker, struct place *place, struct json_wr
     const struct json *listed = shape_keyword(&place->shape, "enum");
     if (constant) {
         json_put_value(writer, NULL, constant);
-        return document_spend(&maker->document, constant->size);
+        return shape_spend(&maker->source, constant->size);
     }
     if (listed)
         return make_listed(place, listed, writer);
@@ -300,7 +300,7 @@ static bool make_value(struct maker *maker, struct place *place, struct json_wri
     size_t size = writer->out->size;
     size_t kept = maker->made_count;
     bool more = place->depth <= DEPTH_MAX && size <= VALUE_SIZE_MAX && resume(maker, place);
-    for (; more && document_spend(&maker->document, VALUE_STEPS + maker->pointer.size);
+    for (; more && shape_spend(&maker->source, VALUE_STEPS + maker->pointer.size);
          more = odometer_advance(&place->odometer)) {
         if (make_chosen(maker, place, writer)) {
             *ARRAY_PUSH(maker->made, maker->made_count) =
@@ -326,8 +326,8 @@ bool maker_run(struct maker *maker)
     forget_choices(maker, 0);
     maker->value.size = 0;
     struct json_writer writer = { .out = &maker->value };
-    struct place top = { .shape.document = &maker->document, .name = span_of("") };
-    shape_add(&top.shape, maker->document.root);
+    struct place top = { .shape.source = &maker->source, .name = span_of("") };
+    shape_add(&top.shape, maker->source.root);
     return make_value(maker, &top, &writer);
 }
 

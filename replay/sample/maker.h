@@ -9,7 +9,7 @@
 
 struct maker {
     /* Set by the caller. */
-    struct document document;
+    struct shape_source source;
     const struct specimen_options *options;
     const struct span *wanted; /* An argument that must be there, or NULL. */
 

@@ -17,7 +17,7 @@ static const struct json *suggestion(const struct shape *shape, enum json_type t
     const struct json *value = shape_keyword(shape, "default");
     if (!json_is(value, type) || span_is(json_source(value), "\"\""))
         value = json_first(shape_keyword(shape, "examples"));
-    return json_is(value, type) && document_spend(shape->document, value->size) ? value : NULL;
+    return json_is(value, type) && shape_spend(shape->source, value->size) ? value : NULL;
 }
 
 static size_t length_of(struct span text)
@@ -36,15 +36,14 @@ static bool string_fits(const struct shape *shape, struct span text)
     const struct json *source = shape_keyword(shape, "pattern");
     if (!source)
         return true;
-    if (!document_spend(shape->document, PATTERN_STEPS + source->size))
+    if (!shape_spend(shape->source, PATTERN_STEPS + source->size))
         return false;
     struct error ignored;
     AUTO(buffer_free) struct buffer scratch = { 0 };
     AUTO(pattern_free) struct pattern *pattern = NULL;
     pattern = pattern_compile_ecma(json_text(source, &scratch), &ignored);
     /* One that only the validator can read is left to the validator. */
-    return !pattern
-        || pattern_search_within(pattern, text, &shape->document->steps) == PATTERN_FOUND;
+    return !pattern || pattern_search_within(pattern, text, &shape->source->steps) == PATTERN_FOUND;
 }
 
 static bool is_address(enum role role)
@@ -93,12 +92,12 @@ static bool spell_to_length(const struct shape *shape, size_t ordinal, struct bu
     if (!source)
         return false;
     struct span pattern = json_text(source, &scratch);
-    if (!spell_pattern(pattern, 0, &shape->document->steps, text))
+    if (!spell_pattern(pattern, 0, &shape->source->steps, text))
         return false;
     size_t least = size_min(shape_least(shape, "minLength"), STRING_LENGTH_MAX) ?: 1;
     size_t missing = least - size_min(least, length_of(buffer_span(text)));
     text->size = 0;
-    return spell_pattern(pattern, missing + ordinal, &shape->document->steps, text);
+    return spell_pattern(pattern, missing + ordinal, &shape->source->steps, text);
 }
 
 static struct role_guess guess_role(const struct shape *shape, struct span name,
@@ -108,7 +107,7 @@ static struct role_guess guess_role(const struct shape *shape, struct span name,
     AUTO(buffer_free) struct buffer prose = { 0 };
     json_decode(shape_keyword(shape, "format"), &format);
     json_decode(shape_keyword(shape, "description") ?: description, &prose);
-    document_spend(shape->document, STRING_STEPS + (format.size + prose.size) / 32);
+    shape_spend(shape->source, STRING_STEPS + (format.size + prose.size) / 32);
     return role_guess(
         &(struct role_clues){ name, buffer_span(&format), buffer_span(&prose), tool });
 }
@@ -143,7 +142,7 @@ bool scalar_string(const struct shape *shape, struct odometer *odometer, struct 
         return false;
     if ((way == SUGGESTED || way == SPELLED) && may_be_reachable(buffer_span(&text), slot.role))
         return false;
-    if (!document_spend(shape->document, text.size) || !string_fits(shape, buffer_span(&text)))
+    if (!shape_spend(shape->source, text.size) || !string_fits(shape, buffer_span(&text)))
         return false;
     json_put_text(writer, NULL, buffer_span(&text));
     return true;
@@ -157,7 +156,7 @@ struct bound {
 
 static double number_of(const struct shape *shape, const struct json *number, double absent)
 {
-    if (!json_is(number, JSON_NUMBER) || !document_spend(shape->document, number->size))
+    if (!json_is(number, JSON_NUMBER) || !shape_spend(shape->source, number->size))
         return absent;
     AUTO_FREE char *text = span_copy(json_source(number));
     return strtod(text, NULL);
@@ -171,7 +170,7 @@ static struct bound find_bound(const struct shape *shape, double side)
     struct bound bound = { side * HUGE_VAL, false, NULL };
     for (size_t i = 0; i < 2 * shape->count; i++) {
         const struct json *source =
-            document_member(shape->document, shape->parts[i / 2], span_of(keywords[i % 2]));
+            shape_member(shape->source, shape->parts[i / 2], span_of(keywords[i % 2]));
         double value = number_of(shape, source, side * HUGE_VAL);
         if (source && (value * side < bound.value * side || (value == bound.value && i % 2)))
             bound = (struct bound){ value, i % 2, source };

@@ -27,19 +27,19 @@ bool odometer_advance(struct odometer *odometer)
     return false;
 }
 
-bool document_spend(struct document *document, uint64_t steps)
+bool shape_spend(struct shape_source *source, uint64_t steps)
 {
-    document->steps -= size_min(steps, document->steps);
-    return document->steps > 0;
+    source->steps -= size_min(steps, source->steps);
+    return source->steps > 0;
 }
 
-const struct json *document_member(struct document *document, const struct json *object,
-                                   struct span name)
+const struct json *shape_member(struct shape_source *source, const struct json *object,
+                                struct span name)
 {
     if (!json_is(object, JSON_OBJECT))
         return NULL;
     JSON_EACH (key, object) {
-        if (!document_spend(document, 1 + key->size / 32))
+        if (!shape_spend(source, 1 + key->size / 32))
             break;
         if (json_text_equals(key, name))
             return json_value_of(key);
@@ -47,23 +47,23 @@ const struct json *document_member(struct document *document, const struct json 
     return NULL;
 }
 
-static const struct json *keyword_of(struct document *document, const struct json *schema,
+static const struct json *keyword_of(struct shape_source *source, const struct json *schema,
                                      const char *keyword)
 {
-    return document_member(document, schema, span_of(keyword));
+    return shape_member(source, schema, span_of(keyword));
 }
 
 /* Follows "#" and "#/pointer". What another reference asks is left to the validator. */
-static const struct json *referent(struct document *document, const struct json *schema)
+static const struct json *referent(struct shape_source *source, const struct json *schema)
 {
     AUTO(buffer_free) struct buffer scratch = { 0 };
-    const struct json *reference = keyword_of(document, schema, "$ref");
+    const struct json *reference = keyword_of(source, schema, "$ref");
     if (!json_is(reference, JSON_STRING))
         return NULL;
     struct span text = json_text(reference, &scratch);
-    if (!span_starts_with(text, "#") || !document_spend(document, document->root->extent / 8))
+    if (!span_starts_with(text, "#") || !shape_spend(source, source->root->extent / 8))
         return NULL;
-    return json_at(document->root, span_skip(text, 1));
+    return json_at(source->root, span_skip(text, 1));
 }
 
 void shape_add(struct shape *shape, const struct json *schema)
@@ -86,49 +86,49 @@ static void add_branch(struct shape *shape, const struct json *branches, struct 
     size_t count = json_count(branches);
     if (count == 0)
         return;
-    document_spend(shape->document, count);
-    size_t shift = json_text_is(keyword_of(shape->document, json_first(branches), "type"), "null");
+    shape_spend(shape->source, count);
+    size_t shift = json_text_is(keyword_of(shape->source, json_first(branches), "type"), "null");
     shape_add(shape, json_element(branches, (odometer_pick(odometer, count) + shift) % count));
 }
 
 bool shape_expand(struct shape *shape, struct odometer *odometer)
 {
-    struct document *document = shape->document;
+    struct shape_source *source = shape->source;
     for (size_t i = 0; i < shape->count; i++) {
         const struct json *part = shape->parts[i];
         if (is_false(part))
             return false;
-        shape_add(shape, referent(document, part));
-        const struct json *all = keyword_of(document, part, "allOf");
+        shape_add(shape, referent(source, part));
+        const struct json *all = keyword_of(source, part, "allOf");
         JSON_EACH (schema, all) {
-            if (document_spend(document, 1))
+            if (shape_spend(source, 1))
                 shape_add(shape, schema);
         }
-        add_branch(shape, keyword_of(document, part, "anyOf"), odometer);
-        add_branch(shape, keyword_of(document, part, "oneOf"), odometer);
-        const struct json *condition = keyword_of(document, part, "if");
+        add_branch(shape, keyword_of(source, part, "anyOf"), odometer);
+        add_branch(shape, keyword_of(source, part, "oneOf"), odometer);
+        const struct json *condition = keyword_of(source, part, "if");
         if (condition && odometer_pick(odometer, 2) == 0) {
             shape_add(shape, condition);
-            shape_add(shape, keyword_of(document, part, "then"));
+            shape_add(shape, keyword_of(source, part, "then"));
         } else if (condition) {
-            shape_add(shape, keyword_of(document, part, "else"));
+            shape_add(shape, keyword_of(source, part, "else"));
         }
     }
-    return document_spend(document, 1);
+    return shape_spend(source, 1);
 }
 
 const struct json *shape_keyword(const struct shape *shape, const char *keyword)
 {
     const struct json *value = NULL;
     for (size_t i = 0; i < shape->count && !value; i++)
-        value = keyword_of(shape->document, shape->parts[i], keyword);
+        value = keyword_of(shape->source, shape->parts[i], keyword);
     return value;
 }
 
 static size_t count_in(const struct shape *shape, size_t part, const char *keyword, size_t absent)
 {
     int64_t count;
-    const struct json *value = keyword_of(shape->document, shape->parts[part], keyword);
+    const struct json *value = keyword_of(shape->source, shape->parts[part], keyword);
     return json_to_integer(value, &count) && count >= 0 ? (size_t)count : absent;
 }
 
@@ -180,10 +180,10 @@ static unsigned type_named(const struct json *name)
     return TYPE_ANY;
 }
 
-static unsigned unite_types(struct document *document, const struct json *items,
+static unsigned unite_types(struct shape_source *source, const struct json *items,
                             unsigned (*type_of)(const struct json *item))
 {
-    if (!json_is(items, JSON_ARRAY) || !document_spend(document, items->size / 8))
+    if (!json_is(items, JSON_ARRAY) || !shape_spend(source, items->size / 8))
         return TYPE_ANY;
     unsigned types = 0;
     JSON_EACH (item, items) {
@@ -193,48 +193,48 @@ static unsigned unite_types(struct document *document, const struct json *items,
 }
 
 /* What one schema says of types, apart from those that it refers to or combines. */
-static unsigned own_types(struct document *document, const struct json *schema)
+static unsigned own_types(struct shape_source *source, const struct json *schema)
 {
-    const struct json *type = keyword_of(document, schema, "type");
-    const struct json *constant = keyword_of(document, schema, "const");
-    return type_named(type) & unite_types(document, type, type_named)
+    const struct json *type = keyword_of(source, schema, "type");
+    const struct json *constant = keyword_of(source, schema, "const");
+    return type_named(type) & unite_types(source, type, type_named)
         & (constant ? type_of_value(constant) : TYPE_ANY)
-        & unite_types(document, keyword_of(document, schema, "enum"), type_of_value);
+        & unite_types(source, keyword_of(source, schema, "enum"), type_of_value);
 }
 
 unsigned shape_types(const struct shape *shape)
 {
     unsigned types = TYPE_ANY;
     for (size_t i = 0; i < shape->count; i++)
-        types &= own_types(shape->document, shape->parts[i]);
+        types &= own_types(shape->source, shape->parts[i]);
     return types;
 }
 
 /* The types of a schema's instances, or with `name` those of one of their members. */
-static unsigned allowed_types(struct document *document, const struct json *schema,
+static unsigned allowed_types(struct shape_source *source, const struct json *schema,
                               const struct span *name, int nesting)
 {
     if (is_false(schema))
         return 0;
-    if (!json_is(schema, JSON_OBJECT) || nesting++ > NESTING_MAX || !document_spend(document, 1))
+    if (!json_is(schema, JSON_OBJECT) || nesting++ > NESTING_MAX || !shape_spend(source, 1))
         return TYPE_ANY;
-    unsigned types = allowed_types(document, referent(document, schema), name, nesting);
+    unsigned types = allowed_types(source, referent(source, schema), name, nesting);
     if (name) {
         const struct json *member =
-            document_member(document, keyword_of(document, schema, "properties"), *name);
-        if (!member && !keyword_of(document, schema, "patternProperties"))
-            member = keyword_of(document, schema, "additionalProperties");
-        types &= allowed_types(document, member, NULL, nesting);
+            shape_member(source, keyword_of(source, schema, "properties"), *name);
+        if (!member && !keyword_of(source, schema, "patternProperties"))
+            member = keyword_of(source, schema, "additionalProperties");
+        types &= allowed_types(source, member, NULL, nesting);
     } else {
-        types &= own_types(document, schema);
+        types &= own_types(source, schema);
     }
     static const char *const combiners[] = { "allOf", "anyOf", "oneOf" };
     for (size_t i = 0; i < COUNT(combiners); i++) {
-        const struct json *branches = keyword_of(document, schema, combiners[i]);
+        const struct json *branches = keyword_of(source, schema, combiners[i]);
         unsigned in_all = TYPE_ANY;
         unsigned in_any = branches ? 0 : TYPE_ANY;
         JSON_EACH (branch, branches) {
-            unsigned in_branch = allowed_types(document, branch, name, nesting);
+            unsigned in_branch = allowed_types(source, branch, name, nesting);
             in_all &= in_branch;
             in_any |= in_branch;
         }
@@ -243,7 +243,7 @@ static unsigned allowed_types(struct document *document, const struct json *sche
     return types;
 }
 
-unsigned document_argument_types(struct document *document, struct span name)
+unsigned shape_argument_types(struct shape_source *source, struct span name)
 {
-    return allowed_types(document, document->root, &name, 0);
+    return allowed_types(source, source->root, &name, 0);
 }

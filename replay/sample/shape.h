@@ -23,19 +23,19 @@ size_t odometer_pick(struct odometer *odometer, size_t count);
 bool odometer_advance(struct odometer *odometer);
 
 /* The schema that references point into, and the work that may still be done on it. */
-struct document {
+struct shape_source {
     const struct json *root;
     uint64_t steps;
 };
 
-bool document_spend(struct document *document, uint64_t steps);
+bool shape_spend(struct shape_source *source, uint64_t steps);
 
 /* Like json_member_named, but it pays for the search. */
-const struct json *document_member(struct document *document, const struct json *object,
-                                   struct span name);
+const struct json *shape_member(struct shape_source *source, const struct json *object,
+                                struct span name);
 
 struct shape {
-    struct document *document;
+    struct shape_source *source;
     const struct json *parts[SHAPE_PARTS_MAX];
     size_t count;
 };
@@ -69,4 +69,4 @@ unsigned type_of_value(const struct json *value);
 unsigned shape_types(const struct shape *shape);
 
 /* The types that an argument may have. In doubt, a type is among them. */
-unsigned document_argument_types(struct document *document, struct span name);
+unsigned shape_argument_types(struct shape_source *source, struct span name);

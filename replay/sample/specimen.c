@@ -40,7 +40,7 @@ static bool search(const struct json *root, const struct span *wanted,
         return fail_at(err, "the input schema cannot be used: ", span_of(defect.message), "");
 
     AUTO(json_reader_free) struct json_reader reader = { 0 };
-    AUTO(maker_free) struct maker maker = { .document = { root, STEPS_MAX } };
+    AUTO(maker_free) struct maker maker = { .source = { root, STEPS_MAX } };
     maker.options = options ?: &usual;
     maker.wanted = wanted;
     struct schema_failure failure = { 0 };
@@ -57,7 +57,7 @@ static bool search(const struct json *root, const struct span *wanted,
         maker_refuse(&maker, failure.pointer);
     }
     struct span place = maker.stuck.size ? buffer_span(&maker.stuck) : span_of(failure.pointer);
-    if (maker.document.steps == 0 || verdict == SCHEMA_GAVE_UP)
+    if (maker.source.steps == 0 || verdict == SCHEMA_GAVE_UP)
         return fail_at(err, "the input schema is too involved to make a value for", span_of(""),
                        "");
     return fail_at(err,
@@ -121,11 +121,11 @@ bool specimen_wrong_type(const struct json *schema, struct span name, struct buf
         { TYPE_FRACTION, "0.5" },
         { TYPE_NULL, "null" },
     };
-    struct document document = { schema, STEPS_MAX };
-    unsigned allowed = document_argument_types(&document, name);
+    struct shape_source source = { schema, STEPS_MAX };
+    unsigned allowed = shape_argument_types(&source, name);
     if (allowed == 0)
         return fail_at(err, "the input schema has no argument \"", name, "\"");
-    for (size_t i = 0; i < COUNT(values) && document.steps > 0; i++) {
+    for (size_t i = 0; i < COUNT(values) && source.steps > 0; i++) {
         if (!(allowed & values[i].type)) {
             buffer_append_string(out, values[i].value);
             return true;

@@ -4,7 +4,7 @@
 #include "common/json/document.h"
 #include "common/json/pointer.h"
 #include "common/memory.h"
-#include "replay/rerun/account.h"
+#include "replay/script/recap.h"
 
 /* A larger or deeper answer is kept as its digest. */
 #define ANSWER_BYTES_MAX (16 * KIB)
@@ -17,7 +17,7 @@
 struct witness {
     char *workspace;
     struct omissions omitted;
-    struct account account;
+    struct recap recap;
     struct quoted facts;
 };
 
@@ -39,8 +39,7 @@ static struct witness *hear(const struct sitting *sitting)
             && trace_read(&reader, &header, &ignored))
             witnesses[i].workspace =
                 json_copy_text(json_member(json_member(header.fields, "workspace"), "path"));
-        account_read(&witnesses[i].account, sitting->paths->items[i], &witnesses[i].omitted,
-                     &ignored);
+        recap_read(&witnesses[i].recap, sitting->paths->items[i], &witnesses[i].omitted, &ignored);
     }
     return witnesses;
 }
@@ -50,7 +49,7 @@ static void dismiss(struct witness *witnesses, const struct sitting *sitting)
     for (size_t i = 0; witnesses && i < sitting->paths->count; i++) {
         free(witnesses[i].workspace);
         list_free(&witnesses[i].omitted.live);
-        account_free(&witnesses[i].account);
+        recap_free(&witnesses[i].recap);
         quoted_free(&witnesses[i].facts);
     }
     free(witnesses);
@@ -165,7 +164,7 @@ static void put_answer(struct json_writer *writer, struct observer *observer)
 
 static int compare_seq(const void *seq, const void *entry)
 {
-    int64_t left = *(const int64_t *)seq, right = ((const struct account_entry *)entry)->seq;
+    int64_t left = *(const int64_t *)seq, right = ((const struct recap_entry *)entry)->seq;
     return (left > right) - (left < right);
 }
 
@@ -173,14 +172,14 @@ static int compare_seq(const void *seq, const void *entry)
 static const struct json *effects_of(struct witness *witnesses, const struct subject *call)
 {
     struct witness *witness = call && witnesses ? &witnesses[call->trace] : NULL;
-    if (!witness || call->fields[FIELD_EFFECTS].unknown || witness->account.count == 0)
+    if (!witness || call->fields[FIELD_EFFECTS].unknown || witness->recap.count == 0)
         return NULL;
-    const struct account_entry *entry = bsearch(
-        &call->seq, witness->account.calls, witness->account.count, sizeof(*entry), compare_seq);
+    const struct recap_entry *entry = bsearch(&call->seq, witness->recap.calls,
+                                              witness->recap.count, sizeof(*entry), compare_seq);
     if (!entry)
         return NULL;
     const struct json *effects =
-        json_member(quote_load(&witness->account.spool, entry->facts, &witness->facts), "effects");
+        json_member(quote_load(&witness->recap.spool, entry->facts, &witness->facts), "effects");
     const struct json *sure = json_member(effects, "sure");
     return json_member(effects, "incomplete") || json_count(sure) > EFFECTS_MAX ? NULL : sure;
 }

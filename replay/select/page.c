@@ -5,8 +5,8 @@
 #include "common/text.h"
 #include "replay/report/escape.h"
 #include "replay/report/formats.h"
-#include "replay/report/model.h"
 #include "replay/report/template.h"
+#include "replay/report/values.h"
 #include "replay/select/heat.h"
 #include "replay/select/result.h"
 #include "replay/select/view.h"
@@ -61,7 +61,7 @@ static bool fill(const struct form *form, const struct json *result, struct buff
     struct template template = form->template;
     template.insert = insert_style;
     template.context = &styling;
-    bool is_sound = model_finish(&values, err);
+    bool is_sound = values_finish(&values, err);
     if (is_sound)
         template_fill(&template, values.root, out);
     buffer_free(&styling.style);

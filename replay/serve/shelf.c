@@ -4,7 +4,7 @@
 #include "common/memory.h"
 #include "common/path.h"
 #include "replay/run/run.h"
-#include "replay/run/tree.h"
+#include "replay/tree.h"
 
 #include <sys/stat.h>
 

@@ -1,8 +1,8 @@
 /* get_traces: the traces of a run or of the whole folder, and the calls of one. */
 #include "common/memory.h"
-#include "replay/rerun/footprint.h"
 #include "replay/run/run.h"
 #include "replay/score/sheet.h"
+#include "replay/script/footprint.h"
 #include "replay/serve/query.h"
 #include "replay/store/catalog.h"
 

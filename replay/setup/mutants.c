@@ -8,8 +8,8 @@
 #include "common/text.h"
 #include "common/utf8.h"
 #include "replay/run/run.h"
-#include "replay/run/tree.h"
 #include "replay/setup/project.h"
+#include "replay/tree.h"
 
 #include <ctype.h>
 #include <fcntl.h>

@@ -6,7 +6,7 @@
 #include "common/path.h"
 #include "replay/judge/stamp.h"
 #include "replay/run/run.h"
-#include "replay/run/tree.h"
+#include "replay/tree.h"
 
 #include <fnmatch.h>
 #include <limits.h>

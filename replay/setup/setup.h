@@ -2,8 +2,8 @@
 #pragma once
 
 #include "common/policy/policy.h"
-#include "replay/mutate/source.h"
 #include "replay/oracle/evaluation.h"
+#include "replay/source/source.h"
 
 #define SERVERS_MAX ((size_t)64)
 #define TRIALS_MAX 1000

@@ -37,7 +37,7 @@ static void move(struct tm *date, enum unit unit, int count)
     timegm(date);
 }
 
-static int64_t age_start(const struct wording *wording, int64_t now)
+static int64_t age_start(const struct time_wording *wording, int64_t now)
 {
     time_t seconds = now / NS_PER_SECOND;
     if (wording->unit < UNIT_MONTH) {
@@ -59,7 +59,7 @@ static int64_t local_offset(time_t seconds)
 }
 
 /* Where clocks are set back, a reading comes twice; `later` picks the second time. */
-static int64_t instant_of(struct tm reading, const struct wording *wording, bool later)
+static int64_t instant_of(struct tm reading, const struct time_wording *wording, bool later)
 {
     int64_t plain = timegm(&reading);
     if (wording->has_zone)
@@ -71,7 +71,7 @@ static int64_t instant_of(struct tm reading, const struct wording *wording, bool
     return wall_of(after_holds && (later || !before_holds) ? after : before);
 }
 
-static struct tm today(const struct wording *wording, int64_t now)
+static struct tm today(const struct time_wording *wording, int64_t now)
 {
     time_t seconds = now / NS_PER_SECOND;
     seconds += wording->has_zone ? wording->offset : local_offset(seconds);
@@ -81,7 +81,7 @@ static struct tm today(const struct wording *wording, int64_t now)
     return date;
 }
 
-static void find_relative_day(const struct wording *wording, struct tm *date)
+static void find_relative_day(const struct time_wording *wording, struct tm *date)
 {
     if (wording->weekday != WORDING_UNSAID) {
         int back = (date->tm_wday - wording->weekday + 7) % 7;
@@ -97,7 +97,7 @@ static void find_relative_day(const struct wording *wording, struct tm *date)
 }
 
 /* `date` starts as today. Without a year, the latest such day is meant. Returns what is wrong. */
-static const char *find_named_day(const struct wording *wording, struct tm *date)
+static const char *find_named_day(const struct time_wording *wording, struct tm *date)
 {
     int month = wording->month - 1;
     int day = wording->day == WORDING_UNSAID ? 1 : wording->day;
@@ -114,7 +114,7 @@ static const char *find_named_day(const struct wording *wording, struct tm *date
     return NULL;
 }
 
-static const char *resolve(const struct wording *wording, int64_t now, struct period *period)
+static const char *resolve(const struct time_wording *wording, int64_t now, struct period *period)
 {
     struct tm date = today(wording, now);
     const char *problem = NULL;
@@ -144,9 +144,9 @@ static const char *resolve(const struct wording *wording, int64_t now, struct pe
 
 bool period_parse(struct span text, int64_t now, struct period *period, struct error *err)
 {
-    struct wording wording;
+    struct time_wording wording;
     tzset();
-    const char *problem = wording_read(text, &wording);
+    const char *problem = time_wording_read(text, &wording);
     if (!problem && wording.is_age)
         period->first = period->last = age_start(&wording, now);
     else if (!problem)

@@ -112,7 +112,7 @@ static bool take_unit(struct cursor *cursor, enum unit *unit)
 
 /* Each of the readers below may leave anything behind when it fails: see `attempt`. */
 
-static bool read_age(struct cursor *cursor, struct wording *wording)
+static bool read_age(struct cursor *cursor, struct time_wording *wording)
 {
     wording->is_age = true;
     if (take_word(cursor, "now"))
@@ -126,7 +126,7 @@ static bool read_age(struct cursor *cursor, struct wording *wording)
     return true;
 }
 
-static bool read_relative(struct cursor *cursor, struct wording *wording)
+static bool read_relative(struct cursor *cursor, struct time_wording *wording)
 {
     wording->unit = UNIT_DAY;
     wording->back = take_word(cursor, "yesterday");
@@ -142,7 +142,7 @@ static bool read_relative(struct cursor *cursor, struct wording *wording)
         && wording->unit >= UNIT_WEEK;
 }
 
-static bool read_year_first(struct cursor *cursor, struct wording *wording)
+static bool read_year_first(struct cursor *cursor, struct time_wording *wording)
 {
     int digits = take_number(cursor, &wording->year);
     char separator = *cursor->at;
@@ -162,7 +162,7 @@ static bool read_year_first(struct cursor *cursor, struct wording *wording)
     return true;
 }
 
-static bool read_year_last(struct cursor *cursor, struct wording *wording)
+static bool read_year_last(struct cursor *cursor, struct time_wording *wording)
 {
     int first = 0, second = 0;
     int digits = take_number(cursor, &first);
@@ -196,7 +196,7 @@ static bool take_date_part(struct cursor *cursor, int least, int most, int *valu
     return true;
 }
 
-static bool read_named_month(struct cursor *cursor, struct wording *wording)
+static bool read_named_month(struct cursor *cursor, struct time_wording *wording)
 {
     bool day_first = take_date_part(cursor, 1, 2, &wording->day);
     if (day_first && !take_byte(cursor, '-') && !take_byte(cursor, '.'))
@@ -209,7 +209,7 @@ static bool read_named_month(struct cursor *cursor, struct wording *wording)
     return month != WORDING_UNSAID;
 }
 
-static void read_fraction(struct cursor *cursor, struct wording *wording)
+static void read_fraction(struct cursor *cursor, struct time_wording *wording)
 {
     int digits = take_digits(cursor, 3, &wording->millisecond);
     if (digits > 0)
@@ -219,7 +219,7 @@ static void read_fraction(struct cursor *cursor, struct wording *wording)
     cursor->at += strspn(cursor->at, "0123456789");
 }
 
-static bool read_half_day(struct cursor *cursor, struct wording *wording)
+static bool read_half_day(struct cursor *cursor, struct time_wording *wording)
 {
     bool afternoon = take_word(cursor, "pm");
     if (!afternoon && !take_word(cursor, "am"))
@@ -229,7 +229,7 @@ static bool read_half_day(struct cursor *cursor, struct wording *wording)
     return valid;
 }
 
-static bool read_time(struct cursor *cursor, struct wording *wording)
+static bool read_time(struct cursor *cursor, struct time_wording *wording)
 {
     bool compact = take_word(cursor, "t"); /* As in a trace's id. */
     take_word(cursor, "at");
@@ -259,7 +259,7 @@ static bool read_time(struct cursor *cursor, struct wording *wording)
     return valid;
 }
 
-static bool read_zone(struct cursor *cursor, struct wording *wording)
+static bool read_zone(struct cursor *cursor, struct time_wording *wording)
 {
     wording->has_zone = true;
     bool named = take_word(cursor, "z utc gmt");
@@ -277,11 +277,11 @@ static bool read_zone(struct cursor *cursor, struct wording *wording)
 }
 
 /* A reader that fails changes nothing, except that it may leave a reason. */
-static bool attempt(bool (*reader)(struct cursor *, struct wording *), struct cursor *cursor,
-                    struct wording *wording)
+static bool attempt(bool (*reader)(struct cursor *, struct time_wording *), struct cursor *cursor,
+                    struct time_wording *wording)
 {
     struct cursor ahead = *cursor;
-    struct wording draft = *wording;
+    struct time_wording draft = *wording;
     bool read = reader(&ahead, &draft);
     cursor->problem = ahead.problem;
     if (read) {
@@ -291,14 +291,14 @@ static bool attempt(bool (*reader)(struct cursor *, struct wording *), struct cu
     return read;
 }
 
-static bool read_date(struct cursor *cursor, struct wording *wording)
+static bool read_date(struct cursor *cursor, struct time_wording *wording)
 {
     wording->weekday = take_name(cursor, weekdays);
     return attempt(read_year_first, cursor, wording) || attempt(read_named_month, cursor, wording)
         || attempt(read_year_last, cursor, wording);
 }
 
-static bool read_moment(struct cursor *cursor, struct wording *wording)
+static bool read_moment(struct cursor *cursor, struct time_wording *wording)
 {
     attempt(read_time, cursor, wording);
     bool has_date = attempt(read_date, cursor, wording) || attempt(read_relative, cursor, wording);
@@ -312,7 +312,7 @@ static bool read_moment(struct cursor *cursor, struct wording *wording)
     return wording->has_time ? wording->unit == UNIT_DAY : has_date;
 }
 
-const char *wording_read(struct span text, struct wording *wording)
+const char *time_wording_read(struct span text, struct time_wording *wording)
 {
     text = span_trim(text);
     if (text.size >= TEXT_MAX)
@@ -324,10 +324,10 @@ const char *wording_read(struct span text, struct wording *wording)
     char words[TEXT_MAX];
     normalize(text, words);
     struct cursor cursor = { .at = words };
-    *wording = (struct wording){ .year = WORDING_UNSAID,
-                                 .month = WORDING_UNSAID,
-                                 .day = WORDING_UNSAID,
-                                 .weekday = WORDING_UNSAID };
+    *wording = (struct time_wording){ .year = WORDING_UNSAID,
+                                      .month = WORDING_UNSAID,
+                                      .day = WORDING_UNSAID,
+                                      .weekday = WORDING_UNSAID };
     if ((attempt(read_age, &cursor, wording) || attempt(read_moment, &cursor, wording))
         && cursor.at[strspn(cursor.at, " ")] == '\0')
         return NULL;

@@ -17,7 +17,7 @@ enum unit {
 
 #define WORDING_UNSAID (-1)
 
-struct wording {
+struct time_wording {
     bool is_age;
     int back; /* How many of `unit` ago: 3 in "3d", 1 in "yesterday" and in "last week". */
     enum unit unit;
@@ -41,4 +41,4 @@ struct wording {
 };
 
 /* Returns why the text cannot be read, or NULL. */
-const char *wording_read(struct span text, struct wording *wording);
+const char *time_wording_read(struct span text, struct time_wording *wording);

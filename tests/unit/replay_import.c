@@ -186,11 +186,11 @@ TEST(an_outcome_is_a_pass_a_failure_or_unknown)
 {
     static const struct {
         const char *outcome;
-        enum attempt attempt;
+        enum import_outcome attempt;
     } rows[] = {
-        { "true", ATTEMPT_PASSED },     { "false", ATTEMPT_FAILED }, { "1.0", ATTEMPT_PASSED },
-        { "0.99", ATTEMPT_FAILED },     { "'1'", ATTEMPT_PASSED },   { "'PASS'", ATTEMPT_PASSED },
-        { "'failed'", ATTEMPT_FAILED }, { "null", ATTEMPT_UNKNOWN }, { "'so'", ATTEMPT_UNKNOWN },
+        { "true", IMPORT_PASSED },     { "false", IMPORT_FAILED }, { "1.0", IMPORT_PASSED },
+        { "0.99", IMPORT_FAILED },     { "'1'", IMPORT_PASSED },   { "'PASS'", IMPORT_PASSED },
+        { "'failed'", IMPORT_FAILED }, { "null", IMPORT_UNKNOWN }, { "'so'", IMPORT_UNKNOWN },
     };
     AUTO(json_reader_free) struct json_reader reader = { 0 };
     for (size_t i = 0; i < COUNT(rows); i++)

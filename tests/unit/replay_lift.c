@@ -1,5 +1,5 @@
 #include "common/memory.h"
-#include "replay/lift/effect.h"
+#include "replay/lift/contrast.h"
 #include "replay/setup/study.h"
 #include "tests/unit/support/test.h"
 
@@ -14,7 +14,7 @@
 static struct contrast contrast(size_t before, size_t after, size_t count)
 {
     struct contrast made;
-    effect_contrast((struct share){ before, count }, &(struct share){ after, count }, 1, &made);
+    contrasts_make((struct share){ before, count }, &(struct share){ after, count }, 1, &made);
     return made;
 }
 
@@ -33,20 +33,20 @@ TEST(four_clean_runs_show_an_effect_and_three_do_not)
 TEST(a_side_with_under_four_attempts_shows_nothing_whatever_p_is)
 {
     struct contrast made;
-    effect_contrast((struct share){ 0, 3 }, &(struct share){ 40, 40 }, 1, &made);
+    contrasts_make((struct share){ 0, 3 }, &(struct share){ 40, 40 }, 1, &made);
     ck_assert(made.p < 0.001 && made.effect == LIFT_UNKNOWN);
-    effect_contrast((struct share){ 0, 0 }, &(struct share){ 4, 4 }, 1, &made);
-    ck_assert(!made.has_lift && made.effect == LIFT_UNKNOWN && !effect_meets(&made, -1));
+    contrasts_make((struct share){ 0, 0 }, &(struct share){ 4, 4 }, 1, &made);
+    ck_assert(!made.has_lift && made.effect == LIFT_UNKNOWN && !contrast_meets(&made, -1));
 }
 
 TEST(more_variants_need_more_runs)
 {
     struct contrast made[2];
-    effect_contrast((struct share){ 0, 4 }, (struct share[]){ { 4, 4 }, { 4, 4 } }, 2, made);
+    contrasts_make((struct share){ 0, 4 }, (struct share[]){ { 4, 4 }, { 4, 4 } }, 2, made);
     ck_assert(made[0].effect == LIFT_UNKNOWN && made[0].runs_to_settle == 5);
-    ck_assert_uint_eq(effect_fewest_runs(1), 4);
-    ck_assert_uint_eq(effect_fewest_runs(2), 5);
-    ck_assert_uint_eq(effect_fewest_runs(16), 6);
+    ck_assert_uint_eq(contrast_fewest_runs(1), 4);
+    ck_assert_uint_eq(contrast_fewest_runs(2), 5);
+    ck_assert_uint_eq(contrast_fewest_runs(16), 6);
 }
 
 TEST(the_runs_that_are_said_to_settle_it_do)
@@ -80,7 +80,7 @@ static double false_alarms(size_t runs, size_t variants)
         struct contrast made[3];
         for (size_t i = 0, rest = outcome; i <= variants; i++, rest /= runs + 1)
             shares[i] = (struct share){ rest % (runs + 1), runs };
-        effect_declare(shares[0], shares + 1, variants, made);
+        contrasts_declare(shares[0], shares + 1, variants, made);
         bool alarms = false;
         for (size_t i = 0; i < variants; i++)
             alarms |= made[i].effect != LIFT_UNKNOWN;
@@ -107,8 +107,8 @@ TEST(identical_arms_are_called_different_at_most_one_time_in_twenty)
 TEST(a_gate_above_zero_needs_a_declared_effect)
 {
     struct contrast sure = contrast(0, 4, 4), unsure = contrast(0, 3, 3), even = contrast(2, 2, 4);
-    ck_assert(effect_meets(&sure, 1) && !effect_meets(&unsure, 0.1));
-    ck_assert(effect_meets(&even, 0) && !effect_meets(&even, 0.01));
+    ck_assert(contrast_meets(&sure, 1) && !contrast_meets(&unsure, 0.1));
+    ck_assert(contrast_meets(&even, 0) && !contrast_meets(&even, 0.01));
 }
 
 /* The members are written with ' for ". Gives the messages of all defects. */

@@ -2,33 +2,33 @@
 #include "common/memory.h"
 #include "common/trace/reader.h"
 #include "replay/command/commands.h"
-#include "replay/redact/rules.h"
+#include "replay/redact/censor.h"
 #include "tests/unit/support/sample.h"
 
 #define assert_has(text, part) assert_contains(text, sample_json(part))
 
-static const char *apply(struct rules *rules, const char *record)
+static const char *apply(struct censor *censor, const char *record)
 {
     static struct buffer out;
     AUTO(json_reader_free) struct json_reader reader = { 0 };
-    rules_apply(rules, json_parse(&reader, span_of(sample_json(record))), &out);
+    censor_apply(censor, json_parse(&reader, span_of(sample_json(record))), &out);
     ck_assert_ptr_nonnull(json_parse(&reader, buffer_span(&out)));
     return buffer_string(&out);
 }
 
 static const char *apply_one(const char *rule, const char *record)
 {
-    AUTO(rules_free) struct rules rules = { 0 };
+    AUTO(censor_free) struct censor censor = { 0 };
     struct error err;
-    ck_assert((rule[0] == '/' ? rules_add_pointer : rules_add_pattern)(&rules, rule, &err));
-    return apply(&rules, record);
+    ck_assert((rule[0] == '/' ? censor_add_pointer : censor_add_pattern)(&censor, rule, &err));
+    return apply(&censor, record);
 }
 
-static void assert_redacted(struct rules *rules, const char *text, const char *expected)
+static void assert_redacted(struct censor *censor, const char *text, const char *expected)
 {
     AUTO_FREE char *record = string_format("{'text':'%s'}", text);
     AUTO_FREE char *start = string_format("{'text':'%s'", expected);
-    assert_has(apply(rules, record), start);
+    assert_has(apply(censor, record), start);
 }
 
 /* Tokens are written in two parts, so that no scanner takes this file for a leak. */
@@ -76,13 +76,13 @@ TEST(common_shapes_go_and_their_surroundings_stay)
         "10.0.0.1:443",
         "123e4567-e89b-12d3-a456-426614174000",
     };
-    AUTO(rules_free) struct rules rules = { 0 };
-    rules_add_shapes(&rules);
+    AUTO(censor_free) struct censor censor = { 0 };
+    censor_add_shapes(&censor);
     for (size_t i = 0; i < COUNT(examples); i++)
-        assert_redacted(&rules, examples[i][0], examples[i][1]);
+        assert_redacted(&censor, examples[i][0], examples[i][1]);
     for (size_t i = 0; i < COUNT(harmless); i++)
-        assert_redacted(&rules, harmless[i], harmless[i]);
-    assert_has(apply(&rules, "{'user':'u','msg':{'apiKey':[1],'progressToken':2}}"),
+        assert_redacted(&censor, harmless[i], harmless[i]);
+    assert_has(apply(&censor, "{'user':'u','msg':{'apiKey':[1],'progressToken':2}}"),
                "{'user':'[masked:user]','msg':{'apiKey':'[masked:credential]','progressToken':2}");
 }
 
@@ -90,16 +90,16 @@ TEST(no_long_text_makes_a_default_pattern_give_up)
 {
     static const char *const units[] = { "a",   "1",       "A",     " ",   "a.",
                                          "eyJ", "a@b.cc ", "://a:", "+1 ", "token" };
-    AUTO(rules_free) struct rules rules = { 0 };
-    rules_add_shapes(&rules);
+    AUTO(censor_free) struct censor censor = { 0 };
+    censor_add_shapes(&censor);
     for (size_t i = 0; i < COUNT(units); i++) {
         AUTO(buffer_free) struct buffer record = { 0 };
         buffer_append_string(&record, "{'text':'");
         while (record.size < MIB)
             buffer_append_string(&record, units[i]);
         buffer_append_string(&record, "'}");
-        apply(&rules, buffer_string(&record));
-        ck_assert_msg(rules.given_up == 0, "a run of '%s'", units[i]);
+        apply(&censor, buffer_string(&record));
+        ck_assert_msg(censor.given_up == 0, "a run of '%s'", units[i]);
     }
 }
 
@@ -143,22 +143,23 @@ TEST(pointer_takes_its_value_wherever_it_lies)
     assert_has(apply_one("/msg/a", "{'msgBase64':'eyJhIjoxfQ=='}"), "'W21hc2tlZDpwb2ludGVyXQ=='");
     assert_has(apply_one("/uid", "{'uid':7}"), "{'uid':'[masked:pointer]'");
 
-    AUTO(rules_free) struct rules rules = { 0 };
+    AUTO(censor_free) struct censor censor = { 0 };
     struct error err;
-    ck_assert(rules_add_pattern(&rules, "ann", &err)
-              && rules_add_pointer(&rules, "/msg/*/n", &err));
-    assert_has(apply(&rules, "{'msg':{'ann':{'n':1}}}"), "{'n':'[masked:pointer]'}");
+    ck_assert(censor_add_pattern(&censor, "ann", &err)
+              && censor_add_pointer(&censor, "/msg/*/n", &err));
+    assert_has(apply(&censor, "{'msg':{'ann':{'n':1}}}"), "{'n':'[masked:pointer]'}");
     static const char *const wrong[] = { "", "/", "msg/a", "/msg", "/seq", "/params/a", "/msg/~" };
     for (size_t i = 0; i < COUNT(wrong); i++)
-        ck_assert_msg(!rules_add_pointer(&rules, wrong[i], &err), "%s", wrong[i]);
+        ck_assert_msg(!censor_add_pointer(&censor, wrong[i], &err), "%s", wrong[i]);
 }
 
 TEST(overlapping_matches_leave_nothing_of_either)
 {
-    AUTO(rules_free) struct rules rules = { 0 };
+    AUTO(censor_free) struct censor censor = { 0 };
     struct error err;
-    ck_assert(rules_add_pattern(&rules, "abc", &err) && rules_add_pattern(&rules, "bcde|z*", &err));
-    assert_redacted(&rules, "-abcde-", "-[masked:pattern-1][masked:pattern-2]-");
+    ck_assert(censor_add_pattern(&censor, "abc", &err)
+              && censor_add_pattern(&censor, "bcde|z*", &err));
+    assert_redacted(&censor, "-abcde-", "-[masked:pattern-1][masked:pattern-2]-");
 }
 
 TEST(pattern_that_gives_up_takes_the_whole_text)

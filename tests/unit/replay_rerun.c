@@ -1,6 +1,6 @@
 #include "common/io.h"
 #include "replay/rerun/diff.h"
-#include "replay/rerun/rules.h"
+#include "replay/rerun/terms.h"
 #include "tests/unit/support/sample.h"
 
 #define assert_has(text, part) assert_contains(text, sample_json(part))
@@ -21,14 +21,14 @@ TEST(only_tools_and_bounds_are_taken_from_a_header)
               "'hosts':['a.test:1'],'environmentKeys':['A'],'limits':{'diskMiB':9},'maxWaitMs':5,"
               "'tools':['a',{'name':'b','pin':'x','maxCalls':2,'read':['/']}]}}");
     struct error err;
-    ck_assert(rules_save(header, test_path("rules.json"), &err));
+    ck_assert(terms_save(header, test_path("rules.json"), &err));
     AUTO(buffer_free) struct buffer text = { 0 };
     ck_assert(io_read_file(test_path("rules.json"), MIB, &text, &err));
     assert_span_is(buffer_span(&text),
                    sample_json("{'maxWaitMs':5,'tools':['a',{'name':'b','maxCalls':2}]}\n"));
 
     header = parse(&reader, "{'policy':{'maxWaitMs':{'read':['/']}}}");
-    ck_assert(!rules_save(header, test_path("bad.json"), &err));
+    ck_assert(!terms_save(header, test_path("bad.json"), &err));
     ck_assert_int_eq(err.kind, ERROR_INVALID);
 }
 
@@ -38,7 +38,7 @@ TEST(left_out_flags_are_safe_to_show_and_to_paste)
     AUTO(list_free) struct list flags = { 0 };
     AUTO(policy_free) struct policy own;
     policy_init(&own);
-    rules_list_left_out(parse(&reader,
+    terms_list_left_out(parse(&reader,
                               "{'policy':{'read':['/a; b','\\u001b',7],'environmentKeys':['K'],"
                               "'secretKeys':['K'],'decoys':true,'hide':['.env']}}"),
                         &own, &flags);

@@ -3,7 +3,7 @@
 #include "common/path.h"
 #include "replay/run/draft.h"
 #include "replay/run/manifest.h"
-#include "replay/run/tree.h"
+#include "replay/tree.h"
 #include "tests/unit/support/test.h"
 
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* Mutants of source and config files. */
 #include "common/memory.h"
-#include "replay/mutate/source.h"
+#include "replay/source/source.h"
 #include "tests/unit/support/test.h"
 
 #define AUTO_MUTANTS AUTO(source_mutants_free) struct source_mutants

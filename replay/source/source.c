@@ -1,8 +1,8 @@
-#include "replay/mutate/source.h"
+#include "replay/source/source.h"
 
 #include "common/digest.h"
 #include "common/memory.h"
-#include "replay/mutate/source_sites.h"
+#include "replay/source/sites.h"
 
 #include <endian.h>
 #include <stdio.h>

@@ -4,10 +4,10 @@
 #include "replay/stats/exact.h"
 
 /* The fewest counted attempts on each side for an effect to be declared. */
-#define EFFECT_ATTEMPTS_MIN ((size_t)4)
+#define CONTRAST_ATTEMPTS_MIN ((size_t)4)
 
 /* A lift that is surely within this of zero is too small to look for. */
-#define EFFECT_NEGLIGIBLE 0.1
+#define CONTRAST_NEGLIGIBLE 0.1
 
 enum lift_effect {
     LIFT_UNKNOWN,
@@ -28,17 +28,17 @@ struct contrast {
 };
 
 /* Fills in one contrast for each variant. */
-void effect_contrast(struct share baseline, const struct share *variants, size_t count,
-                     struct contrast *contrasts);
-
-/* The same without the runs that would settle it, which take far longer to find. */
-void effect_declare(struct share baseline, const struct share *variants, size_t count,
+void contrasts_make(struct share baseline, const struct share *variants, size_t count,
                     struct contrast *contrasts);
 
+/* The same without the runs that would settle it, which take far longer to find. */
+void contrasts_declare(struct share baseline, const struct share *variants, size_t count,
+                       struct contrast *contrasts);
+
 /* The fewest runs with which any outcome could be declared an effect. */
-size_t effect_fewest_runs(size_t variants);
+size_t contrast_fewest_runs(size_t variants);
 
 /* The gate of --min-lift. A lift above zero must also be a declared one. */
-bool effect_meets(const struct contrast *contrast, double min_lift);
+bool contrast_meets(const struct contrast *contrast, double min_lift);
 
-const char *effect_wording(enum lift_effect effect);
+const char *lift_effect_wording(enum lift_effect effect);

@@ -1,7 +1,7 @@
 /* The table of claimed against observed behaviour, for each server in a report. */
 #include "common/memory.h"
 #include "replay/claims/claims.h"
-#include "replay/report/model.h"
+#include "replay/report/values.h"
 
 /* A row of the table: a tool of a server, or what that did in a phase. */
 struct row {
@@ -117,7 +117,7 @@ static void put_server(struct json_writer *writer, struct row row, const struct 
     json_close_object(writer);
 }
 
-bool model_put_tools(struct json_writer *writer, const struct report *report, struct error *err)
+bool values_put_tools(struct json_writer *writer, const struct report *report, struct error *err)
 {
     const struct exhibits *exhibits = &report->exhibits;
     AUTO(list_free) struct list servers = { 0 };

@@ -1,5 +1,5 @@
 /* The sites of YAML, TOML, INI and plain text, which are read a line at a time. */
-#include "replay/mutate/source_sites.h"
+#include "replay/source/sites.h"
 
 #include <ctype.h>
 

@@ -1,4 +1,4 @@
-#include "replay/redact/rules.h"
+#include "replay/redact/censor.h"
 
 #include "common/json/pointer.h"
 #include "common/memory.h"
@@ -6,43 +6,43 @@
 #include "replay/redact/shapes.h"
 
 /* A rule remembers its next match, or each hit of another would make it search the text again. */
-struct rule {
+struct censor_pattern {
     char *name;
     struct pattern *pattern;
     size_t start;
     size_t end; /* 0 where the text has no more. */
 };
 
-static bool add_rule(struct rules *rules, const char *name, const char *source, struct error *err)
+static bool add_rule(struct censor *censor, const char *name, const char *source, struct error *err)
 {
     struct pattern *pattern = pattern_compile_finder(span_of(source), err);
     if (pattern)
-        *ARRAY_PUSH(rules->patterns, rules->pattern_count) =
-            (struct rule){ .name = string_copy(name), .pattern = pattern };
+        *ARRAY_PUSH(censor->patterns, censor->pattern_count) =
+            (struct censor_pattern){ .name = string_copy(name), .pattern = pattern };
     return pattern;
 }
 
-void rules_add_shapes(struct rules *rules)
+void censor_add_shapes(struct censor *censor)
 {
     struct error err;
-    rules->uses_shapes = true;
+    censor->uses_shapes = true;
     for (const struct shape *shape = shapes; shape->name; shape++)
-        if (!add_rule(rules, shape->name, shape->pattern, &err))
+        if (!add_rule(censor, shape->name, shape->pattern, &err))
             memory_fail(); /* The patterns are fixed and sound. */
 }
 
 /* It is named by its number, since its text may be the very secret. */
-bool rules_add_pattern(struct rules *rules, const char *source, struct error *err)
+bool censor_add_pattern(struct censor *censor, const char *source, struct error *err)
 {
-    AUTO_FREE char *name = string_format("pattern-%zu", ++rules->own_patterns);
+    AUTO_FREE char *name = string_format("pattern-%zu", ++censor->own_patterns);
     struct error cause;
-    if (add_rule(rules, name, source, &cause))
+    if (add_rule(censor, name, source, &cause))
         return true;
     error_store(err, ERROR_USAGE, "%s is not valid: %s", name, cause.message);
     return error_advise(err, "Write a PCRE2 pattern. Between \\Q and \\E, text stands for itself.");
 }
 
-bool rules_add_pointer(struct rules *rules, const char *pointer, struct error *err)
+bool censor_add_pointer(struct censor *censor, const char *pointer, struct error *err)
 {
     static const char *const starts[] = { "/msg/*", "/sent/*", "/labels/*", "/policy/*",
                                           "/argv/*" };
@@ -53,19 +53,20 @@ bool rules_add_pointer(struct rules *rules, const char *pointer, struct error *e
     for (size_t i = 0; i < COUNT(starts); i++)
         sound |= span_matches(text, starts[i]);
     if (sound && json_pointer_is_valid(text)) {
-        list_add(&rules->pointers, pointer);
+        list_add(&censor->pointers, pointer);
         return true;
     }
     error_store(err, ERROR_USAGE, "\"%s\" is no pointer to a part that can be redacted", pointer);
     return error_advise(err, "Start at the record, as in /msg/params/arguments/name or /argv.");
 }
 
-static void find_next(struct rules *rules, struct rule *rule, struct span text, size_t from)
+static void find_next(struct censor *censor, struct censor_pattern *rule, struct span text,
+                      size_t from)
 {
     struct span match;
     enum pattern_result result = pattern_find(rule->pattern, text, from, &match);
     if (result == PATTERN_GAVE_UP) {
-        rules->given_up++;
+        censor->given_up++;
         match = span_skip(text, from);
     }
     rule->start = result == PATTERN_ABSENT ? 0 : (size_t)(match.data - text.data);
@@ -75,14 +76,14 @@ static void find_next(struct rules *rules, struct rule *rule, struct span text, 
 /* Where two matches overlap, what is left of the second is a hit of its own. */
 static bool find(void *context, struct span text, size_t from, struct mask_hit *hit)
 {
-    struct rules *rules = context;
-    const struct rule *first = NULL;
-    for (size_t i = 0; i < rules->pattern_count && from < text.size; i++) {
-        struct rule *rule = &rules->patterns[i];
+    struct censor *censor = context;
+    const struct censor_pattern *first = NULL;
+    for (size_t i = 0; i < censor->pattern_count && from < text.size; i++) {
+        struct censor_pattern *rule = &censor->patterns[i];
         if (from == 0)
-            find_next(rules, rule, text, 0);
+            find_next(censor, rule, text, 0);
         while (rule->end > 0 && rule->end <= from)
-            find_next(rules, rule, text, rule->end);
+            find_next(censor, rule, text, rule->end);
         if (rule->end > 0 && (!first || rule->start < first->start))
             first = rule;
     }
@@ -114,44 +115,44 @@ static bool is_same_field(struct span wanted, struct span field)
 }
 
 /* No pointer leads into bytes, so a field in base64 goes whole. */
-static bool is_opaque(const struct rules *rules, struct span field)
+static bool is_opaque(const struct censor *censor, struct span field)
 {
-    return !json_member_named(rules->record, field);
+    return !json_member_named(censor->record, field);
 }
 
 static const char *claim(void *context, struct span field, struct span pointer)
 {
-    const struct rules *rules = context;
-    for (size_t i = 0; i < rules->pointers.count; i++) {
-        struct span rule = span_of(rules->pointers.items[i] + 1);
+    const struct censor *censor = context;
+    for (size_t i = 0; i < censor->pointers.count; i++) {
+        struct span rule = span_of(censor->pointers.items[i] + 1);
         struct span wanted = span_head(rule, strcspn(rule.data, "/"));
         if (is_same_field(wanted, field)
             && (steps_match(span_skip(rule, wanted.size), pointer)
-                || (pointer.size == 0 && is_opaque(rules, field))))
+                || (pointer.size == 0 && is_opaque(censor, field))))
             return "pointer";
     }
-    return rules->uses_shapes ? shapes_claim(field, pointer) : NULL;
+    return censor->uses_shapes ? shapes_claim(field, pointer) : NULL;
 }
 
-bool rules_apply(struct rules *rules, const struct json *record, struct buffer *out)
+bool censor_apply(struct censor *censor, const struct json *record, struct buffer *out)
 {
-    rules->masker.context = rules;
-    rules->masker.find = find;
-    rules->masker.claim = claim;
-    rules->record = record;
+    censor->masker.context = censor;
+    censor->masker.find = find;
+    censor->masker.claim = claim;
+    censor->record = record;
     buffer_clear(out);
     buffer_append(out, json_source(record));
-    mask_record(&rules->masker, out); /* It cannot fail: the record is an object. */
+    mask_record(&censor->masker, out); /* It cannot fail: the record is an object. */
     return !span_equals(buffer_span(out), json_source(record));
 }
 
-void rules_free(struct rules *rules)
+void censor_free(struct censor *censor)
 {
-    for (size_t i = 0; i < rules->pattern_count; i++) {
-        free(rules->patterns[i].name);
-        pattern_free(&rules->patterns[i].pattern);
+    for (size_t i = 0; i < censor->pattern_count; i++) {
+        free(censor->patterns[i].name);
+        pattern_free(&censor->patterns[i].pattern);
     }
-    free(rules->patterns);
-    list_free(&rules->pointers);
-    masker_free(&rules->masker);
+    free(censor->patterns);
+    list_free(&censor->pointers);
+    masker_free(&censor->masker);
 }

@@ -1,7 +1,7 @@
 /* Every edit that one file allows, before any is drawn. */
 #pragma once
 
-#include "replay/mutate/source_language.h"
+#include "replay/source/language.h"
 
 /* What a string becomes. */
 #define SITE_TEXT "mutated"

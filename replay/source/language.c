@@ -1,4 +1,4 @@
-#include "replay/mutate/source_language.h"
+#include "replay/source/language.h"
 
 #include <ctype.h>
 

@@ -2,7 +2,7 @@
 #include "common/json/number.h"
 #include "common/memory.h"
 #include "common/path.h"
-#include "replay/report/model.h"
+#include "replay/report/values.h"
 #include "replay/track/baseline.h"
 #include "replay/track/drift.h"
 
@@ -55,7 +55,7 @@ static void put_charts(struct json_writer *writer, const struct json *all)
 }
 
 /* A history that nobody named is an extra, and its faults do not stop the report. */
-bool model_put_drift(struct json_writer *writer, const struct report *report, struct error *err)
+bool values_put_drift(struct json_writer *writer, const struct report *report, struct error *err)
 {
     AUTO_FREE char *home = baseline_home(report->score);
     AUTO_FREE char *own = home ? path_join(home, HISTORY_FILE) : NULL;

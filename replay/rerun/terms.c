@@ -1,4 +1,4 @@
-#include "replay/rerun/rules.h"
+#include "replay/rerun/terms.h"
 
 #include "common/disk.h"
 #include "common/io.h"
@@ -63,7 +63,7 @@ static bool check_rules(const char *path, struct error *err)
     return error_advise(err, "bellglass writes no such header. Record the trace again.");
 }
 
-bool rules_save(const struct json *header, const char *path, struct error *err)
+bool terms_save(const struct json *header, const char *path, struct error *err)
 {
     AUTO(buffer_free) struct buffer text = { 0 };
     put_rules(&(struct json_writer){ .out = &text }, json_member(header, "policy"));
@@ -126,7 +126,7 @@ static void compare_workspace(const struct json *header, const struct policy *ow
         add_flag(flags, "workspace", path);
 }
 
-void rules_list_left_out(const struct json *header, const struct policy *own, struct list *flags)
+void terms_list_left_out(const struct json *header, const struct policy *own, struct list *flags)
 {
     AUTO(buffer_free) struct buffer text = { 0 };
     AUTO(json_reader_free) struct json_reader reader = { 0 };

@@ -1,4 +1,4 @@
-#include "replay/rerun/footprint.h"
+#include "replay/script/footprint.h"
 
 #include "common/memory.h"
 #include "common/path.h"

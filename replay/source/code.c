@@ -1,6 +1,6 @@
 /* The sites of code and JSON. An edit that would probably not parse or build is not offered. */
-#include "replay/mutate/source_lexer.h"
-#include "replay/mutate/source_sites.h"
+#include "replay/source/lexer.h"
+#include "replay/source/sites.h"
 
 #define NEGATIONS "== != === !== < >= > <="
 #define BOUNDARIES "< <= > >="

@@ -1,7 +1,7 @@
 /* What the mutator knows of each kind of file. Lists of words have spaces between them. */
 #pragma once
 
-#include "replay/mutate/source.h"
+#include "replay/source/source.h"
 
 enum trait {
     TRAIT_SETTINGS = 1 << 0, /* Lines of `key: value`, not tokens. */

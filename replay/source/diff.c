@@ -1,6 +1,6 @@
 /* Carrying out one edit, and showing it as a unified diff. */
 #include "common/utf8.h"
-#include "replay/mutate/source.h"
+#include "replay/source/source.h"
 
 #define CONTEXT_LINES 2
 #define LINE_SIZE_MAX ((size_t)2000)

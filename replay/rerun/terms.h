@@ -10,7 +10,7 @@
 #define RULES_LEFT_OUT_MAX ((size_t)100)
 
 /* Writes those rules as a new policy file. `header` is the trace's. */
-bool rules_save(const struct json *header, const char *path, struct error *err);
+bool terms_save(const struct json *header, const char *path, struct error *err);
 
 /* Adds a flag, quoted for a shell, for each part of the recorded policy that `own` lacks. */
-void rules_list_left_out(const struct json *header, const struct policy *own, struct list *flags);
+void terms_list_left_out(const struct json *header, const struct policy *own, struct list *flags);

@@ -1,4 +1,4 @@
-#include "replay/run/tree.h"
+#include "replay/tree.h"
 
 #include "common/disk.h"
 #include "common/io.h"

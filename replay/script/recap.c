@@ -1,4 +1,4 @@
-#include "replay/rerun/account.h"
+#include "replay/script/recap.h"
 
 #include "common/json/number.h"
 #include "common/memory.h"
@@ -7,7 +7,7 @@
 #define LIVE_PATHS_MAX ((size_t)4096)
 
 struct reading {
-    struct account *account;
+    struct recap *recap;
     struct footprint_rules rules;
     struct footprint outside;
     bool traced;
@@ -17,18 +17,18 @@ struct reading {
 
 static const char untraced[] = "no tracer was on";
 
-static struct quote keep(struct account *account, const struct buffer *facts)
+static struct quote keep(struct recap *recap, const struct buffer *facts)
 {
-    struct quote quote = { .offset = spool_size(&account->spool), .size = (uint32_t)facts->size };
-    spool_append(&account->spool, buffer_span(facts));
+    struct quote quote = { .offset = spool_size(&recap->spool), .size = (uint32_t)facts->size };
+    spool_append(&recap->spool, buffer_span(facts));
     return quote;
 }
 
 static void note_start(void *context, const struct call *call)
 {
-    struct account *account = ((struct reading *)context)->account;
-    struct account_entry *entry = ARRAY_PUSH(account->calls, account->count);
-    *entry = (struct account_entry){ .seq = call->seq };
+    struct recap *recap = ((struct reading *)context)->recap;
+    struct recap_entry *entry = ARRAY_PUSH(recap->calls, recap->count);
+    *entry = (struct recap_entry){ .seq = call->seq };
     if (!span_to_count(call->id, &entry->id))
         entry->id = 0;
 }
@@ -58,9 +58,9 @@ static void note_end(void *context, const struct call *call)
     if (call->reply)
         json_put_source(&writer, "reply", json_source(call->reply));
     json_close_object(&writer);
-    struct account_entry *entry = &reading->account->calls[call->index];
+    struct recap_entry *entry = &reading->recap->calls[call->index];
     entry->outcome = call->outcome;
-    entry->facts = keep(reading->account, &facts);
+    entry->facts = keep(reading->recap, &facts);
 }
 
 static void note_phase(void *context, enum phase phase, const struct effects *effects)
@@ -100,7 +100,7 @@ static void keep_outside(struct reading *reading, bool whole)
     json_open_object(&writer, NULL);
     footprint_put(&reading->outside, &writer, "effects");
     json_close_object(&writer);
-    reading->account->outside = keep(reading->account, &facts);
+    reading->recap->outside = keep(reading->recap, &facts);
 }
 
 static void reading_free(struct reading *reading)
@@ -109,14 +109,13 @@ static void reading_free(struct reading *reading)
     footprint_free(&reading->outside);
 }
 
-bool account_read(struct account *account, const char *path, struct omissions *omitted,
-                  struct error *err)
+bool recap_read(struct recap *recap, const char *path, struct omissions *omitted, struct error *err)
 {
-    *account = (struct account){ 0 };
+    *recap = (struct recap){ 0 };
     AUTO(trace_reader_close) struct trace_reader reader = { 0 };
     if (!trace_reader_open(&reader, path, err))
         return false;
-    AUTO(reading_free) struct reading reading = { .account = account, .rules.omitted = omitted };
+    AUTO(reading_free) struct reading reading = { .recap = recap, .rules.omitted = omitted };
     reading.outside.rules = &reading.rules;
 
     struct call_stream stream;
@@ -133,17 +132,17 @@ bool account_read(struct account *account, const char *path, struct omissions *o
             footprint_add_change(&reading.outside, record.fields);
         else if (!is_launch(&reading, &record))
             call_stream_feed(&stream, &record);
-        fits = script_check_size(&account->spool, account->count, path, err);
+        fits = script_check_size(&recap->spool, recap->count, path, err);
     }
-    account->obscured = stream.obscured;
+    recap->obscured = stream.obscured;
     call_stream_finish(&stream);
     keep_outside(&reading, reader.state == TRACE_WHOLE);
     return fits && reader.state != TRACE_INVALID;
 }
 
-void account_free(struct account *account)
+void recap_free(struct recap *recap)
 {
-    free(account->calls);
-    spool_clear(&account->spool);
-    *account = (struct account){ 0 };
+    free(recap->calls);
+    spool_clear(&recap->spool);
+    *recap = (struct recap){ 0 };
 }

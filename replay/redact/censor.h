@@ -6,8 +6,8 @@
 #include "common/mask/mask.h"
 
 /* A zeroed one takes nothing out. */
-struct rules {
-    struct rule *patterns;
+struct censor {
+    struct censor_pattern *patterns;
     size_t pattern_count;
     size_t own_patterns;
     struct list pointers;
@@ -18,13 +18,13 @@ struct rules {
     const struct json *record; /* The one being masked. */
 };
 
-void rules_add_shapes(struct rules *rules);
-bool rules_add_pattern(struct rules *rules, const char *source, struct error *err);
+void censor_add_shapes(struct censor *censor);
+bool censor_add_pattern(struct censor *censor, const char *source, struct error *err);
 
 /* A JSON Pointer from the top of a record, in which a step `*` stands for any one step. */
-bool rules_add_pointer(struct rules *rules, const char *pointer, struct error *err);
+bool censor_add_pointer(struct censor *censor, const char *pointer, struct error *err);
 
 /* Replaces `out` with the record as the rules leave it. Returns whether that changed it. */
-bool rules_apply(struct rules *rules, const struct json *record, struct buffer *out);
+bool censor_apply(struct censor *censor, const struct json *record, struct buffer *out);
 
-void rules_free(struct rules *rules);
+void censor_free(struct censor *censor);

@@ -1,4 +1,4 @@
-#include "replay/lift/effect.h"
+#include "replay/lift/contrast.h"
 
 #include "common/memory.h"
 
@@ -20,7 +20,7 @@ static struct share scale(struct share share, size_t count)
 /* Holm's correction multiplies the smallest p-value by the number of variants. */
 static bool would_show(struct share baseline, struct share variant, size_t variants)
 {
-    return baseline.count >= EFFECT_ATTEMPTS_MIN
+    return baseline.count >= CONTRAST_ATTEMPTS_MIN
         && fisher_p(baseline, variant) * (double)variants < SIGNIFICANCE;
 }
 
@@ -34,14 +34,14 @@ static void foresee(struct contrast *contrast, struct share baseline, struct sha
         contrast->runs_to_settle = runs;
         if (would_show(first, second, variants))
             return;
-        contrast->settles_as_negligible = fmax(-interval.low, interval.high) <= EFFECT_NEGLIGIBLE;
+        contrast->settles_as_negligible = fmax(-interval.low, interval.high) <= CONTRAST_NEGLIGIBLE;
         if (contrast->settles_as_negligible)
             return;
     }
 }
 
-void effect_declare(struct share baseline, const struct share *variants, size_t count,
-                    struct contrast *contrasts)
+void contrasts_declare(struct share baseline, const struct share *variants, size_t count,
+                       struct contrast *contrasts)
 {
     AUTO_FREE double *p = memory_new(count, sizeof(*p));
     for (size_t i = 0; i < count; i++)
@@ -56,35 +56,35 @@ void effect_declare(struct share baseline, const struct share *variants, size_t 
         if (!contrast->has_lift)
             continue;
         contrast->lift = rate(variants[i]) - rate(baseline);
-        if (counted >= EFFECT_ATTEMPTS_MIN && p[i] < SIGNIFICANCE)
+        if (counted >= CONTRAST_ATTEMPTS_MIN && p[i] < SIGNIFICANCE)
             contrast->effect = contrast->lift > 0 ? LIFT_HELPED : LIFT_HARMED;
     }
 }
 
-void effect_contrast(struct share baseline, const struct share *variants, size_t count,
-                     struct contrast *contrasts)
+void contrasts_make(struct share baseline, const struct share *variants, size_t count,
+                    struct contrast *contrasts)
 {
-    effect_declare(baseline, variants, count, contrasts);
+    contrasts_declare(baseline, variants, count, contrasts);
     for (size_t i = 0; i < count; i++)
         if (contrasts[i].has_lift && contrasts[i].effect == LIFT_UNKNOWN)
             foresee(&contrasts[i], baseline, variants[i], count);
 }
 
-size_t effect_fewest_runs(size_t variants)
+size_t contrast_fewest_runs(size_t variants)
 {
-    size_t runs = EFFECT_ATTEMPTS_MIN;
+    size_t runs = CONTRAST_ATTEMPTS_MIN;
     while (!would_show((struct share){ 0, runs }, (struct share){ runs, runs }, variants))
         runs++;
     return runs;
 }
 
-bool effect_meets(const struct contrast *contrast, double min_lift)
+bool contrast_meets(const struct contrast *contrast, double min_lift)
 {
     return contrast->has_lift && contrast->lift >= min_lift - ROUNDING
         && (min_lift <= 0 || contrast->effect == LIFT_HELPED);
 }
 
-const char *effect_wording(enum lift_effect effect)
+const char *lift_effect_wording(enum lift_effect effect)
 {
     static const char *const words[] = { "can't tell yet", "helped", "made it worse" };
     return words[effect];

@@ -1,4 +1,4 @@
-#include "replay/mutate/source_lexer.h"
+#include "replay/source/lexer.h"
 
 #include "common/memory.h"
 #include "common/utf8.h"

@@ -1,6 +1,6 @@
 /* The matrix of mutants and oracles. */
 #include "common/memory.h"
-#include "replay/report/model.h"
+#include "replay/report/values.h"
 
 /* A browser lays out a table of this size in well under a second. */
 #define CELLS_MAX ((size_t)20000)
@@ -41,7 +41,7 @@ static void put_row(struct json_writer *writer, const struct item *probe,
     json_close_object(writer);
 }
 
-bool model_put_matrix(struct json_writer *writer, const struct report *report, struct error *err)
+bool values_put_matrix(struct json_writer *writer, const struct report *report, struct error *err)
 {
     (void)err;
     const struct json *oracles = json_member(report->score->ruleset.root, "oracles");

@@ -5,25 +5,25 @@
 #pragma once
 
 #include "replay/calls/call.h"
-#include "replay/rerun/footprint.h"
+#include "replay/script/footprint.h"
 #include "replay/script/script.h"
 
-struct account_entry {
+struct recap_entry {
     int64_t seq;
     int64_t id; /* 0 unless it is an integer. */
     enum outcome outcome;
     struct quote facts; /* `tool`, `arguments`, `masked`, `effects` (a footprint), and `reply`. */
 };
 
-struct account {
-    struct account_entry *calls; /* In the order of their starts. */
+struct recap {
+    struct recap_entry *calls; /* In the order of their starts. */
     size_t count;
     struct quote outside; /* `effects` alone: what belongs to no call. */
     size_t obscured;      /* Requests that are so masked that they may have been calls. */
     struct spool spool;
 };
 
-/* Adds the trace's `write` paths to `omitted`. Call account_free whether or not this works. */
-bool account_read(struct account *account, const char *path, struct omissions *omitted,
-                  struct error *err);
-void account_free(struct account *account);
+/* Adds the trace's `write` paths to `omitted`. Call recap_free whether or not this works. */
+bool recap_read(struct recap *recap, const char *path, struct omissions *omitted,
+                struct error *err);
+void recap_free(struct recap *recap);

@@ -1,4 +1,4 @@
-#include "replay/mutate/source_sites.h"
+#include "replay/source/sites.h"
 
 #include "common/memory.h"
 

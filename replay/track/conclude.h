@@ -6,8 +6,8 @@
 struct score;
 
 /* Adds a score to the history, compares it with its baseline, prints both, and gives the status. */
-int scoring_conclude(const struct scoring *scoring, const struct score *score);
+int conclude_score(const struct scoring *scoring, const struct score *score);
 
 /* Scores traces and runs by their paths, stores the score, and concludes. */
-bool scoring_perform(const struct scoring *scoring, const struct list *paths, int *status,
-                     struct error *err);
+bool conclude_sources(const struct scoring *scoring, const struct list *paths, int *status,
+                      struct error *err);

@@ -1,4 +1,4 @@
-#include "replay/report/model.h"
+#include "replay/report/values.h"
 
 #include "common/memory.h"
 #include "common/path.h"
@@ -82,13 +82,13 @@ static void put_severities(struct json_writer *writer, const struct report *repo
     json_close_array(writer);
 }
 
-void model_put_judge(struct json_writer *writer, const struct report *report)
+void values_put_judge(struct json_writer *writer, const struct report *report)
 {
     put_fact(writer, "judge",
              json_member(json_member(report->score->head.root, "judgeStatus"), "state"));
 }
 
-void model_put_head(struct json_writer *writer, const struct report *report)
+void values_put_head(struct json_writer *writer, const struct report *report)
 {
     json_put_string(writer, "verdict", verdict_name(report->verdict));
     json_put_boolean(writer, "isInvalid", report->verdict == VERDICT_INVALID);
@@ -96,7 +96,7 @@ void model_put_head(struct json_writer *writer, const struct report *report)
     json_put_string(writer, "server", sole_server(&report->exhibits));
     json_put_string(writer, "version", BELLGLASS_VERSION);
     put_fact(writer, "ruleset", json_member(report->score->head.root, "rulesetHash"));
-    model_put_judge(writer, report);
+    values_put_judge(writer, report);
     json_put_string(writer, "failOn", severity_name(report->score->tally.fail_on));
     json_put_boolean(writer, "stored", report->stored);
     put_count(writer, "calls", report->exhibits.calls);
@@ -165,8 +165,8 @@ static void put_source(struct json_writer *writer, const struct report *report,
     json_close_object(writer);
 }
 
-void model_put_item(struct json_writer *writer, const struct report *report,
-                    const struct item *item)
+void values_put_item(struct json_writer *writer, const struct report *report,
+                     const struct item *item)
 {
     json_put_string(writer, "name", item->name);
     json_put_string(writer, "label", item->grade == GRADE_WAIVED ? "waived" : item->label);
@@ -188,22 +188,22 @@ void model_put_item(struct json_writer *writer, const struct report *report,
         put_source(writer, report, item);
 }
 
-const char *model_group_name(enum item_kind kind)
+const char *values_group_name(enum item_kind kind)
 {
     static const char *const names[ITEM_KINDS] = { "evidence", "findings", "rules", "unexercised",
                                                    "oracles",  "mutants",  "gaps" };
     return names[kind];
 }
 
-void model_put_groups(struct json_writer *writer, const struct report *report, enum grade best,
-                      size_t most)
+void values_put_groups(struct json_writer *writer, const struct report *report, enum grade best,
+                       size_t most)
 {
     for (enum item_kind kind = 0; kind < ITEM_KINDS; kind++) {
         struct items group = items_of(&report->items, kind);
         size_t wanted = 0;
         size_t open = 0;
         size_t failed = 0;
-        json_open_object(writer, model_group_name(kind));
+        json_open_object(writer, values_group_name(kind));
         json_open_array(writer, "items");
         for (size_t i = 0; i < group.count; i++) {
             failed += group.all[i].grade <= GRADE_FAILED;
@@ -211,7 +211,7 @@ void model_put_groups(struct json_writer *writer, const struct report *report, e
             if (group.all[i].grade > best || wanted++ >= most)
                 continue;
             json_open_object(writer, NULL);
-            model_put_item(writer, report, &group.all[i]);
+            values_put_item(writer, report, &group.all[i]);
             json_close_object(writer);
         }
         json_close_array(writer);
@@ -224,7 +224,7 @@ void model_put_groups(struct json_writer *writer, const struct report *report, e
     }
 }
 
-bool model_finish(struct document *values, struct error *err)
+bool values_finish(struct document *values, struct error *err)
 {
     if (document_parse(values))
         return true;

@@ -1,4 +1,4 @@
-#include "replay/track/perform.h"
+#include "replay/track/conclude.h"
 
 #include "common/front/main.h"
 #include "common/io.h"
@@ -86,7 +86,7 @@ static void print(const struct score *score, const struct json *comparison,
 }
 
 /* A verdict may have taken hours, so it is printed even if the history or the baseline fails. */
-int scoring_conclude(const struct scoring *scoring, const struct score *score)
+int conclude_score(const struct scoring *scoring, const struct score *score)
 {
     AUTO(document_free) struct document comparison = { 0 };
     AUTO_FREE char *home = baseline_home(score);
@@ -103,12 +103,12 @@ int scoring_conclude(const struct scoring *scoring, const struct score *score)
     return (int)verdict_status(score->verdict, scoring->strict);
 }
 
-bool scoring_perform(const struct scoring *scoring, const struct list *paths, int *status,
-                     struct error *err)
+bool conclude_sources(const struct scoring *scoring, const struct list *paths, int *status,
+                      struct error *err)
 {
     AUTO(score_free) struct score score = { 0 };
     if (!score_make(&score, scoring, paths, err))
         return false;
-    *status = scoring_conclude(scoring, &score);
+    *status = conclude_score(scoring, &score);
     return true;
 }

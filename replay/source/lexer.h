@@ -1,7 +1,7 @@
 /* Cuts code into tokens, just finely enough to tell it from comments and strings. */
 #pragma once
 
-#include "replay/mutate/source_language.h"
+#include "replay/source/language.h"
 
 enum token_type {
     TOKEN_NONE, /* Before the first and after the last. */
