@@ -17,7 +17,7 @@ UNTESTED = "untested"
 LIMIT_NAME = re.compile(r"(^|_)(MAX|KEPT|BYTES|DEPTH|TRIED|MOST|BACKLOG)(_|$)")
 DEFINITION = re.compile(r"^#define (\w+) +([^\"'{}\n]+?)(?: +/\*.*)?$", re.M)
 POLICY_LIMIT = re.compile(r'\[LIMIT_\w+\] = \{ "(\w+)", (\d+),')
-BARE_READ = re.compile(r"(?:io_read_file|io_read_rest|disk_read_if_any)\([^;]*?, (?:\d+ \* )?[KM]IB,")
+BARE_READ = re.compile(r"(?:io_read_(?:file|rest)|disk_read_if_any)\([^;]*?, (?:\d+ \* )?[KM]IB,")
 FIGURE = re.compile(r"(\d[\d,]*\d|\d)(?: (KiB|MiB|GiB|million))?")
 UNITS = {"": 1, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30, "million": 10**6}
 
