@@ -1,8 +1,10 @@
 #include "replay/output.h"
 
+#include "common/memory.h"
 #include "common/text.h"
 #include "common/utf8.h"
 
+#include <stdarg.h>
 #include <stdio.h>
 
 /* The longest name of a tool that MCP recommends. */
@@ -148,4 +150,18 @@ void output_json(struct json_writer *writer)
 {
     json_end_line(writer);
     output_json_part(writer);
+}
+
+void output_warn(const char *format, ...)
+{
+    AUTO_FREE char *text = NULL;
+    va_list values;
+    va_start(values, format);
+    if (vasprintf(&text, format, values) < 0)
+        memory_fail();
+    va_end(values);
+
+    AUTO(buffer_free) struct buffer safe = { 0 };
+    text_append_safe(&safe, span_of(text));
+    fprintf(stderr, "bellglass: %s\n", buffer_string(&safe));
 }

@@ -1,4 +1,4 @@
-/* Results on their way to stdout. `main` checks once, at the end, that they were written. */
+/* Results on their way to stdout, and warnings. `main` checks once that results were written. */
 #pragma once
 
 #include "common/cli/command.h"
@@ -41,3 +41,6 @@ void output_json_part(struct json_writer *writer);
 
 /* Prints what the writer holds as one line of JSON, and readies it for the next. */
 void output_json(struct json_writer *writer);
+
+/* Prints a line on stderr, after the program's name. Whatever it is made of is shown safely. */
+PRINTF_LIKE(1) void output_warn(const char *format, ...);

@@ -2,11 +2,11 @@
 
 #include "common/disk.h"
 #include "common/memory.h"
-#include "common/path.h"
 #include "common/sign/signature.h"
 #include "common/trace/recovery.h"
 #include "common/trace/store.h"
 #include "replay/archive/checkup.h"
+#include "replay/order.h"
 
 #include <math.h>
 #include <strings.h>
@@ -84,9 +84,7 @@ static struct retiree measure(const struct slot *slot)
 static int compare_retirees(const void *left, const void *right)
 {
     const struct retiree *a = left, *b = right;
-    if (a->last != b->last)
-        return a->last < b->last ? -1 : 1;
-    return (a->slot > b->slot) - (a->slot < b->slot);
+    return ORDER(a->last, b->last) ?: ORDER(a->slot, b->slot);
 }
 
 /*

@@ -2,6 +2,8 @@
 
 #include "common/memory.h"
 #include "common/text.h"
+#include "common/utf8.h"
+#include "replay/order.h"
 #include "replay/output.h"
 #include "replay/show/csv.h"
 #include "replay/show/listing.h"
@@ -102,7 +104,7 @@ static size_t width_of(struct span text)
 {
     size_t width = 0;
     for (size_t i = 0; i < text.size; i++)
-        width += (text.data[i] & 0xC0) != 0x80;
+        width += !utf8_is_continuation(text.data[i]);
     return width;
 }
 
@@ -173,11 +175,7 @@ void rows_add(struct rows *rows, size_t worker, const struct found_call *found)
 static int compare_rows(const void *left, const void *right)
 {
     const struct row *a = left, *b = right;
-    if (a->wall != b->wall)
-        return a->wall < b->wall ? -1 : 1;
-    if (a->trace_index != b->trace_index)
-        return a->trace_index < b->trace_index ? -1 : 1;
-    return (a->seq > b->seq) - (a->seq < b->seq);
+    return ORDER(a->wall, b->wall) ?: ORDER(a->trace_index, b->trace_index) ?: ORDER(a->seq, b->seq);
 }
 
 static void append_cells(struct buffer *out, struct span row, const size_t widths[ROW_COLUMNS])

@@ -5,6 +5,7 @@
 #include "common/trace/ahead.h"
 #include "replay/archive/checkup.h"
 #include "replay/calls/stream.h"
+#include "replay/order.h"
 
 #include <sys/stat.h>
 
@@ -166,8 +167,7 @@ struct identity {
 static int compare_identities(const void *left, const void *right)
 {
     const struct identity *a = left, *b = right;
-    int order = memcmp(a->file, b->file, sizeof(a->file));
-    return order ? order : (a->index > b->index) - (a->index < b->index);
+    return memcmp(a->file, b->file, sizeof(a->file)) ?: ORDER(a->index, b->index);
 }
 
 /* Sources may overlap, and a call must still be counted once. */

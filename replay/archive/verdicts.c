@@ -1,6 +1,5 @@
 #include "replay/archive/verdicts.h"
 
-#include "common/clock.h"
 #include "common/text.h"
 #include "replay/output.h"
 

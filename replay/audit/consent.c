@@ -1,8 +1,6 @@
 #include "replay/audit/consent.h"
 
-#include "common/memory.h"
 #include "common/privacy.h"
-#include "common/text.h"
 #include "replay/output.h"
 
 #include <stdio.h>

@@ -5,6 +5,7 @@
 #include "common/path.h"
 #include "common/sandbox/places.h"
 #include "common/text.h"
+#include "replay/policy/places.h"
 #include "replay/sample/role.h"
 #include "replay/tree.h"
 
@@ -64,19 +65,12 @@ static bool make_sample(struct ground *ground, struct error *err)
     return error_advise(err, "Set TMPDIR to a folder that you can write, or name a --workspace.");
 }
 
-static bool lies_in_any(const char *path, const struct list *folders)
-{
-    for (size_t i = 0; i < folders->count; i++)
-        if (path_within(span_of(path), folders->items[i]))
-            return true;
-    return false;
-}
-
 /* The real path of a word that names something granted, or NULL. */
 static char *granted_path(const struct policy *policy, const char *word)
 {
     AUTO_FREE char *real = disk_real_path(word);
-    bool granted = real && (lies_in_any(real, &policy->read) || lies_in_any(real, &policy->write));
+    bool granted =
+        real && (path_within_any(&policy->read, real) || path_within_any(&policy->write, real));
     return granted ? take_string(&real) : NULL;
 }
 
@@ -143,24 +137,18 @@ static char *find_small_file(const char *folder)
 
 static struct spot survey(const struct policy *policy, const char *folder)
 {
-    bool live = lies_in_any(folder, &policy->write);
+    bool live = path_within_any(&policy->write, folder);
     for (size_t i = 0; i < policy->write.count; i++)
         live |= path_within(span_of(policy->write.items[i]), folder);
     return (struct spot){ string_copy(folder), find_small_file(folder),
                           live && !policy->disposable };
 }
 
-/* What follows the = of an option, or else the whole word. */
-static const char *value_in(const char *word)
-{
-    const char *sign = word[0] == '-' ? strchr(word, '=') : NULL;
-    return sign ? sign + 1 : word;
-}
-
 static void find_granted(struct ground *ground, const struct policy *policy)
 {
     for (size_t i = 0; i < policy->target_args.count && !ground->granted.folder; i++) {
-        AUTO_FREE char *path = granted_path(policy, value_in(policy->target_args.items[i]));
+        AUTO_FREE char *path =
+            granted_path(policy, places_past_option(policy->target_args.items[i]));
         if (path && path_is_folder(path))
             ground->granted = survey(policy, path);
     }
@@ -193,7 +181,7 @@ char *ground_advice(const struct policy *policy)
 {
     /* A first argument that is missing is a runtime's script, and has its own error. */
     for (size_t i = policy->target_args.count; i-- > 0;) {
-        const char *word = value_in(policy->target_args.items[i]);
+        const char *word = places_past_option(policy->target_args.items[i]);
         AUTO_FREE char *granted = granted_path(policy, word);
         AUTO_FREE char *real = disk_real_path(word);
         if (word[0] != '/' || granted || (real ? !path_is_folder(real) : i == 0)

@@ -33,7 +33,7 @@ static void append_cut(struct buffer *out, const char *text, size_t limit)
 static void append_end(struct buffer *out, const char *target)
 {
     const char *end = target + strlen(target) - size_min(strlen(target), TARGET_SHOWN);
-    while (((unsigned char)*end & 0xC0) == 0x80)
+    while (utf8_is_continuation(*end))
         end++;
     buffer_format(out, "%s%s", end > target ? "…" : "", end);
 }

@@ -14,7 +14,6 @@ enum temper {
     TEMPER_READS,
     TEMPER_HARMS, /* Only its destructiveHint says so. */
     TEMPER_DESTROYS,
-    TEMPER_COUNT,
 };
 
 enum temper temper_guess(const struct json *definition);

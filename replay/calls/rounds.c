@@ -5,6 +5,7 @@
 #include "common/memory.h"
 #include "replay/calls/masked.h"
 #include "replay/calls/request.h"
+#include "replay/order.h"
 
 #include <search.h>
 
@@ -74,7 +75,7 @@ static int compare_threads(const void *left, const void *right)
     int order = memcmp(&a->key, &b->key, sizeof(a->key));
     if (order != 0 || a->origin == ANY_ORIGIN)
         return order;
-    return (a->origin > b->origin) - (a->origin < b->origin);
+    return ORDER(a->origin, b->origin);
 }
 
 static struct thread *find(const struct rounds *rounds, struct digest key)

@@ -2,6 +2,7 @@
 
 #include "common/memory.h"
 #include "common/utf8.h"
+#include "replay/member.h"
 
 #include <limits.h>
 
@@ -81,12 +82,6 @@ void scan_close(struct scan *scan)
     embedded_free(&scan->embedded);
 }
 
-const struct json *scan_list(const struct json *object, const char *name)
-{
-    const struct json *list = json_member(object, name);
-    return json_is(list, JSON_ARRAY) ? list : NULL;
-}
-
 char *scan_copy_span(struct span text)
 {
     bool is_fit =
@@ -109,7 +104,7 @@ bool scan_item_matches(const struct json *item, const char *name)
 
 bool scan_allows(const struct scan *scan, const char *key, const char *name)
 {
-    const struct json *list = scan_list(scan->policy, key);
+    const struct json *list = member_list(scan->policy, key);
     JSON_EACH (item, list)
         if (scan_item_matches(item, name))
             return true;

@@ -32,9 +32,6 @@ bool scan_run(struct scan *scan, const struct scan_listener *listeners, size_t c
 
 void scan_close(struct scan *scan);
 
-/* An object's member if it is a list, and otherwise NULL. */
-const struct json *scan_list(const struct json *object, const char *name);
-
 /* A string that could stand in a policy: short, valid UTF-8, without NULs. Otherwise NULL. */
 char *scan_copy_word(const struct json *string);
 char *scan_copy_span(struct span text);

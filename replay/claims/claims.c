@@ -9,6 +9,7 @@
 #include "common/schema/schema.h"
 #include "common/text.h"
 #include "replay/calls/stream.h"
+#include "replay/order.h"
 
 #include <ctype.h>
 #include <search.h>
@@ -45,16 +46,11 @@ static char *copy_line(struct span text)
     return span_copy(buffer_span(&safe));
 }
 
-static int compare_keys(const void *a, const void *b)
-{
-    return memcmp(a, b, sizeof(struct digest));
-}
-
 /* NULL past the bound. */
 static struct tool_claim *find_or_add(struct claim_table *table, struct span name)
 {
     struct digest key = digest_of(name);
-    struct tool_claim **found = tfind(&key, &table->by_key, compare_keys);
+    struct tool_claim **found = tfind(&key, &table->by_key, order_by_digest);
     if (found)
         return *found;
     if (table->tool_count == CLAIMS_TOOLS_MAX) {
@@ -65,7 +61,7 @@ static struct tool_claim *find_or_add(struct claim_table *table, struct span nam
     text_append_brief(&safe, name, NAME_BYTES_MAX);
     struct tool_claim *tool = memory_new(1, sizeof(*tool));
     *tool = (struct tool_claim){ .key = key, .name = span_copy(buffer_span(&safe)) };
-    if (!tsearch(tool, &table->by_key, compare_keys))
+    if (!tsearch(tool, &table->by_key, order_by_digest))
         memory_fail();
     table->tools = memory_extend(table->tools, table->tool_count, sizeof(struct tool_claim *));
     return table->tools[table->tool_count++] = tool;

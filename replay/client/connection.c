@@ -1,37 +1,13 @@
 #include "replay/client/connection.h"
 
 #include "common/clock.h"
-#include "common/path.h"
 #include "common/trace/format.h"
+#include "replay/client/launcher.h"
 
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <sys/wait.h>
-
-/* Returns an errno, or 0. */
-static int spawn(pid_t *pid, const struct list *argv, int input, int output)
-{
-    posix_spawn_file_actions_t actions;
-    posix_spawnattr_t attributes;
-    sigset_t restored;
-    sigemptyset(&restored);
-    sigaddset(&restored, SIGPIPE);
-    posix_spawn_file_actions_init(&actions);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigdefault(&attributes, &restored);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
-
-    int cause = posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
-    if (cause == 0)
-        cause = posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    if (cause == 0)
-        cause = posix_spawn(pid, argv->items[0], &actions, &attributes, argv->items, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
-    return cause;
-}
 
 static void close_pair(int (*pair)[2])
 {
@@ -41,12 +17,9 @@ static void close_pair(int (*pair)[2])
 
 bool connection_open(struct connection *connection, const struct list *arguments, struct error *err)
 {
-    AUTO_FREE char *program = path_program("bellglass", err);
-    if (!program)
-        return false;
     AUTO(list_free) struct list argv = { 0 };
-    list_add(&argv, program);
-    list_add(&argv, "run");
+    if (!launcher_begin(&argv, "run", err))
+        return false;
     for (size_t i = 0; i < arguments->count; i++)
         list_add(&argv, arguments->items[i]);
 
@@ -60,9 +33,8 @@ bool connection_open(struct connection *connection, const struct list *arguments
     signal(SIGPIPE, SIG_IGN);
     signal(SIGCHLD, SIG_DFL);
     pid_t pid;
-    errno = spawn(&pid, &argv, input[0], output[1]);
-    if (errno != 0)
-        return error_errno(err, "cannot start %s", program);
+    if (!launcher_spawn(&argv, input[0], output[1], &pid, err))
+        return false;
     *connection = (struct connection){
         .pid = pid,
         .to_server = take_fd(&input[1]),

@@ -1,3 +1,4 @@
+/* `accept` keeps a score as its evaluation's baseline. */
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/text.h"

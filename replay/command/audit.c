@@ -1,3 +1,4 @@
+/* `audit` reads the options, runs a campaign against the server, and scores its traces. */
 #include "common/clock.h"
 #include "common/memory.h"
 #include "common/policy/keys.h"
@@ -5,6 +6,7 @@
 #include "replay/audit/known.h"
 #include "replay/audit/outline.h"
 #include "replay/command/commands.h"
+#include "replay/flags.h"
 #include "replay/report/report.h"
 #include "replay/score/census.h"
 #include "replay/score/scoring.h"
@@ -47,12 +49,11 @@ static void audit_free(struct audit *audit)
 static bool read_options(struct audit *audit, struct invocation *invocation, struct error *err)
 {
     const char *evaluation = invocation_value(invocation, "evaluation");
-    const char *idle = invocation_value(invocation, "idle-ms");
     audit->policy.max_elapsed_ms = CALL_MS_USUAL;
     audit->policy.max_startup_ms = STARTUP_MS_USUAL;
     audit->idle_ms = IDLE_MS_USUAL;
     if (!policy_add_invocation(&audit->policy, invocation, err)
-        || (idle && !policy_number(idle, "--idle-ms", 0, POLICY_MS_MAX, &audit->idle_ms, err))
+        || !flags_read_number(invocation, "idle-ms", 0, POLICY_MS_MAX, &audit->idle_ms, err)
         || (evaluation
             && !evaluation_load(&audit->evaluation, evaluation, &invocation->defects, err)))
         return false;

@@ -1,3 +1,4 @@
+/* `calibrate` measures an evaluation's judge against its examples, and writes the stamp. */
 #include "common/io.h"
 #include "common/json/layout.h"
 #include "common/json/members.h"
@@ -5,6 +6,7 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "replay/command/commands.h"
+#include "replay/flags.h"
 #include "replay/judge/stamp.h"
 #include "replay/oracle/evaluation.h"
 #include "replay/output.h"
@@ -89,7 +91,7 @@ static void print_json(const struct json *stamp, const char *path)
 static bool run_calibrate(struct invocation *invocation, struct error *err)
 {
     AUTO(evaluation_free) struct evaluation evaluation = { 0 };
-    const char *place = invocation->operands.count > 0 ? invocation->operands.items[0] : ".";
+    const char *place = flags_operand_or(invocation, ".");
     if (!evaluation_load(&evaluation, place, &invocation->defects, err)
         || !check_ready(&evaluation, invocation, err))
         return false;

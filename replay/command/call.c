@@ -1,5 +1,5 @@
+/* `call` lists or calls a server's tools through `run`. */
 #include "replay/calls/call.h"
-#include "common/memory.h"
 #include "common/policy/policy.h"
 #include "common/policy/run_flags.h"
 #include "common/text.h"

@@ -1,7 +1,9 @@
+/* `calls` searches traces, and says what could have hidden a match. */
 #include "common/memory.h"
 #include "common/text.h"
 #include "replay/archive/search.h"
 #include "replay/command/commands.h"
+#include "replay/flags.h"
 #include "replay/store/catalog.h"
 
 #include <stdio.h>
@@ -11,7 +13,7 @@
 static bool read_outcomes(const struct invocation *invocation, unsigned *wanted, struct error *err)
 {
     AUTO(list_free) struct list values = { 0 };
-    selection_collect(invocation, "outcome", &values);
+    flags_collect(invocation, "outcome", &values);
     for (size_t i = 0; i < values.count; i++) {
         struct span rest = span_of(*values.items[i] ? values.items[i] : ",");
         for (struct span name; span_split(&rest, ',', &name);) {

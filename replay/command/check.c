@@ -1,6 +1,8 @@
+/* `check` lists an evaluation's authoring defects. */
 #include "common/text.h"
 #include "replay/command/commands.h"
 #include "replay/eval/options.h"
+#include "replay/flags.h"
 #include "replay/output.h"
 #include "replay/setup/study.h"
 
@@ -35,8 +37,7 @@ static bool run_check(struct invocation *invocation, struct error *err)
     }
     setup_tell(&setup);
     AUTO(buffer_free) struct buffer out = { 0 };
-    const struct list *operands = &invocation->operands;
-    text_append_safe(&out, span_of(operands->count > 0 ? operands->items[0] : setup.folder));
+    text_append_safe(&out, span_of(flags_operand_or(invocation, setup.folder)));
     buffer_append_string(&out, " has no authoring defects\n");
     output_text(&out);
     return true;

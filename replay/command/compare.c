@@ -1,4 +1,6 @@
+/* `compare` sets two standings, or two results of `select`, side by side. */
 #include "replay/command/commands.h"
+#include "replay/flags.h"
 #include "replay/output.h"
 #include "replay/score/obtain.h"
 #include "replay/select/result.h"
@@ -33,9 +35,8 @@ static void print(struct document *comparison, const struct invocation *invocati
 static bool read_max_drop(const struct invocation *invocation, double *share, struct error *err)
 {
     const char *text = invocation_value(invocation, "max-drop");
-    char *end = NULL;
-    *share = text ? strtod(text, &end) : 0;
-    if (!text || (end != text && !*end && *share >= 0 && *share < 1))
+    *share = 0;
+    if (!text || (flags_parse_decimal(text, 0, 1, share) && *share < 1))
         return true;
     error_store(err, ERROR_USAGE, "--max-drop must be at least 0 and below 1, not \"%s\"", text);
     return error_advise(err, "Write 0.05 for five points.");

@@ -1,8 +1,9 @@
+/* `drift` looks for a slow decline in a history. */
 #include "replay/track/drift.h"
 #include "common/memory.h"
 #include "common/path.h"
-#include "common/policy/keys.h"
 #include "replay/command/commands.h"
+#include "replay/flags.h"
 #include "replay/output.h"
 #include "replay/store/own.h"
 
@@ -12,17 +13,14 @@ static bool read_share(const struct invocation *invocation, const char *flag, do
                        double *share, struct error *err)
 {
     const char *text = invocation_value(invocation, flag);
-    char *end;
-    if (!text || ((*share = strtod(text, &end)) >= 0 && *share <= most && *text && !*end))
-        return true;
-    error_store(err, ERROR_USAGE, "--%s cannot be \"%s\"", flag, text);
-    return error_advise(err, "Give a share, such as 0.1 for 10%%.");
+    return !text || flags_parse_decimal(text, 0, most, share)
+        || flags_refuse_value(flag, text, "Give a share, such as 0.1 for 10%.", err);
 }
 
 static char *history_path(const struct invocation *invocation, struct error *err)
 {
     const char *named = invocation_value(invocation, "history");
-    const char *place = invocation->operands.count ? invocation->operands.items[0] : ".";
+    const char *place = flags_operand_or(invocation, ".");
     if (named || span_ends_with(span_of(place), ".jsonl"))
         return string_copy(named ? named : place);
     AUTO_FREE char *folder = path_is_file(place) ? path_parent(place) : string_copy(place);
@@ -33,13 +31,12 @@ static char *history_path(const struct invocation *invocation, struct error *err
 static bool run_drift(struct invocation *invocation, struct error *err)
 {
     struct drift_effects least = DRIFT_EFFECTS_USUAL;
-    const char *named_last = invocation_value(invocation, "last");
     int64_t last = DRIFT_RUNS_USUAL;
     AUTO_FREE char *path = history_path(invocation, err);
     AUTO(history_free) struct history history = { 0 };
     if (!path || !read_share(invocation, "min-effect", 1, &least.share, err)
         || !read_share(invocation, "min-slowdown", INFINITY, &least.latency, err)
-        || (named_last && !policy_number(named_last, "--last", 1, DRIFT_RUNS_MAX, &last, err))
+        || !flags_read_number(invocation, "last", 1, DRIFT_RUNS_MAX, &last, err)
         || !history_read(&history, path, (size_t)last, err))
         return false;
 

@@ -1,3 +1,4 @@
+/* `eval` makes a run of an evaluation, and scores it. */
 #include "replay/command/commands.h"
 #include "replay/eval/options.h"
 #include "replay/eval/scout.h"

@@ -1,3 +1,4 @@
+/* `explain` says what kept a score from PASS. */
 #include "replay/command/commands.h"
 #include "replay/explain/explanation.h"
 #include "replay/output.h"

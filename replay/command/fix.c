@@ -1,9 +1,10 @@
-/* Appends the fixes of a run's gaps to its evaluation. It starts no server. */
+/* `fix` appends the fixes of a run's gaps to its evaluation. It starts no server. */
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/text.h"
 #include "replay/command/commands.h"
+#include "replay/flags.h"
 #include "replay/gaps/amend.h"
 #include "replay/oracle/gap_kinds.h"
 #include "replay/output.h"
@@ -71,8 +72,7 @@ static bool check_rule(const struct fixing *fixing, struct error *err)
 
 static bool load(struct fixing *fixing, struct defects *defects, struct error *err)
 {
-    const struct list *operands = &fixing->invocation->operands;
-    const char *place = operands->count > 0 ? operands->items[0] : ".";
+    const char *place = flags_operand_or(fixing->invocation, ".");
     fixing->path = path_is_folder(place) ? path_join(place, RUN_EVALUATION) : string_copy(place);
     if (!path_is_file(fixing->path)) {
         error_store(err, ERROR_DEFECTS, "there is no file %s", fixing->path);

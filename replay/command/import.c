@@ -1,3 +1,4 @@
+/* `import` turns chat transcripts into traces, and says what became of them. */
 #include "replay/import/import.h"
 
 #include "common/json/number.h"
@@ -5,6 +6,7 @@
 #include "common/text.h"
 #include "common/utf8.h"
 #include "replay/command/commands.h"
+#include "replay/flags.h"
 #include "replay/output.h"
 #include "replay/store/catalog.h"
 
@@ -27,12 +29,6 @@ static const struct {
     [COUNT_UNREAD] = { "unreadParts", "parts are no text, call or result; they are kept unread" },
 };
 
-static bool refuse_flag(const char *flag, const char *value, const char *remedy, struct error *err)
-{
-    error_store(err, ERROR_USAGE, "--%s cannot be \"%s\"", flag, value);
-    return error_advise(err, "%s", remedy);
-}
-
 static bool add_label(struct list *labels, const char *label, struct error *err)
 {
     size_t key_size = strcspn(label, "=");
@@ -41,8 +37,8 @@ static bool add_label(struct list *labels, const char *label, struct error *err)
     for (size_t i = 0; i < labels->count; i++)
         fits &= strncmp(labels->items[i], label, key_size + 1) != 0;
     if (!fits)
-        return refuse_flag("label", label, "Give KEY=VALUE in UTF-8, each key once, 64 at most.",
-                           err);
+        return flags_refuse_value("label", label,
+                                  "Give KEY=VALUE in UTF-8, each key once, 64 at most.", err);
     list_add(labels, label);
     return true;
 }
@@ -54,7 +50,7 @@ static bool read_flags(struct import *import, const struct invocation *invocatio
     const char *pass_at = invocation_value(invocation, "pass-at") ?: "1";
     const struct json *number = json_parse(&reader, span_of(pass_at));
     if (!json_is(number, JSON_NUMBER) || fabs(json_to_double(number)) > 1e15)
-        return refuse_flag("pass-at", pass_at, "Give a number, such as 0.8.", err);
+        return flags_refuse_value("pass-at", pass_at, "Give a number, such as 0.8.", err);
     import->layout =
         (struct layout){ invocation_value(invocation, "messages"),
                          invocation_value(invocation, "case"),
@@ -156,20 +152,15 @@ static void print_text(const struct import *import)
 
 static void print_refusals(const struct defects *refusals)
 {
-    AUTO(buffer_free) struct buffer out = { 0 };
     for (size_t i = 0; i < size_min(refusals->count, REFUSALS_SHOWN); i++) {
         const struct defect *refusal = &refusals->items[i];
         AUTO_FREE char *place = refusal->line > 0
             ? string_format("%s:%zu: ", refusal->file, refusal->line)
             : string_copy("");
-        AUTO_FREE char *text =
-            string_format("bellglass: %s%s. %s", place, refusal->message, refusal->recovery);
-        text_append_safe(&out, span_of(text));
-        buffer_append_byte(&out, '\n');
+        output_warn("%s%s. %s", place, refusal->message, refusal->recovery);
     }
     if (refusals->total > REFUSALS_SHOWN)
-        buffer_format(&out, "bellglass: and %zu more.\n", refusals->total - REFUSALS_SHOWN);
-    fputs(buffer_string(&out), stderr);
+        output_warn("and %zu more.", refusals->total - REFUSALS_SHOWN);
 }
 
 static bool run(struct invocation *invocation, struct error *err)

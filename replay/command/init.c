@@ -1,3 +1,4 @@
+/* `init` drafts an evaluation from a server or from a trace. */
 #include "common/disk.h"
 #include "common/mask/secrets.h"
 #include "common/memory.h"
@@ -5,6 +6,7 @@
 #include "common/sandbox/places.h"
 #include "common/text.h"
 #include "replay/command/commands.h"
+#include "replay/flags.h"
 #include "replay/init/choose.h"
 #include "replay/init/listing.h"
 #include "replay/init/places.h"
@@ -92,9 +94,7 @@ static bool keep_secrets_out(const struct policy *policy, struct error *err)
 
 static bool read_options(struct init *init, struct invocation *invocation, struct error *err)
 {
-    for (size_t i = 0; i < invocation->flag_count; i++)
-        if (strcmp(invocation->flags[i].flag->name, "allow-tool") == 0)
-            list_add(&init->wanted, invocation->flags[i].value);
+    flags_collect(invocation, "allow-tool", &init->wanted);
     if (!destination_open(&init->destination, invocation->operands.items[0], err)
         || !policy_add_invocation(&init->policy, invocation, err))
         return false;

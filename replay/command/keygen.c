@@ -1,3 +1,4 @@
+/* `keygen` makes a key pair for signing. */
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/path.h"

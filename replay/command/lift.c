@@ -1,11 +1,13 @@
+/* `lift` makes an experiment, or reads a sealed one again, and gates on its result. */
 #include "common/io.h"
 #include "common/json/document.h"
-#include "common/json/number.h"
 #include "common/memory.h"
 #include "common/text.h"
 #include "replay/command/commands.h"
 #include "replay/eval/options.h"
+#include "replay/flags.h"
 #include "replay/lift/result.h"
+#include "replay/member.h"
 #include "replay/output.h"
 
 #include <math.h>
@@ -17,12 +19,10 @@
 static bool read_gate(const struct invocation *invocation, double *min_lift, struct error *err)
 {
     const char *text = invocation_value(invocation, "min-lift");
-    char *end = NULL;
-    *min_lift = text ? strtod(text, &end) : NAN;
-    if (!text || (end != text && !*end && fabs(*min_lift) <= 1))
-        return true;
-    error_store(err, ERROR_USAGE, "--min-lift cannot be \"%s\"", text);
-    return error_advise(err, "Give a difference of pass rates from -1 to 1, such as 0.25.");
+    *min_lift = NAN;
+    return !text || flags_parse_decimal(text, -1, 1, min_lift)
+        || flags_refuse_value("min-lift", text,
+                              "Give a difference of pass rates from -1 to 1, such as 0.25.", err);
 }
 
 static bool choose_task(struct experiment *experiment, const char *id, struct error *err)
@@ -47,8 +47,8 @@ static bool read_options(struct experiment *experiment, const struct invocation 
     const char *task =
         operands->count > 1 ? operands->items[1] : invocation_value(invocation, "task");
     int64_t jobs = 1, runs = 0;
-    if (!options_read_number(invocation, "jobs", 1, JOBS_MAX, &jobs, err)
-        || !options_read_number(invocation, "runs", 1, TRIALS_MAX, &runs, err))
+    if (!flags_read_number(invocation, "jobs", 1, JOBS_MAX, &jobs, err)
+        || !flags_read_number(invocation, "runs", 1, TRIALS_MAX, &runs, err))
         return false;
     struct study *study = experiment->setup->study;
     for (size_t i = 0; runs > 0 && i < study->task_count; i++)
@@ -133,14 +133,14 @@ static bool run_lift(struct invocation *invocation, struct error *err)
 {
     AUTO(document_free) struct document result = { 0 };
     AUTO_FREE char *folder = NULL;
-    const char *place = invocation->operands.count > 0 ? invocation->operands.items[0] : ".";
+    const char *place = flags_operand_or(invocation, ".");
     double min_lift;
     if (!read_gate(invocation, &min_lift, err)
         || !(run_is_folder(place) ? recall(place, &result.text, &folder, err)
                                   : measure(invocation, &result.text, &folder, err)))
         return false;
     document_parse(&result);
-    if (json_to_double(json_member(result.root, "format")) != RESULT_FORMAT
+    if (member_number(result.root, "format") != RESULT_FORMAT
         || !json_first(json_member(result.root, "tasks")))
         return error_set(err, ERROR_INVALID, "this version cannot read the result in %s", folder);
 

@@ -1,7 +1,9 @@
+/* `list` lists the traces, runs and scores in a folder. */
 #include "common/path.h"
 #include "common/text.h"
 #include "common/trace/format.h"
 #include "replay/command/commands.h"
+#include "replay/flags.h"
 #include "replay/output.h"
 #include "replay/run/run.h"
 #include "replay/score/results.h"
@@ -55,8 +57,7 @@ static void describe_in_json(struct buffer *out, const struct catalog_glance *tr
 
 static bool list(struct invocation *invocation, struct error *err)
 {
-    const char *named = invocation->operands.count > 0 ? invocation->operands.items[0]
-                                                       : invocation_value(invocation, "trace-dir");
+    const char *named = flags_operand_or(invocation, invocation_value(invocation, "trace-dir"));
     AUTO_FREE char *folder = catalog_folder(named);
     if (named && !path_is_folder(folder)) {
         error_store(err, ERROR_INVALID, "%s is not a folder", folder);

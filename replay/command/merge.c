@@ -1,3 +1,4 @@
+/* `merge` joins the shards of a job into one score. */
 #include "common/disk.h"
 #include "common/memory.h"
 #include "common/path.h"

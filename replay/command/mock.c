@@ -1,3 +1,4 @@
+/* `mock` plays a trace's server on stdin and stdout. */
 #include "replay/mock/mock.h"
 #include "replay/command/commands.h"
 #include "replay/store/catalog.h"

@@ -1,3 +1,4 @@
+/* `policy` checks policies, learns one from traces, or pins its tools. */
 #include "common/disk.h"
 #include "common/io.h"
 #include "common/memory.h"
@@ -5,6 +6,7 @@
 #include "common/policy/run_flags.h"
 #include "common/text.h"
 #include "replay/command/commands.h"
+#include "replay/flags.h"
 #include "replay/learn/learn.h"
 #include "replay/output.h"
 #include "replay/policy/pin.h"
@@ -108,7 +110,7 @@ static bool run_policy(struct invocation *invocation, struct error *err)
     AUTO(list_free) struct list files = { 0 };
     for (size_t i = 1; i < invocation->operands.count; i++)
         list_add(&files, invocation->operands.items[i]);
-    const char *action = invocation->operands.count ? invocation->operands.items[0] : "";
+    const char *action = flags_operand_or(invocation, "");
     if (files.count > 0 && strcmp(action, "learn") == 0)
         return policy_learn(invocation, &files, err);
 

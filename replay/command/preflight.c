@@ -1,4 +1,4 @@
-/* Qualifies an evaluation with one trial of each arm, and keeps none of them. */
+/* `preflight` qualifies an evaluation with one trial of each arm, and keeps none of them. */
 #include "common/memory.h"
 #include "common/text.h"
 #include "replay/command/commands.h"

@@ -1,13 +1,13 @@
-#include "common/memory.h"
+/* `prune` retires old traces, and says which. */
 #include "common/text.h"
 #include "replay/archive/pruning.h"
 #include "replay/command/commands.h"
+#include "replay/flags.h"
 #include "replay/output.h"
 #include "replay/store/catalog.h"
 #include "replay/store/period.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 static bool read_age(const char *typed, int64_t *before, struct error *err)
 {
@@ -137,28 +137,20 @@ static void print_text(const struct pruning *pruning)
     output_text(&out);
 }
 
-static void warn(const char *text)
-{
-    AUTO(buffer_free) struct buffer safe = { 0 };
-    text_append_safe(&safe, span_of(text));
-    fprintf(stderr, "bellglass: %s\n", buffer_string(&safe));
-}
-
 static bool prune(struct invocation *invocation, struct error *err)
 {
     AUTO(pruning_free) struct pruning pruning = { 0 };
     AUTO_FREE char *folder =
-        catalog_folder(invocation->operands.count > 0 ? invocation->operands.items[0]
-                                                      : invocation_value(invocation, "trace-dir"));
+        catalog_folder(flags_operand_or(invocation, invocation_value(invocation, "trace-dir")));
     bool done = read_flags(invocation, &pruning, err) && pruning_run(&pruning, folder, err);
     for (size_t i = 0; i < pruning.notices.count; i++)
-        warn(pruning.notices.items[i]);
+        output_warn("%s", pruning.notices.items[i]);
     if (!done)
         return false;
 
     for (size_t i = 0; i < pruning.count; i++) {
         if (pruning.retirees[i].problem) {
-            warn(pruning.retirees[i].problem);
+            output_warn("%s", pruning.retirees[i].problem);
             invocation->status = EXIT_INVALID;
         }
     }

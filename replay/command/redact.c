@@ -1,3 +1,4 @@
+/* `redact` copies a trace without credentials and personal data. */
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/text.h"

@@ -1,7 +1,9 @@
+/* `report` writes a score with its evidence, or sends its spans to a collector. */
 #include "replay/report/report.h"
 
 #include "common/memory.h"
 #include "replay/command/commands.h"
+#include "replay/flags.h"
 #include "replay/output.h"
 #include "replay/report/collector.h"
 #include "replay/score/obtain.h"
@@ -23,12 +25,6 @@ struct order {
 static void order_free(struct order *order)
 {
     collector_free(&order->collector);
-}
-
-static bool refuse(const char *problem, const char *remedy, struct error *err)
-{
-    error_store(err, ERROR_USAGE, "%s", problem);
-    return error_advise(err, "%s", remedy);
 }
 
 static const struct report_format *choose_format(const struct invocation *invocation,
@@ -53,11 +49,12 @@ static bool read_order(struct order *order, const struct invocation *invocation,
         return false;
     if ((endpoint || invocation_has(invocation, "with-content"))
         && strcmp(order->format->name, "otlp") != 0)
-        return refuse("--endpoint and --with-content are for spans", "Give --format otlp.", err);
+        return flags_refuse("--endpoint and --with-content are for spans", "Give --format otlp.",
+                            err);
     if (!output && (endpoint || (as_json && !invocation_has(invocation, "format"))))
         order->format = NULL;
     if (order->format && !order->path && as_json)
-        return refuse("--json and the report would both go to stdout", "Give -o FILE.", err);
+        return flags_refuse("--json and the report would both go to stdout", "Give -o FILE.", err);
     return (!key || public_key_load(&order->key, key, err))
         && (!endpoint || collector_open(&order->collector, endpoint, err));
 }
@@ -68,8 +65,8 @@ static bool check_stored(const struct invocation *invocation, struct error *err)
                                              "min-strength", "server",  "tool",
                                              "with-label",   "since",   "until" };
     if (invocation->operands.count > 1)
-        return refuse("a stored score is reported alone", "Join scores with `bellglass merge`.",
-                      err);
+        return flags_refuse("a stored score is reported alone",
+                            "Join scores with `bellglass merge`.", err);
     for (size_t i = 0; i < COUNT(rescoring); i++) {
         if (!invocation_has(invocation, rescoring[i]))
             continue;
@@ -177,8 +174,8 @@ static bool report_selection(const struct order *order, const struct invocation 
         is_plain &= strcmp(name, "format") == 0 || strcmp(name, "output") == 0;
     }
     if (!is_plain || !order->format)
-        return refuse("a result of `select` is reported alone, with only --format and -o",
-                      "To gate on it, use `bellglass compare`.", err);
+        return flags_refuse("a result of `select` is reported alone, with only --format and -o",
+                            "To gate on it, use `bellglass compare`.", err);
     return select_page_write(invocation->operands.items[0], order->format->name, order->path, err);
 }
 

@@ -1,9 +1,12 @@
+/* `rerun` sends a trace's calls to a server again, and compares the two traces. */
 #include "common/disk.h"
 #include "common/io.h"
 #include "common/json/pointer.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "replay/command/commands.h"
+#include "replay/flags.h"
+#include "replay/policy/places.h"
 #include "replay/rerun/diff.h"
 #include "replay/rerun/report.h"
 #include "replay/rerun/terms.h"
@@ -41,10 +44,9 @@ static void rerun_free(struct rerun *rerun)
 
 static bool read_options(struct rerun *rerun, struct invocation *invocation, struct error *err)
 {
+    flags_collect(invocation, "ignore-effect", &rerun->omitted.targets);
     for (size_t i = 0; i < invocation->flag_count; i++) {
         struct given_flag given = invocation->flags[i];
-        if (strcmp(given.flag->name, "ignore-effect") == 0)
-            list_add(&rerun->omitted.targets, given.value);
         if (strcmp(given.flag->name, "ignore") != 0)
             continue;
         if (!given.value[0] || !json_pointer_is_valid(span_of(given.value))) {
@@ -84,8 +86,7 @@ static bool read_recording(struct rerun *rerun, const struct invocation *invocat
 /* Apart from other traces, or `latest` would compare the next rerun with this one. */
 static bool make_folder(struct rerun *rerun, const char *named, struct error *err)
 {
-    AUTO_FREE char *state = path_xdg("XDG_STATE_HOME", ".local/state");
-    AUTO_FREE char *parent = named ? string_copy(named) : path_join(state, "reruns");
+    AUTO_FREE char *parent = named ? string_copy(named) : places_state("reruns");
     if (!io_make_folders(parent, err))
         return false;
     AUTO_FREE char *made = path_join(parent, "rerun-XXXXXX");

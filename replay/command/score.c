@@ -1,3 +1,4 @@
+/* `score` holds runs and traces to the rules and the oracles. */
 #include "replay/command/commands.h"
 #include "replay/score/scoring.h"
 #include "replay/score/sources.h"

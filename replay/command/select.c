@@ -1,13 +1,15 @@
+/* `select` asks models for the answers that are lacking, and scores their choice of tools. */
 #include "common/disk.h"
 #include "common/io.h"
 #include "common/json/layout.h"
-#include "common/json/number.h"
 #include "common/memory.h"
 #include "common/policy/keys.h"
 #include "common/policy/run_flags.h"
 #include "common/text.h"
 #include "replay/command/commands.h"
+#include "replay/flags.h"
 #include "replay/init/listing.h"
+#include "replay/member.h"
 #include "replay/output.h"
 #include "replay/select/fulfil.h"
 #include "replay/select/result.h"
@@ -17,19 +19,6 @@
 
 #define TOOLS_SHOWN ((size_t)20)
 #define MAX_CALLS_MAX 10000000
-
-static bool refuse(const char *problem, const char *remedy, struct error *err)
-{
-    error_store(err, ERROR_USAGE, "%s", problem);
-    return error_advise(err, "%s", remedy);
-}
-
-static void warn(const char *message)
-{
-    AUTO(buffer_free) struct buffer line = { 0 };
-    text_append_safe(&line, span_of(message));
-    fprintf(stderr, "bellglass: %s\n", buffer_string(&line));
-}
 
 static bool is_flag(const struct given_flag *given, const char *name)
 {
@@ -82,34 +71,28 @@ static bool check_usage(const struct invocation *invocation, struct error *err)
 {
     bool asks = invocation_has(invocation, "model");
     if (count_flags(invocation, "cases") != 1 || !invocation_has(invocation, "outputs"))
-        return refuse("select needs one --cases FILE, and --outputs FILE",
-                      "With --model, the outputs are written there.", err);
+        return flags_refuse("select needs one --cases FILE, and --outputs FILE",
+                            "With --model, the outputs are written there.", err);
     if (asks && count_flags(invocation, "outputs") > 1)
-        return refuse("--model writes to one file", "Give --outputs once.", err);
+        return flags_refuse("--model writes to one file", "Give --outputs once.", err);
     if (!asks
         && (invocation_has(invocation, "repeats") || invocation_has(invocation, "jobs")
             || invocation_has(invocation, "max-calls")))
-        return refuse("--repeats, --jobs and --max-calls are for asking a model",
-                      "Name one with --model.", err);
+        return flags_refuse("--repeats, --jobs and --max-calls are for asking a model",
+                            "Name one with --model.", err);
     if (invocation_has(invocation, "tools") && names_server(invocation))
-        return refuse("--tools and a server would both give the tools", "Keep one of them.", err);
+        return flags_refuse("--tools and a server would both give the tools", "Keep one of them.",
+                            err);
     if (invocation_has(invocation, "save-tools") && !names_server(invocation))
-        return refuse("--save-tools needs a server", "Put its command after --.", err);
+        return flags_refuse("--save-tools needs a server", "Put its command after --.", err);
     return check_files(invocation, err);
-}
-
-static bool read_number(const struct invocation *invocation, const char *flag, int64_t max,
-                        int64_t *number, struct error *err)
-{
-    const char *text = invocation_value(invocation, flag + strlen("--"));
-    return !text || policy_number(text, flag, 1, max, number, err);
 }
 
 static bool read_models(struct fulfilment *fulfilment, const struct invocation *invocation,
                         struct error *err)
 {
     int64_t repeats = 1;
-    if (!read_number(invocation, "--repeats", FULFIL_REPEATS_MAX, &repeats, err))
+    if (!flags_read_number(invocation, "repeats", 1, FULFIL_REPEATS_MAX, &repeats, err))
         return false;
     fulfilment->repeats = (size_t)repeats;
     for (size_t i = 0; i < invocation->flag_count; i++) {
@@ -118,8 +101,10 @@ static bool read_models(struct fulfilment *fulfilment, const struct invocation *
         if (!fulfil_add(fulfilment, invocation->flags[i].value, err))
             return false;
         struct model *model = &fulfilment->entrants[fulfilment->count - 1].model;
-        if (!read_number(invocation, "--jobs", MODEL_CONCURRENCY_MAX, &model->concurrency, err)
-            || !read_number(invocation, "--max-calls", MAX_CALLS_MAX, &model->max_calls, err))
+        if (!flags_read_number(invocation, "jobs", 1, MODEL_CONCURRENCY_MAX, &model->concurrency,
+                               err)
+            || !flags_read_number(invocation, "max-calls", 1, MAX_CALLS_MAX, &model->max_calls,
+                                  err))
             return false;
     }
     return true;
@@ -174,10 +159,10 @@ static bool require_answers(const struct json *result, const struct fulfilment *
 {
     double stale = 0, failed = 0;
     JSON_EACH (name, json_member(result, "models")) {
-        if (json_to_double(json_member(json_value_of(name), "cases")) > 0)
+        if (member_number(json_value_of(name), "cases") > 0)
             return true;
-        stale += json_to_double(json_member(json_value_of(name), "stale"));
-        failed += json_to_double(json_member(json_value_of(name), "failedRequests"));
+        stale += member_number(json_value_of(name), "stale");
+        failed += member_number(json_value_of(name), "failedRequests");
     }
     if (fulfilment->unanswered > 0) {
         *err = fulfilment->cause;
@@ -205,12 +190,12 @@ static void deliver(const struct json *result, const struct fulfilment *fulfilme
     }
     fflush(stdout);
     if (fulfilment->unanswered > 0) {
-        warn(fulfilment->cause.message);
+        output_warn("%s", fulfilment->cause.message);
         fprintf(stderr, "  Requests still unanswered: %zu. The same command asks only for those.\n",
                 fulfilment->unanswered);
         invocation->status = EXIT_HOST;
     } else if (!is_complete) {
-        warn("some cases have no answer, and the figures leave them out");
+        output_warn("some cases have no answer, and the figures leave them out");
         invocation->status = invocation_has(invocation, "strict") ? EXIT_GATE_FAILED : EXIT_DONE;
     }
 }
@@ -226,7 +211,7 @@ static bool run_select(struct invocation *invocation, struct error *err)
         return false;
     cases_read(&cases, invocation_value(invocation, "cases"), &invocation->defects);
     for (size_t i = 0; i < cases.notices.count; i++)
-        warn(cases.notices.items[i]);
+        output_warn("%s", cases.notices.items[i]);
     if (fulfilment.count > 0 && !ask(&fulfilment, &cases, invocation, err))
         return false;
     for (size_t i = 0; i < invocation->flag_count; i++)

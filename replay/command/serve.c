@@ -1,3 +1,4 @@
+/* `serve` offers a folder of evaluations to an agent, as an MCP server. */
 #include "replay/serve/serve.h"
 #include "replay/command/commands.h"
 

@@ -1,4 +1,6 @@
+/* `show` prints a trace as a timeline, or as lines of JSON. */
 #include "replay/command/commands.h"
+#include "replay/flags.h"
 #include "replay/show/listing.h"
 #include "replay/show/timeline.h"
 #include "replay/store/catalog.h"
@@ -11,7 +13,7 @@ static bool read_view(const struct invocation *invocation, struct view *view, st
     view->unfolded = invocation_has(invocation, "all");
     view->denied = invocation_has(invocation, "denied");
     view->follows = invocation_has(invocation, "follow");
-    selection_collect(invocation, "tool", &view->tools);
+    flags_collect(invocation, "tool", &view->tools);
 
     const char *since = invocation_value(invocation, "since");
     struct period period = PERIOD_ALWAYS;

@@ -1,7 +1,8 @@
+/* `status` says what each server was refused, and which change would allow it. */
 #include "common/clock.h"
-#include "common/policy/keys.h"
 #include "common/text.h"
 #include "replay/command/commands.h"
+#include "replay/flags.h"
 #include "replay/output.h"
 #include "replay/policy/change.h"
 #include "replay/status/survey.h"
@@ -136,9 +137,8 @@ static void print_json(const struct status_survey *survey)
 
 static bool run_status(struct invocation *invocation, struct error *err)
 {
-    const char *typed = invocation_value(invocation, "days");
     int64_t days = 7;
-    if (typed && !policy_number(typed, "--days", 1, DAYS_MAX, &days, err))
+    if (!flags_read_number(invocation, "days", 1, DAYS_MAX, &days, err))
         return false;
     AUTO_FREE char *folder = catalog_folder(invocation_value(invocation, "trace-dir"));
     AUTO(status_survey_free)

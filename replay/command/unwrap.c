@@ -1,3 +1,4 @@
+/* `unwrap` restores the entries that `wrap` changed, and says where their data is. */
 #include "common/advice.h"
 #include "common/disk.h"
 #include "common/memory.h"

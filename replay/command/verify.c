@@ -1,7 +1,8 @@
+/* `verify` holds traces to their chains, signatures and ledgers. */
 #include "common/memory.h"
 #include "replay/archive/verdicts.h"
 #include "replay/command/commands.h"
-#include "replay/store/selection.h"
+#include "replay/flags.h"
 
 #include <ctype.h>
 
@@ -33,7 +34,7 @@ static void worsen(struct invocation *invocation, enum exit_status status)
 static bool read_heads(struct verification *verification, struct error *err)
 {
     AUTO(list_free) struct list typed = { 0 };
-    selection_collect(verification->invocation, "head", &typed);
+    flags_collect(verification->invocation, "head", &typed);
     for (size_t i = 0; i < typed.count; i++) {
         for (char *at = typed.items[i]; *at; at++)
             *at = (char)tolower((unsigned char)*at);

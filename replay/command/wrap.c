@@ -1,12 +1,13 @@
+/* `wrap` gives each entry of a client's config a policy, and puts `run` around it. */
 #include "common/disk.h"
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/policy/lasting.h"
 #include "common/privacy.h"
-#include "common/text.h"
 #include "common/trace/store.h"
 #include "replay/command/commands.h"
+#include "replay/output.h"
 #include "replay/policy/places.h"
 #include "replay/wrap/backlink.h"
 #include "replay/wrap/report.h"
@@ -63,13 +64,6 @@ static void fix_trace_folder(const struct stage *stage, struct list *flags)
     list_take(flags, trace_default_folder());
 }
 
-static void announce(const char *name)
-{
-    AUTO(buffer_free) struct buffer safe = { 0 };
-    text_append_safe(&safe, span_of(name));
-    fprintf(stderr, "bellglass: starting %s, confined, to list its tools\n", buffer_string(&safe));
-}
-
 static bool keep_policy(const struct wrap *wrap, struct entry_result *result,
                         const struct proposal *proposal, struct error *err)
 {
@@ -94,7 +88,7 @@ static bool make_policy(const struct wrap *wrap, struct entry_result *result,
         result->policy = proposal->policy;
         proposal->policy = (struct policy){ 0 };
     } else {
-        announce(result->entry->name);
+        output_warn("starting %s, confined, to list its tools", result->entry->name);
         if (!setup_policy(proposal, &wrap->report.config, result->entry, result->file, err)
             || !entry_result_load(result, err))
             return false;

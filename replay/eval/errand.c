@@ -2,7 +2,6 @@
 #include "replay/eval/errand.h"
 
 #include "common/disk.h"
-#include "common/io.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/trace/format.h"

@@ -33,10 +33,6 @@ struct errand {
 /* Fills in the state, the reason and, as `start_ms`, the time that it took. */
 void errand_build(const struct errand *errand, struct trial *outcome);
 
-/* Adds to what `exec --keep-workspace` kept the links, run bits and folders that its trace has. */
-bool errand_complete_patch(const char *root, const char *patch, const char *trace,
-                           struct error *err);
-
 void errand_try(const struct errand *errand, struct trial *trial);
 
 /* The name that a trial gives the trace of a server, from the run's folder. */

@@ -2,8 +2,7 @@
 
 #include "common/disk.h"
 #include "common/io.h"
-#include "common/memory.h"
-#include "common/policy/keys.h"
+#include "replay/flags.h"
 
 #define JOBS_MAX 256
 
@@ -16,29 +15,18 @@ bool options_read_home(char **home, const struct invocation *invocation, struct 
 
 bool options_load_setup(struct setup *setup, struct invocation *invocation, struct error *err)
 {
-    const struct list *operands = &invocation->operands;
     setup->trusted = invocation_has(invocation, "trust");
-    return setup_load(setup, operands->count > 0 ? operands->items[0] : ".", &invocation->defects,
-                      err);
-}
-
-bool options_read_number(const struct invocation *invocation, const char *name, int64_t min,
-                         int64_t max, int64_t *number, struct error *err)
-{
-    const char *text = invocation_value(invocation, name);
-    AUTO_FREE char *flag = string_format("--%s", name);
-    return !text || policy_number(text, flag, min, max, number, err);
+    return setup_load(setup, flags_operand_or(invocation, "."), &invocation->defects, err);
 }
 
 bool options_read(struct lab_options *options, struct setup *setup,
                   const struct invocation *invocation, struct error *err)
 {
     int64_t jobs = 0;
-    if (!options_read_number(invocation, "jobs", 1, JOBS_MAX, &jobs, err)
-        || !options_read_number(invocation, "trials", 1, TRIALS_MAX, &setup->trials, err)
-        || !options_read_number(invocation, "seed", 0, INT64_MAX, &setup->seed, err)
-        || !options_read_number(invocation, "max-mutants", 0, MUTANTS_MAX, &setup->max_mutants,
-                                err))
+    if (!flags_read_number(invocation, "jobs", 1, JOBS_MAX, &jobs, err)
+        || !flags_read_number(invocation, "trials", 1, TRIALS_MAX, &setup->trials, err)
+        || !flags_read_number(invocation, "seed", 0, INT64_MAX, &setup->seed, err)
+        || !flags_read_number(invocation, "max-mutants", 0, MUTANTS_MAX, &setup->max_mutants, err))
         return false;
     *options = (struct lab_options){
         .jobs = (size_t)jobs,

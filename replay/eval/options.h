@@ -35,10 +35,6 @@ bool options_read_home(char **home, const struct invocation *invocation, struct 
 /* Loads the evaluation that the first operand names, or that of the current folder. */
 bool options_load_setup(struct setup *setup, struct invocation *invocation, struct error *err);
 
-/* Leaves `number` as it is where the flag was not given. */
-bool options_read_number(const struct invocation *invocation, const char *name, int64_t min,
-                         int64_t max, int64_t *number, struct error *err);
-
 /* Reads those flags, and --trials, --seed and --max-mutants, which beat the evaluation's own. */
 bool options_read(struct lab_options *options, struct setup *setup,
                   const struct invocation *invocation, struct error *err);

@@ -4,7 +4,6 @@
 #include "common/io.h"
 #include "common/json/reader.h"
 #include "common/memory.h"
-#include "common/path.h"
 #include "common/text.h"
 #include "common/trace/format.h"
 #include "replay/output.h"

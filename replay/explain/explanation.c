@@ -2,7 +2,6 @@
 
 #include "common/json/number.h"
 #include "common/memory.h"
-#include "common/path.h"
 #include "replay/score/probe.h"
 
 /* The most records that are quoted for one item. */
@@ -126,8 +125,7 @@ static void put_findings(struct explainer *explainer, const struct card *card,
     AUTO(buffer_free) struct buffer scratch = { 0 };
     JSON_EACH (finding, json_member(sheet, "findings")) {
         enum rule_id rule = rule_find(json_text(json_member(finding, "rule"), &scratch));
-        enum severity severity = SEVERITY_CRITICAL;
-        severity_parse(json_text(json_member(finding, "severity"), &scratch), &severity);
+        enum severity severity = card_finding_severity(finding);
         if ((severity < explainer->score->tally.fail_on) != explainer->wants_doubts
             || !begin_item(explainer, "finding", finding, "rule"))
             continue;

@@ -1,8 +1,7 @@
 /* An explanation for people. */
 #include "replay/score/print.h"
-#include "common/json/number.h"
-#include "common/text.h"
 #include "replay/explain/explanation.h"
+#include "replay/member.h"
 #include "replay/output.h"
 
 #define BRIEF ((size_t)600)
@@ -22,7 +21,7 @@ static void append_evidence(struct buffer *out, const struct json *item)
         const struct json *record = json_member(quoted, "record");
         const struct json *message = json_member(record, "msg");
         AUTO(buffer_free) struct buffer word = { 0 };
-        buffer_format(&word, "seq %.0f ", json_to_double(json_member(quoted, "seq")));
+        buffer_format(&word, "seq %.0f ", member_number(quoted, "seq"));
         append_detail(out, buffer_string(&word),
                       message      ? message
                           : record ? record
@@ -56,8 +55,8 @@ void explanation_append(struct buffer *out, const struct score *score,
 {
     JSON_EACH (item, json_member(explanation, "items"))
         append_item(out, score, item);
-    if (json_to_double(json_member(explanation, "more")) > 0)
+    if (member_number(explanation, "more") > 0)
         buffer_format(out, "And %.0f more; choose among them with --only.\n",
-                      json_to_double(json_member(explanation, "more")));
+                      member_number(explanation, "more"));
     score_append_verdict(out, score);
 }

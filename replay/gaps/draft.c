@@ -2,7 +2,6 @@
 
 #include "common/json/members.h"
 #include "common/json/pointer.h"
-#include "common/memory.h"
 #include "common/utf8.h"
 #include "replay/gaps/outline.h"
 #include "replay/mutate/pairs.h"

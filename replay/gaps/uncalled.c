@@ -1,5 +1,4 @@
 /* The gaps that need more calls. Their fixes are drafted from what the scouts were answered. */
-#include "common/memory.h"
 #include "common/schema/schema.h"
 #include "replay/gaps/finder.h"
 #include "replay/gaps/servers.h"

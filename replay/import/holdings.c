@@ -3,6 +3,7 @@
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/trace/reader.h"
+#include "replay/order.h"
 #include "replay/store/catalog.h"
 
 #include <fcntl.h>
@@ -14,17 +15,11 @@ struct meeting {
     size_t count;
 };
 
-/* Both kinds of node start with a digest. */
-static int compare_digests(const void *a, const void *b)
-{
-    return memcmp(a, b, DIGEST_SIZE);
-}
-
 /* The node with that digest, which is a copy of `fresh` if there was none. */
 static void *intern(void **tree, const void *fresh, size_t size)
 {
-    void **node = tfind(fresh, tree, compare_digests)
-        ?: tsearch(memcpy(memory_new(1, size), fresh, size), tree, compare_digests);
+    void **node = tfind(fresh, tree, order_by_digest)
+        ?: tsearch(memcpy(memory_new(1, size), fresh, size), tree, order_by_digest);
     if (!node)
         memory_fail();
     return *node;
@@ -93,10 +88,10 @@ void holdings_next_file(struct holdings *holdings)
 
 enum holding_state holdings_find(const struct holdings *holdings, const struct holding_key *key)
 {
-    struct holding_key **found = tfind(key, &holdings->stored, compare_digests);
+    struct holding_key **found = tfind(key, &holdings->stored, order_by_digest);
     if (!found)
         return HOLDING_ABSENT;
-    return compare_digests(&(*found)->settings, &key->settings) == 0 ? HOLDING_SAME
+    return order_by_digest(&(*found)->settings, &key->settings) == 0 ? HOLDING_SAME
                                                                      : HOLDING_DIFFERENT;
 }
 

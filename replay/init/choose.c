@@ -1,6 +1,5 @@
 #include "replay/init/choose.h"
 
-#include "common/memory.h"
 #include "common/text.h"
 #include "replay/output.h"
 

@@ -1,6 +1,5 @@
 #include "replay/init/document.h"
 
-#include "common/memory.h"
 #include "common/path.h"
 #include "common/text.h"
 #include "replay/layout.h"

@@ -2,7 +2,6 @@
 
 #include "common/disk.h"
 #include "common/io.h"
-#include "common/memory.h"
 #include "common/path.h"
 
 #include <sys/stat.h>

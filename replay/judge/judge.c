@@ -6,10 +6,11 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "replay/judge/cache.h"
+#include "replay/order.h"
+#include "replay/output.h"
 #include "replay/run/run.h"
 
 #include <search.h>
-#include <stdio.h>
 #include <sys/stat.h>
 
 /* With this much waiting, it is asked without waiting for more. */
@@ -104,10 +105,7 @@ const struct digest *judge_digest(struct judge *judge)
 
 static void tell(const char *opening, const char *text, const char *advice)
 {
-    AUTO(buffer_free) struct buffer safe = { 0 };
-    text_append_safe(&safe, span_of(text));
-    fprintf(stderr, "bellglass: %s%s.%s%s\n", opening, buffer_string(&safe), *advice ? " " : "",
-            advice);
+    output_warn("%s%s.%s%s", opening, text, *advice ? " " : "", advice);
 }
 
 static void note_failure(struct chambers *chambers, struct opinion *opinion,
@@ -187,11 +185,6 @@ static void clear_docket(struct judge *judge)
     chambers->has_news = true;
 }
 
-static int compare_matters(const void *left, const void *right)
-{
-    return memcmp(left, right, sizeof(struct digest));
-}
-
 static void matter_free(void *pointer)
 {
     struct matter *matter = pointer;
@@ -223,7 +216,7 @@ static const struct opinion *find_opinion(struct judge *judge, const struct ques
     struct matter *matter = memory_new(1, sizeof(struct matter));
     brief_write(&matter->brief, question);
     matter->key = brief_chain(&chambers->cache_root, &matter->brief);
-    struct matter **known = tfind(matter, &chambers->matters, compare_matters);
+    struct matter **known = tfind(matter, &chambers->matters, order_by_digest);
 
     AUTO(buffer_free) struct buffer reply = { 0 };
     if (!known && !judge->forgets && cache_recall(&matter->key, &reply))
@@ -233,7 +226,7 @@ static const struct opinion *find_opinion(struct judge *judge, const struct ques
         matter_free(matter);
         return known ? &(*known)->opinion : &unasked[judge->leave];
     }
-    if (!tsearch(matter, &chambers->matters, compare_matters))
+    if (!tsearch(matter, &chambers->matters, order_by_digest))
         memory_fail();
     if (is_cached) {
         brief_free(&matter->brief);

@@ -3,6 +3,7 @@
 #include "common/json/number.h"
 #include "common/memory.h"
 #include "common/path.h"
+#include "replay/member.h"
 #include "replay/output.h"
 #include "replay/store/own.h"
 
@@ -233,12 +234,9 @@ void stamp_append_status(struct buffer *out, const struct json *status)
         buffer_format(out,
                       "\n  agreement %.3f (95%% interval %.3f to %.3f), bias %+.3f, kappa %.3f, on "
                       "%.0f examples",
-                      json_to_double(json_member(status, "agreement")),
-                      json_to_double(json_element(interval, 0)),
-                      json_to_double(json_element(interval, 1)),
-                      json_to_double(json_member(status, "bias")),
-                      json_to_double(json_member(status, "kappa")),
-                      json_to_double(json_member(status, "examples")));
+                      member_number(status, "agreement"), json_to_double(json_element(interval, 0)),
+                      json_to_double(json_element(interval, 1)), member_number(status, "bias"),
+                      member_number(status, "kappa"), member_number(status, "examples"));
     else
         buffer_append_string(out, ". Run `bellglass calibrate --trust`.");
     buffer_append_byte(out, '\n');

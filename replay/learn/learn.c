@@ -1,14 +1,12 @@
 #include "replay/learn/learn.h"
 
 #include "common/io.h"
-#include "common/text.h"
 #include "replay/learn/lesson.h"
 #include "replay/output.h"
 #include "replay/policy/change.h"
 #include "replay/store/catalog.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 
 static bool save(const char *path, struct span text, struct error *err)
 {
@@ -40,11 +38,8 @@ static void print_json(const struct lesson *lesson, struct span text)
 /* The draft has them too, but it usually goes into a file unread. */
 static void announce_doubts(const struct list *doubts)
 {
-    for (size_t i = 0; i < doubts->count; i++) {
-        AUTO(buffer_free) struct buffer line = { 0 };
-        text_append_safe(&line, span_of(doubts->items[i]));
-        fprintf(stderr, "bellglass: %s\n", buffer_string(&line));
-    }
+    for (size_t i = 0; i < doubts->count; i++)
+        output_warn("%s", doubts->items[i]);
 }
 
 bool policy_learn(struct invocation *invocation, const struct list *names, struct error *err)

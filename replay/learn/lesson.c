@@ -5,6 +5,7 @@
 #include "common/memory.h"
 #include "common/policy/keys.h"
 #include "replay/learn/paths.h"
+#include "replay/member.h"
 #include "replay/output.h"
 
 #include <limits.h>
@@ -90,7 +91,7 @@ static void learn_tool(struct study *study, const struct scan *scan, const char 
     if (!tool || list_has(&study->tools, tool) || !is_learnable(study->lesson, scan, "tools", tool))
         return;
     learn(study->lesson, &study->tools, tool);
-    const struct json *entries = scan_list(scan->policy, "tools");
+    const struct json *entries = member_list(scan->policy, "tools");
     bool has_terms = false;
     JSON_EACH (entry, entries) {
         if (json_is(entry, JSON_OBJECT) && scan_item_matches(entry, tool)) {
@@ -156,7 +157,7 @@ static void note_host(struct lesson *lesson, const struct scan *scan, const stru
 {
     AUTO_FREE char *text = scan_copy_word(string);
     struct host_rule host, rule;
-    const struct json *rules = scan_list(scan->policy, "hosts");
+    const struct json *rules = member_list(scan->policy, "hosts");
     JSON_EACH (item, text && host_rule_parse(text, &host) ? rules : NULL) {
         AUTO_FREE char *recorded = scan_copy_word(item);
         if (recorded && host_rule_parse(recorded, &rule) && rule.port == host.port
@@ -222,7 +223,7 @@ static void keep_settings(struct lesson *lesson, const struct scan *scan)
     static const char *const lists[] = { "environmentKeys", "secretKeys", "hide" };
 
     for (size_t i = 0; i < COUNT(lists); i++) {
-        const struct json *recorded = scan_list(scan->policy, lists[i]);
+        const struct json *recorded = member_list(scan->policy, lists[i]);
         JSON_EACH (item, recorded) {
             AUTO_FREE char *word = scan_copy_word(item);
             if (word && (strcmp(lists[i], "hide") == 0 || !strchr(word, '=')))
@@ -240,7 +241,7 @@ static void keep_settings(struct lesson *lesson, const struct scan *scan)
         lesson->needs.interface_id = scan_copy_word(json_member(scan->policy, "interfaceId"));
 
     AUTO(buffer_free) struct buffer command = { 0 };
-    output_append_command(&command, scan_list(scan->header, "command"), COMMAND_SHOWN);
+    output_append_command(&command, member_list(scan->header, "command"), COMMAND_SHOWN);
     if (lesson->commands.count < DOUBTS_MAX)
         list_unite(&lesson->commands, buffer_string(&command));
 }
@@ -257,7 +258,7 @@ static void conclude(struct study *study, const struct scan *scan)
 {
     struct lesson *lesson = study->lesson;
     struct used_paths *paths = &study->paths;
-    note_words(study, scan_list(scan->header, "command"), true);
+    note_words(study, member_list(scan->header, "command"), true);
     if (study->has_gap || !effects_are_traced(scan->header)) {
         used_paths_keep_all(paths);
         lesson_doubt(lesson, "A trace lacks some or all syscalls, so its paths are kept whole.");

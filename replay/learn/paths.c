@@ -4,6 +4,7 @@
 #include "common/disk.h"
 #include "common/memory.h"
 #include "common/path.h"
+#include "replay/member.h"
 #include "replay/policy/places.h"
 
 #include <sys/stat.h>
@@ -92,8 +93,8 @@ void used_paths_start(struct used_paths *used, const struct scan *scan)
 {
     const struct json *workspace = json_member(scan->header, "workspace");
     const struct json *kind = json_member(workspace, "kind");
-    read_grants(used, scan_list(scan->policy, "read"), false);
-    read_grants(used, scan_list(scan->policy, "write"), true);
+    read_grants(used, member_list(scan->policy, "read"), false);
+    read_grants(used, member_list(scan->policy, "write"), true);
     used->state = recorded_path(json_member(scan->policy, "state"));
     if (!json_text_is(kind, "empty"))
         used->workspace = recorded_path(json_member(workspace, "path"));
@@ -208,8 +209,7 @@ static bool holds_use(const struct used_paths *used, const char *folder)
 
 void used_paths_note_word(struct used_paths *used, const char *word, bool need_only_exist)
 {
-    const char *equals = word[0] == '-' ? strchr(word, '=') : NULL;
-    word = equals ? equals + 1 : word;
+    word = places_past_option(word);
     if (!word[0] || (word[0] != '/' && word[0] != '~' && !used->workspace))
         return;
     AUTO_FREE char *path = path_expand(used->workspace ? used->workspace : "/", word);

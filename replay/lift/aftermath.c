@@ -2,6 +2,7 @@
 
 #include "common/memory.h"
 #include "common/path.h"
+#include "replay/order.h"
 #include "replay/tree.h"
 
 #include <fcntl.h>
@@ -100,9 +101,7 @@ static void note_start(void *context, const struct call *call)
 static int compare_moments(const void *a, const void *b)
 {
     const struct moment *x = a, *y = b;
-    if (x->wall != y->wall)
-        return x->wall < y->wall ? -1 : 1;
-    return (x->placement.seq > y->placement.seq) - (x->placement.seq < y->placement.seq);
+    return ORDER(x->wall, y->wall) ?: ORDER(x->placement.seq, y->placement.seq);
 }
 
 /* Nothing but the clock orders the calls of different connections. */

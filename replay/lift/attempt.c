@@ -5,6 +5,7 @@
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/trace/format.h"
+#include "replay/eval/patch.h"
 #include "replay/lift/aftermath.h"
 #include "replay/lift/confined.h"
 #include "replay/setup/registry.h"
@@ -247,7 +248,7 @@ static bool sit(struct sitting *sitting, struct error *err)
     }
     if (sitting->aftermath.finish == FINISH_FAILED)
         return error_set(err, ERROR_HOST, "the harness's sandbox failed");
-    bool judged = errand_complete_patch(root, sitting->changes, trace, err) && judge(sitting, err);
+    bool judged = patch_complete(root, sitting->changes, trace, err) && judge(sitting, err);
     aftermath_disarm(&sitting->aftermath, root, sitting->changes);
     return judged;
 }

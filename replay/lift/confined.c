@@ -1,38 +1,27 @@
 #include "replay/lift/confined.h"
 
-#include "common/cli/command.h"
 #include "common/io.h"
 #include "common/memory.h"
-#include "common/path.h"
+#include "replay/client/launcher.h"
 
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 
 static bool spawn(const struct confined *confined, int output, pid_t *pid, struct error *err)
 {
     AUTO(list_free) struct list argv = { 0 };
-    char *program = path_program("bellglass", err);
-    if (!program)
+    if (!launcher_begin(&argv, "exec", err))
         return false;
-    list_take(&argv, program);
-    list_add(&argv, "exec");
     if (confined->usher)
         list_take(&argv, string_format("--bridge=%d", confined->usher->far_end));
     for (size_t i = 0; i < confined->arguments->count; i++)
         list_add(&argv, confined->arguments->items[i]);
 
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    int cause = posix_spawn(pid, program, &actions, NULL, argv.items, environ);
-    posix_spawn_file_actions_destroy(&actions);
+    bool started = launcher_spawn(&argv, -1, output, pid, err);
     if (confined->usher)
         close_fd(&confined->usher->far_end);
-    errno = cause;
-    return cause == 0 || error_errno(err, "cannot start %s", program);
+    return started;
 }
 
 static void take_output(struct confined *confined, int *pipe)
@@ -72,11 +61,7 @@ bool confined_run(struct confined *confined, struct error *err)
         if (confined->usher && ready[2].revents)
             usher_attend(confined->usher);
     }
-    int status;
-    if (TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0)
-        return error_errno(err, "cannot wait for the sandbox");
-    confined->status = WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_OWN_FAILURE;
-    return true;
+    return launcher_wait(pid, &confined->status, err);
 }
 
 void confined_free(struct confined *confined)

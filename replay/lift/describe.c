@@ -4,16 +4,12 @@
 #include "common/json/number.h"
 #include "common/memory.h"
 #include "replay/lift/contrast.h"
+#include "replay/member.h"
 #include "replay/output.h"
 
 #define NAME_BYTES ((size_t)60)
 #define LABEL_BYTES ((size_t)100)
 #define COUNT_WIDTH ((size_t)7)
-
-static double number(const struct json *object, const char *key)
-{
-    return json_to_double(json_member(object, key));
-}
 
 static double bound(const struct json *object, const char *key, size_t index)
 {
@@ -36,9 +32,9 @@ static const struct json *side_at(const struct json *task, size_t index)
 
 static void append_share(struct buffer *out, const struct json *share, size_t width)
 {
-    AUTO_FREE char *text = share
-        ? string_format("%.0f/%.0f", number(share, "passed"), number(share, "counted"))
-        : string_copy("-");
+    AUTO_FREE char *text = share ? string_format("%.0f/%.0f", member_number(share, "passed"),
+                                                 member_number(share, "counted"))
+                                 : string_copy("-");
     buffer_format(out, "%-*s  ", (int)width, text);
 }
 
@@ -48,7 +44,7 @@ static void describe_outlook(const struct json *variant, struct buffer *out)
     if (!settles)
         return;
     buffer_format(out, "    If these rates hold, about %.0f runs would ",
-                  number(variant, "runsToSettle"));
+                  member_number(variant, "runsToSettle"));
     if (json_text_is(settles, "effect"))
         buffer_append_string(out, "settle it.\n");
     else
@@ -69,8 +65,8 @@ static void describe_effect(const struct json *variant, struct buffer *out)
     output_append_toned(out, tones[effect], lift_effect_wording(effect));
     if (json_is(json_member(variant, "lift"), JSON_NUMBER))
         buffer_format(out, ". Lift %+.3f (95%% interval %+.3f to %+.3f, p = %.3f)\n",
-                      number(variant, "lift"), bound(variant, "interval", 0),
-                      bound(variant, "interval", 1), number(variant, "p"));
+                      member_number(variant, "lift"), bound(variant, "interval", 0),
+                      bound(variant, "interval", 1), member_number(variant, "p"));
     else
         buffer_append_string(out, ". One side has no counted attempt.\n");
     describe_outlook(variant, out);
@@ -88,11 +84,11 @@ static void describe_side(const struct json *side, size_t width, struct buffer *
     buffer_format(out, "%.2f to %.2f", bound(side, "passInterval", 0),
                   bound(side, "passInterval", 1));
     if (json_member(side, "medianMs"))
-        buffer_format(out, "  %9.2f s  %10.1f", number(side, "medianMs") / 1000,
-                      number(side, "meanCalls"));
+        buffer_format(out, "  %9.2f s  %10.1f", member_number(side, "medianMs") / 1000,
+                      member_number(side, "meanCalls"));
     for (size_t i = 0; i < COUNT(troubles); i++)
-        if (number(side, troubles[i][0]) > 0)
-            buffer_format(out, "  (%.0f %s)", number(side, troubles[i][0]), troubles[i][1]);
+        if (member_number(side, troubles[i][0]) > 0)
+            buffer_format(out, "  (%.0f %s)", member_number(side, troubles[i][0]), troubles[i][1]);
     buffer_append_byte(out, '\n');
 }
 
@@ -118,7 +114,7 @@ static void describe_check(const struct json *task, const struct json *check, st
         const struct json *share = json_member_named(json_member(check, "arms"),
                                                      json_text(json_member(side, "id"), &scratch));
         append_share(out, share, width_of(side));
-        not_checked += number(share, "notChecked");
+        not_checked += member_number(share, "notChecked");
     }
     output_append_value(out, json_member(check, "check"), LABEL_BYTES);
     if (not_checked > 0)

@@ -1,8 +1,9 @@
 #include "replay/lift/result.h"
 
-#include "common/json/number.h"
 #include "common/memory.h"
 #include "replay/lift/contrast.h"
+#include "replay/member.h"
+#include "replay/order.h"
 
 /* The bouts of one task. They follow each other. */
 struct series {
@@ -49,7 +50,7 @@ static void put_interval(struct json_writer *writer, const char *key, struct int
 static int compare_times(const void *a, const void *b)
 {
     int64_t x = *(const int64_t *)a, y = *(const int64_t *)b;
-    return (x > y) - (x < y);
+    return ORDER(x, y);
 }
 
 static void put_side(struct json_writer *writer, const struct series *series,
@@ -224,8 +225,7 @@ void result_write(const struct experiment *experiment, struct buffer *out)
 
 static double rate_of(const struct json *side)
 {
-    return json_to_double(json_member(side, "passed"))
-        / json_to_double(json_member(side, "counted"));
+    return member_number(side, "passed") / member_number(side, "counted");
 }
 
 void result_list_misses(const struct json *result, double min_lift, struct list *misses)

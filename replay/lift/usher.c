@@ -7,6 +7,7 @@
 #include "common/sandbox/bridge.h"
 #include "common/sandbox/parcel.h"
 #include "common/trace/format.h"
+#include "replay/client/launcher.h"
 
 #include <fcntl.h>
 #include <netinet/tcp.h>
@@ -58,17 +59,15 @@ static int become_server(const struct usher *usher, int connection)
     if (!arguments)
         return EXIT_USAGE;
     struct error err;
-    AUTO_FREE char *program = path_program("bellglass", &err);
-    AUTO_FREE char *trace = usher_trace(usher, usher->starts);
-    if (!program || dup2(connection, STDIN_FILENO) < 0 || dup2(connection, STDOUT_FILENO) < 0)
-        return EXIT_OWN_FAILURE;
     AUTO(list_free) struct list argv = { 0 };
-    list_add(&argv, program);
-    list_add(&argv, "run");
+    AUTO_FREE char *trace = usher_trace(usher, usher->starts);
+    if (!launcher_begin(&argv, "run", &err) || dup2(connection, STDIN_FILENO) < 0
+        || dup2(connection, STDOUT_FILENO) < 0)
+        return EXIT_OWN_FAILURE;
     list_take(&argv, string_format("--trace=%s", trace));
     for (size_t i = 0; i < arguments->count; i++)
         list_add(&argv, arguments->items[i]);
-    execv(program, argv.items);
+    execv(argv.items[0], argv.items);
     return EXIT_OWN_FAILURE;
 }
 

@@ -4,6 +4,7 @@
 #include "common/text.h"
 
 #include "replay/calls/request.h"
+#include "replay/order.h"
 
 #define RESPONSE_BRIEF ((size_t)400)
 
@@ -11,8 +12,7 @@ static int compare_takes(const void *left, const void *right)
 {
     const struct script_scene *a = ((const struct take *)left)->scene;
     const struct script_scene *b = ((const struct take *)right)->scene;
-    int order = memcmp(&a->digest, &b->digest, sizeof(a->digest));
-    return order ? order : (a->seq > b->seq) - (a->seq < b->seq);
+    return memcmp(&a->digest, &b->digest, sizeof(a->digest)) ?: ORDER(a->seq, b->seq);
 }
 
 static int compare_with_take(const struct mock *mock, const struct digest *digest, size_t index)

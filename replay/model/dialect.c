@@ -3,6 +3,7 @@
 #include "common/json/members.h"
 #include "common/json/number.h"
 #include "common/memory.h"
+#include "replay/member.h"
 
 #include <ctype.h>
 
@@ -54,12 +55,6 @@ static void read_usage(const struct json *body, const char *input, const char *o
     json_to_integer(json_member(json_member(body, "usage"), output), &answer->output_tokens);
 }
 
-static const struct json *array_at(const struct json *object, const char *key)
-{
-    const struct json *value = json_member(object, key);
-    return json_is(value, JSON_ARRAY) ? value : NULL;
-}
-
 /* OpenAI's Chat Completions, which most other providers and local servers speak too. */
 
 static void openai_write(const struct dialect_wording *wording)
@@ -101,16 +96,16 @@ static void openai_write(const struct dialect_wording *wording)
 
 static bool openai_read(const struct json *body, struct model_answer *answer)
 {
-    const struct json *choice = json_element(array_at(body, "choices"), 0);
+    const struct json *choice = json_element(member_list(body, "choices"), 0);
     const struct json *message = json_member(choice, "message");
     const struct json *reason = json_member(choice, "finish_reason");
     const struct json *refusal = json_member(message, "refusal");
     if (!json_is(message, JSON_OBJECT) || json_text_is(reason, "error"))
         return false;
     json_decode(json_member(message, "content"), &answer->text);
-    JSON_EACH (part, array_at(message, "content"))
+    JSON_EACH (part, member_list(message, "content"))
         json_decode(json_member(part, "text"), &answer->text);
-    JSON_EACH (call, array_at(message, "tool_calls")) {
+    JSON_EACH (call, member_list(message, "tool_calls")) {
         const struct json *function = json_member(call, "function");
         add_call(answer, json_member(function, "name"), json_member(function, "arguments"));
     }
@@ -172,7 +167,7 @@ static void anthropic_write(const struct dialect_wording *wording)
 static bool anthropic_read(const struct json *body, struct model_answer *answer)
 {
     const struct json *reason = json_member(body, "stop_reason");
-    JSON_EACH (block, array_at(body, "content")) {
+    JSON_EACH (block, member_list(body, "content")) {
         if (json_text_is(json_member(block, "type"), "text"))
             json_decode(json_member(block, "text"), &answer->text);
         else if (json_text_is(json_member(block, "type"), "tool_use"))
@@ -184,7 +179,7 @@ static bool anthropic_read(const struct json *body, struct model_answer *answer)
              || json_text_is(reason, "model_context_window_exceeded"))
         answer->stop = MODEL_CUT_OFF;
     read_usage(body, "input_tokens", "output_tokens", answer);
-    return array_at(body, "content") != NULL;
+    return member_list(body, "content") != NULL;
 }
 
 const struct dialect anthropic_dialect = {
@@ -220,13 +215,13 @@ static bool command_read(const struct json *body, struct model_answer *answer)
 {
     const struct json *text = json_member(body, "text"), *stop = json_member(body, "stop");
     json_decode(text, &answer->text);
-    JSON_EACH (call, array_at(body, "calls"))
+    JSON_EACH (call, member_list(body, "calls"))
         add_call(answer, json_member(call, "tool"), json_member(call, "arguments"));
     if (json_text_is(stop, "refused"))
         answer->stop = MODEL_REFUSED;
     else if (json_text_is(stop, "cut-off"))
         answer->stop = MODEL_CUT_OFF;
-    return json_is(text, JSON_STRING) || array_at(body, "calls");
+    return json_is(text, JSON_STRING) || member_list(body, "calls");
 }
 
 const struct dialect command_dialect = {

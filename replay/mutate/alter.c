@@ -5,6 +5,7 @@
 #include "common/json/writer.h"
 #include "common/memory.h"
 #include "replay/calls/masked.h"
+#include "replay/order.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -87,7 +88,7 @@ static int compare_edits(const void *left, const void *right)
 {
     const char *a = ((const struct edit *)left)->cut.data;
     const char *b = ((const struct edit *)right)->cut.data;
-    return (a > b) - (a < b);
+    return ORDER(a, b);
 }
 
 /* Uses the edits up. */

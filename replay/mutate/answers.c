@@ -4,6 +4,7 @@
 #include "common/memory.h"
 #include "common/text.h"
 #include "replay/mutate/recheck.h"
+#include "replay/order.h"
 
 /* Each mutant's reply is written and read anew. This many bytes of that are shared by the calls. */
 #define WORK_MAX (512 * MIB)
@@ -175,8 +176,8 @@ static int compare_tools(const void *left, const void *right, void *transcript)
     const struct subject *second = ((const struct transcript *)transcript)->calls[b];
     int order = span_compare(buffer_span(&first->tool), buffer_span(&second->tool));
     if (order == 0)
-        order = (first->trace > second->trace) - (first->trace < second->trace);
-    return order != 0 ? order : (a > b) - (a < b);
+        order = ORDER(first->trace, second->trace);
+    return order != 0 ? order : ORDER(a, b);
 }
 
 /* The calls of one tool all get the first one's answer, where that changes any. */

@@ -2,6 +2,7 @@
 
 #include "common/json/canonical.h"
 #include "common/memory.h"
+#include "replay/order.h"
 
 #define KEYS_TRIED 8
 
@@ -58,8 +59,7 @@ static int compare_tagged(const void *left, const void *right)
 {
     const struct tagged *a = left;
     const struct tagged *b = right;
-    int order = memcmp(&a->tag, &b->tag, sizeof(a->tag));
-    return order != 0 ? order : (a->index > b->index) - (a->index < b->index);
+    return memcmp(&a->tag, &b->tag, sizeof(a->tag)) ?: ORDER(a->index, b->index);
 }
 
 static bool same_tag(const struct tagged *a, const struct tagged *b)

@@ -6,6 +6,7 @@
 #include "common/utf8.h"
 #include "replay/oracle/operators.h"
 #include "replay/oracle/transcript.h"
+#include "replay/order.h"
 
 /* In values looked at by one oracle. Only loops inside loops come near it. */
 #define WORK_MAX UINT64_C(2000000000)
@@ -35,7 +36,7 @@ static bool length_fits(const struct check *check, const struct json *expected, 
     AUTO(buffer_free) struct buffer scratch = { 0 };
     JSON_EACH (key, expected)
         if (!json_to_integer(json_value_of(key), &wanted)
-            || !order_satisfies((length > wanted) - (length < wanted), json_text(key, &scratch)))
+            || !order_satisfies(ORDER(length, wanted), json_text(key, &scratch)))
             return false;
     return true;
 }
@@ -139,7 +140,7 @@ static int compare_keyed(const void *left, const void *right)
     int order = compare_keys(a, b);
     if (order == 0)
         order = b->is_expected - a->is_expected;
-    return order != 0 ? order : (a->element > b->element) - (a->element < b->element);
+    return order != 0 ? order : ORDER(a->element, b->element);
 }
 
 /* An expected element that is no object stands for its own key. Gives one that has no key. */

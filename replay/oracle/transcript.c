@@ -2,6 +2,7 @@
 
 #include "common/memory.h"
 #include "replay/oracle/likeness.h"
+#include "replay/order.h"
 
 #define OVERFLOWED "the calls take more than 512 MiB to keep; an oracle with \"tool\" needs none"
 
@@ -131,7 +132,7 @@ static int compare_seq(const void *seq, const void *slot)
 {
     int64_t left = *(const int64_t *)seq;
     int64_t right = (*(struct subject *const *)slot)->seq;
-    return (left > right) - (left < right);
+    return ORDER(left, right);
 }
 
 static struct subject *find_kept(const struct pass *pass, int64_t seq)
@@ -252,7 +253,7 @@ static int compare_numbers(const void *left, const void *right)
 {
     size_t a = (*(struct subject *const *)left)->number;
     size_t b = (*(struct subject *const *)right)->number;
-    return (a > b) - (a < b);
+    return ORDER(a, b);
 }
 
 struct ranked {
@@ -264,11 +265,7 @@ struct ranked {
 static int compare_ranked(const void *left, const void *right)
 {
     const struct ranked *a = left, *b = right;
-    if (a->trace != b->trace)
-        return a->trace < b->trace ? -1 : 1;
-    if (a->seq != b->seq)
-        return a->seq < b->seq ? -1 : 1;
-    return (a->rank > b->rank) - (a->rank < b->rank);
+    return ORDER(a->trace, b->trace) ?: ORDER(a->seq, b->seq) ?: ORDER(a->rank, b->rank);
 }
 
 /* Gives each call its last place in the manifest, or else one after all of those. */

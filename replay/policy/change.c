@@ -2,7 +2,6 @@
 
 #include "common/address.h"
 #include "common/clock.h"
-#include "common/memory.h"
 #include "common/path.h"
 #include "common/policy/keys.h"
 #include "common/text.h"

@@ -4,6 +4,7 @@
 #include "common/json/scan.h"
 #include "common/memory.h"
 #include "common/utf8.h"
+#include "replay/order.h"
 
 #define BYTE_ORDER_MARK 0xFEFF
 
@@ -213,9 +214,7 @@ void editor_remove(struct editor *editor, const struct json *container, const st
 static int compare_edits(const void *a, const void *b)
 {
     const struct edit *first = a, *second = b;
-    if (first->old.data != second->old.data)
-        return first->old.data < second->old.data ? -1 : 1;
-    return first->order < second->order ? -1 : 1;
+    return ORDER(first->old.data, second->old.data) ?: ORDER(first->order, second->order);
 }
 
 void editor_write(struct editor *editor, struct buffer *out)

@@ -84,3 +84,9 @@ bool places_match(struct span text, const char *const *patterns)
         patterns++;
     return *patterns;
 }
+
+const char *places_past_option(const char *word)
+{
+    const char *equals = word[0] == '-' ? strchr(word, '=') : NULL;
+    return equals ? equals + 1 : word;
+}

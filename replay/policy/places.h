@@ -28,3 +28,6 @@ const char *places_objection(const char *path);
 
 /* Whether any of the `*` patterns, which end with NULL, matches. */
 bool places_match(struct span text, const char *const *patterns);
+
+/* What follows the = of an option, or else the whole word. Either may name a path. */
+const char *places_past_option(const char *word);

@@ -2,6 +2,8 @@
 
 #include "common/json/number.h"
 #include "common/memory.h"
+#include "replay/member.h"
+#include "replay/order.h"
 
 #define SUBJECT_BYTES_MAX ((size_t)1024)
 #define LISTED_MAX ((size_t)10000)
@@ -75,7 +77,7 @@ static struct refusal refusal_of_name(enum refusal_kind kind, struct span name, 
 static void read_entries(const struct scan *scan, const char *key, struct refusal *refusal)
 {
     json_to_integer(json_member(scan->policy, key), &refusal->in_force);
-    const struct json *tools = scan_list(scan->policy, "tools");
+    const struct json *tools = member_list(scan->policy, "tools");
     JSON_EACH (entry, tools) {
         int64_t bound;
         if (!json_is(entry, JSON_OBJECT) || !scan_item_matches(entry, refusal->subject))
@@ -128,8 +130,8 @@ static const struct {
 static void note_filtered(struct refusals *refusals, const struct scan *scan, size_t row,
                           const struct json *sent)
 {
-    const struct json *listed = scan_list(json_member(scan->message, "result"), lists[row].key);
-    const struct json *passed = scan_list(json_member(sent, "result"), lists[row].key);
+    const struct json *listed = member_list(json_member(scan->message, "result"), lists[row].key);
+    const struct json *passed = member_list(json_member(sent, "result"), lists[row].key);
     const struct json *next = json_first(passed);
     AUTO(buffer_free) struct buffer scratch = { 0 };
     size_t seen = 0;
@@ -238,11 +240,7 @@ struct scan_listener refusals_listener(struct refusals *refusals)
 static int compare_refusals(const void *a, const void *b)
 {
     const struct refusal *first = a, *second = b;
-    if (first->kind != second->kind)
-        return first->kind < second->kind ? -1 : 1;
-    if (first->wall != second->wall)
-        return first->wall > second->wall ? -1 : 1;
-    return strcmp(first->subject, second->subject);
+    return ORDER(first->kind, second->kind) ?: ORDER(second->wall, first->wall) ?: strcmp(first->subject, second->subject);
 }
 
 void refusals_sort(struct refusals *refusals)

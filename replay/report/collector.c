@@ -1,6 +1,5 @@
 #include "replay/report/collector.h"
 
-#include "common/json/number.h"
 #include "common/memory.h"
 #include "replay/report/spans.h"
 #include "replay/report/wording.h"

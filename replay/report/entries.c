@@ -1,7 +1,6 @@
 #include "replay/report/entries.h"
 
 #include "common/clock.h"
-#include "common/memory.h"
 #include "replay/report/escape.h"
 #include "replay/report/wording.h"
 #include "replay/show/fold.h"

@@ -2,6 +2,7 @@
 #include "common/json/number.h"
 #include "common/memory.h"
 #include "common/path.h"
+#include "replay/order.h"
 #include "replay/report/exhibit.h"
 #include "replay/report/whereabouts.h"
 #include "replay/score/score.h"
@@ -16,9 +17,7 @@ bool exhibit_owns(const struct exhibit *exhibit, const struct json *item)
 static int compare_citations(const void *left, const void *right)
 {
     const struct citation *a = left, *b = right;
-    if (a->seq != b->seq)
-        return a->seq < b->seq ? -1 : 1;
-    return (a->finding > b->finding) - (a->finding < b->finding);
+    return ORDER(a->seq, b->seq) ?: ORDER(a->finding, b->finding);
 }
 
 static void cite(struct exhibit *exhibit)

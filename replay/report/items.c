@@ -1,6 +1,7 @@
 #include "replay/report/items.h"
 
 #include "common/memory.h"
+#include "replay/order.h"
 #include "replay/report/wording.h"
 #include "replay/score/census.h"
 #include "replay/score/probe.h"
@@ -56,15 +57,12 @@ static void add_evidence(struct items *items, const struct exhibit *exhibit)
                        .name = wording_safe(span_of(exhibit->name), NAME_BYTES) });
 }
 
-/* As in the tally, what is not understood counts against a card. */
 static struct item read_finding(const struct json *json, const struct score *score)
 {
-    AUTO(buffer_free) struct buffer scratch = { 0 };
     struct item item = { ITEM_FINDING, .name = safe_member(json, "rule"),
                          .tool = safe_member(json, "tool"),
                          .subject = safe_member(json, "subject") };
-    if (!severity_parse(json_text(json_member(json, "severity"), &scratch), &item.severity))
-        item.severity = SEVERITY_CRITICAL;
+    item.severity = card_finding_severity(json);
     item.label = severity_name(item.severity);
     item.grade = item.severity >= SEVERITY_MEDIUM ? GRADE_CONCERN : GRADE_NOTE;
     if (item.severity >= score->tally.fail_on)
@@ -87,9 +85,7 @@ static struct item read_check(const struct json *json, const struct score *score
         [TRUTH_PASS] = GRADE_PASSED,
     };
     (void)score;
-    enum truth truth = TRUTH_PASS;
-    while (truth > TRUTH_FAIL && !json_text_is(json_member(json, "state"), truth_name(truth)))
-        truth--;
+    enum truth truth = card_check_truth(json);
     return (struct item){ ITEM_CHECK, grades[truth], .label = truth_name(truth),
                           .name = safe_member(json, "oracle") };
 }
@@ -196,22 +192,15 @@ static void add_quiet_rules(struct items *items, const struct score *score,
     }
 }
 
-static int compare_sizes(size_t a, size_t b)
-{
-    return (a > b) - (a < b);
-}
-
 static int compare_badness(const struct item *a, const struct item *b)
 {
-    return a->grade != b->grade ? compare_sizes(a->grade, b->grade)
-                                : compare_sizes(b->severity, a->severity);
+    return ORDER(a->grade, b->grade) ?: ORDER(b->severity, a->severity);
 }
 
 static int compare_for_reading(const void *left, const void *right)
 {
     const struct item *a = left, *b = right;
-    int order = a->kind != b->kind ? compare_sizes(a->kind, b->kind) : compare_badness(a, b);
-    return order ? order : compare_sizes(a->order, b->order);
+    return ORDER(a->kind, b->kind) ?: compare_badness(a, b) ?: ORDER(a->order, b->order);
 }
 
 static const char *server_of(const struct item *item)
@@ -225,7 +214,7 @@ static int compare_identity(const struct item *a, const struct item *b)
 {
     int order = strcmp(a->fingerprint, b->fingerprint);
     if (order == 0 && a->kind == ITEM_EVIDENCE)
-        return compare_sizes(a->order, b->order);
+        return ORDER(a->order, b->order);
     return order ? order : strcmp(server_of(a), server_of(b));
 }
 

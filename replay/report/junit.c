@@ -1,6 +1,5 @@
 /* JUnit XML: a test for the verdict, and one for each item. Only what was checked can pass. */
 #include "common/embed.h"
-#include "common/memory.h"
 #include "replay/report/escape.h"
 #include "replay/report/formats.h"
 #include "replay/report/template.h"

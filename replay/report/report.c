@@ -1,7 +1,6 @@
 #include "replay/report/report.h"
 
 #include "common/disk.h"
-#include "common/memory.h"
 #include "common/path.h"
 #include "replay/report/csv.h"
 #include "replay/report/formats.h"

@@ -1,7 +1,9 @@
 #include "replay/report/spans.h"
 
 #include "common/json/number.h"
+#include "common/mcp/message.h"
 #include "common/memory.h"
+#include "replay/order.h"
 #include "replay/output.h"
 #include "replay/report/wording.h"
 
@@ -143,7 +145,7 @@ static void on_record(void *context, const struct trace_record *record)
         return;
     const struct json *message = embedded_read(&spanner->message, record->fields, "msg");
     const struct json *meta = json_member(json_member(message, "params"), "_meta");
-    const struct json *version = json_member(meta, "io.modelcontextprotocol/protocolVersion");
+    const struct json *version = json_member(meta, META_PROTOCOL_VERSION);
     const struct json *result = json_member(message, "result");
     if (!version && !spanner->version && json_member(result, "capabilities"))
         version = json_member(result, "protocolVersion");
@@ -156,7 +158,7 @@ static void on_record(void *context, const struct trace_record *record)
 static int compare_parents(const void *left, const void *right)
 {
     const struct parent *a = left, *b = right;
-    return (a->seq > b->seq) - (a->seq < b->seq);
+    return ORDER(a->seq, b->seq);
 }
 
 /* Ids follow from the trace, so that a second export repeats the spans of the first. */

@@ -1,6 +1,5 @@
 #include "replay/report/values.h"
 
-#include "common/memory.h"
 #include "common/path.h"
 #include "replay/output.h"
 #include "replay/report/wording.h"

@@ -1,6 +1,5 @@
 /* A small chart for each series of an evaluation's history. */
 #include "common/json/number.h"
-#include "common/memory.h"
 #include "common/path.h"
 #include "replay/report/values.h"
 #include "replay/track/baseline.h"

@@ -1,5 +1,4 @@
 /* The matrix of mutants and oracles. */
-#include "common/memory.h"
 #include "replay/report/values.h"
 
 /* A browser lays out a table of this size in well under a second. */

@@ -1,5 +1,4 @@
 /* The table of claimed against observed behaviour, for each server in a report. */
-#include "common/memory.h"
 #include "replay/claims/claims.h"
 #include "replay/report/values.h"
 

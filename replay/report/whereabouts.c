@@ -1,19 +1,14 @@
 #include "replay/report/whereabouts.h"
 
 #include "common/memory.h"
+#include "replay/calls/header.h"
 #include "replay/score/store.h"
 #include "replay/store/catalog.h"
 
 static char *read_id(const char *path)
 {
-    AUTO(trace_reader_close) struct trace_reader reader;
-    struct trace_record header;
-    struct error unreadable;
-    char *id =
-        trace_reader_open(&reader, path, &unreadable) && trace_read(&reader, &header, &unreadable)
-        ? json_copy_text(json_member(header.fields, "id"))
-        : NULL;
-    return id ? id : string_copy("");
+    AUTO(trace_reader_close) struct trace_reader reader = { 0 };
+    return json_copy_text(json_member(header_read(&reader, path), "id")) ?: string_copy("");
 }
 
 static void list_neighbours(struct neighbours *neighbours)
@@ -27,20 +22,13 @@ static void list_neighbours(struct neighbours *neighbours)
         list_take(&neighbours->ids, read_id(neighbours->paths.items[i]));
 }
 
-static bool is_scored(const char *path, const struct card *card)
-{
-    AUTO(card_free) struct card now;
-    card_identify(&now, path);
-    return !now.problem && memcmp(&now.digest, &card->digest, sizeof(now.digest)) == 0;
-}
-
 static void consider(struct whereabouts *source, const char *path, const struct card *card)
 {
     if (source->path && !source->problem)
         return;
     string_replace(&source->path, string_copy(path));
     string_replace(&source->problem,
-                   is_scored(path, card)
+                   card_is_of(card, path)
                        ? NULL
                        : string_format("%s was altered, or has grown, since it was scored", path));
 }

@@ -1,5 +1,6 @@
 #include "replay/rerun/diff.h"
 
+#include "common/json/pointer.h"
 #include "common/json/reader.h"
 #include "common/memory.h"
 #include "replay/calls/masked.h"
@@ -91,15 +92,8 @@ static void compare_member(struct walk *walk, const struct json *key, const stru
                            const struct json *after)
 {
     AUTO(buffer_free) struct buffer scratch = { 0 };
-    struct span name = json_text(key, &scratch);
     size_t start = walk->at.size;
-    buffer_append_byte(&walk->at, '/');
-    for (size_t i = 0; i < name.size; i++) {
-        if (name.data[i] == '~' || name.data[i] == '/')
-            buffer_append_string(&walk->at, name.data[i] == '~' ? "~0" : "~1");
-        else
-            buffer_append_byte(&walk->at, name.data[i]);
-    }
+    json_pointer_append(&walk->at, json_text(key, &scratch));
     compare(walk, before, after);
     walk->at.size = start;
 }

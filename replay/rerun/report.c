@@ -1,6 +1,7 @@
 #include "replay/rerun/report.h"
 
 #include "common/text.h"
+#include "common/utf8.h"
 #include "replay/output.h"
 #include "replay/rerun/diff.h"
 
@@ -43,7 +44,7 @@ static void append_side(struct buffer *out, const char *sign, const struct json 
            && text.data[skipped] == compared.data[skipped])
         skipped++;
     skipped = skipped < BRIEF - LEAD_IN ? 0 : skipped - LEAD_IN;
-    while (skipped > 0 && (text.data[skipped] & 0xC0) == 0x80)
+    while (skipped > 0 && utf8_is_continuation(text.data[skipped]))
         skipped--;
     buffer_format(out, "    %s %s", sign, skipped > 0 ? "…" : "");
     text_append_brief(out, span_skip(text, skipped), BRIEF);

@@ -4,6 +4,7 @@
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/text.h"
+#include "replay/order.h"
 
 #include <ctype.h>
 
@@ -138,15 +139,7 @@ void ledger_add(struct ledger *ledger, const struct occasion *occasion,
 static int compare_findings(const void *left, const void *right)
 {
     const struct finding *a = left, *b = right;
-    if (a->severity != b->severity)
-        return a->severity > b->severity ? -1 : 1;
-    if (a->seq != b->seq)
-        return a->seq < b->seq ? -1 : 1;
-    if (a->rule != b->rule)
-        return a->rule < b->rule ? -1 : 1;
-    if (a->records[0] != b->records[0])
-        return a->records[0] < b->records[0] ? -1 : 1;
-    return strcmp(a->fingerprint, b->fingerprint);
+    return ORDER(b->severity, a->severity) ?: ORDER(a->seq, b->seq) ?: ORDER(a->rule, b->rule) ?: ORDER(a->records[0], b->records[0]) ?: strcmp(a->fingerprint, b->fingerprint);
 }
 
 struct findings ledger_close(struct ledger *ledger)

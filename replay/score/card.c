@@ -110,13 +110,16 @@ void card_make(struct card *card, const struct scoring *scoring)
         card->problem = string_copy(err.message);
 }
 
+bool card_is_of(const struct card *card, const char *path)
+{
+    AUTO(card_free) struct card now;
+    card_identify(&now, path);
+    return !now.problem && memcmp(&now.digest, &card->digest, sizeof(now.digest)) == 0;
+}
+
 bool card_is_at_hand(const struct card *card)
 {
-    AUTO(card_free) struct card now = { 0 };
-    if (card->path)
-        card_identify(&now, card->path);
-    return card->path && !now.problem
-        && memcmp(&now.digest, &card->digest, sizeof(now.digest)) == 0;
+    return card->path && card_is_of(card, card->path);
 }
 
 const struct json *card_shard(const struct card *card)
@@ -169,4 +172,20 @@ bool sheet_is_clean(const struct json *sheet)
 {
     const struct json *arm = json_member(sheet, "arm");
     return !arm || json_text_is(arm, ARM_CLEAN_ID);
+}
+
+enum truth card_check_truth(const struct json *check)
+{
+    enum truth truth = TRUTH_PASS;
+    while (truth > TRUTH_FAIL && !json_text_is(json_member(check, "state"), truth_name(truth)))
+        truth--;
+    return truth;
+}
+
+enum severity card_finding_severity(const struct json *finding)
+{
+    AUTO(buffer_free) struct buffer scratch = { 0 };
+    struct span word = json_text(json_member(finding, "severity"), &scratch);
+    enum severity severity;
+    return severity_parse(word, &severity) ? severity : SEVERITY_CRITICAL;
 }

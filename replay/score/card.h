@@ -28,7 +28,10 @@ void card_make(struct card *card, const struct scoring *scoring);
 /* Asks the judge all that these cards need, and makes those again that needed any. */
 void cards_finish(struct card *cards, size_t count, const struct scoring *scoring);
 
-/* Whether its source is at `path`, and still has the bytes that were scored. It reads them all. */
+/* Whether what is at `path` has the bytes that were scored. It reads them all. */
+bool card_is_of(const struct card *card, const char *path);
+
+/* The same for its own `path`. */
 bool card_is_at_hand(const struct card *card);
 
 /* The `shard` of its run, or NULL. */
@@ -45,3 +48,7 @@ char *card_trace_path(const struct card *card, const struct json *sheet, const s
 
 /* Whether a sheet is of the server as it is, and not of a mutant. */
 bool sheet_is_clean(const struct json *sheet);
+
+/* A stored card may hold anything, so what is not understood reads as a failure, or as critical. */
+enum truth card_check_truth(const struct json *check);
+enum severity card_finding_severity(const struct json *finding);

@@ -1,15 +1,13 @@
 #include "replay/score/census.h"
 
 #include "common/memory.h"
+#include "replay/calls/header.h"
 #include "replay/claims/claims.h"
 
 bool census_has_label(const char *path, const char *label)
 {
     AUTO(trace_reader_close) struct trace_reader reader = { 0 };
-    struct trace_record header;
-    struct error ignored;
-    return trace_reader_open(&reader, path, &ignored) && trace_read(&reader, &header, &ignored)
-        && json_member(json_member(header.fields, "labels"), label);
+    return json_member(json_member(header_read(&reader, path), "labels"), label);
 }
 
 static void put_tool(struct json_writer *writer, const struct tool_claim *tool)

@@ -3,6 +3,7 @@
 #include "common/json/number.h"
 #include "common/memory.h"
 #include "common/path.h"
+#include "replay/member.h"
 #include "replay/run/run.h"
 #include "replay/score/ruleset.h"
 #include "replay/score/score.h"
@@ -88,8 +89,7 @@ static bool conclude(struct score *score, const struct store *store, struct erro
     if (!json_same(json_member(score->head.root, "judgeStatus"),
                    json_parse(&reader, tally_judge_status(&score->tally))))
         return refuse(score, "has a judge status that was altered", err);
-    score->verdict =
-        tally_verdict(&score->tally, json_to_double(json_member(settings, "minStrength")));
+    score->verdict = tally_verdict(&score->tally, member_number(settings, "minStrength"));
     return json_text_is(json_member(score->head.root, "verdict"), verdict_name(score->verdict))
         || refuse(score, "has a verdict that was altered", err);
 }

@@ -4,6 +4,8 @@
 #include "common/json/document.h"
 #include "common/json/pointer.h"
 #include "common/memory.h"
+#include "replay/calls/header.h"
+#include "replay/order.h"
 #include "replay/script/recap.h"
 
 /* A larger or deeper answer is kept as its digest. */
@@ -33,12 +35,10 @@ static struct witness *hear(const struct sitting *sitting)
     struct witness *witnesses = memory_new(sitting->paths->count, sizeof(struct witness));
     for (size_t i = 0; i < sitting->paths->count; i++) {
         AUTO(trace_reader_close) struct trace_reader reader = { 0 };
-        struct trace_record header;
+        const struct json *header = header_read(&reader, sitting->paths->items[i]);
         struct error ignored; /* It has been read before. Without it, effects are not known. */
-        if (trace_reader_open(&reader, sitting->paths->items[i], &ignored)
-            && trace_read(&reader, &header, &ignored))
-            witnesses[i].workspace =
-                json_copy_text(json_member(json_member(header.fields, "workspace"), "path"));
+        witnesses[i].workspace =
+            json_copy_text(json_member(json_member(header, "workspace"), "path"));
         recap_read(&witnesses[i].recap, sitting->paths->items[i], &witnesses[i].omitted, &ignored);
     }
     return witnesses;
@@ -165,7 +165,7 @@ static void put_answer(struct json_writer *writer, struct observer *observer)
 static int compare_seq(const void *seq, const void *entry)
 {
     int64_t left = *(const int64_t *)seq, right = ((const struct recap_entry *)entry)->seq;
-    return (left > right) - (left < right);
+    return ORDER(left, right);
 }
 
 /* NULL where they are not known. */

@@ -1,7 +1,7 @@
 #include "replay/score/obtain.h"
 
-#include "common/json/number.h"
 #include "common/memory.h"
+#include "replay/member.h"
 #include "replay/run/run.h"
 #include "replay/score/sources.h"
 #include "replay/score/store.h"
@@ -18,7 +18,7 @@ static void recall_options(struct scoring *scoring, const char *run,
     if (!store_last_ruleset(run, &last))
         return;
     const struct json *settings = json_member(last.root, "settings");
-    double floor = json_to_double(json_member(settings, "minStrength"));
+    double floor = member_number(settings, "minStrength");
     enum severity fail_on;
     if (!invocation_has(invocation, "fail-on")
         && severity_parse(json_text(json_member(settings, "failOn"), &scratch), &fail_on)

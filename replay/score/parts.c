@@ -2,8 +2,8 @@
 
 #include "common/json/number.h"
 #include "common/memory.h"
-#include "common/path.h"
 #include "common/text.h"
+#include "replay/order.h"
 #include "replay/run/join.h"
 #include "replay/score/results.h"
 #include "replay/score/ruleset.h"
@@ -157,9 +157,7 @@ struct placed_card {
 static int compare_placed(const void *left, const void *right)
 {
     const struct placed_card *a = left, *b = right;
-    if (a->place != b->place)
-        return a->place < b->place ? -1 : 1;
-    return (a->part > b->part) - (a->part < b->part);
+    return ORDER(a->place, b->place) ?: ORDER(a->part, b->part);
 }
 
 static struct placed_card *order_cards(struct parts *parts, size_t *count)

@@ -4,6 +4,8 @@
 #include "common/path.h"
 #include "common/trace/reader.h"
 #include "common/workers.h"
+#include "replay/calls/header.h"
+#include "replay/order.h"
 #include "replay/run/run.h"
 #include "replay/score/store.h"
 
@@ -21,10 +23,9 @@ static struct digest identity_of(const char *path)
             return digest;
     } else if (path_is_file(path)) {
         AUTO(trace_reader_close) struct trace_reader reader = { 0 };
-        struct trace_record header;
-        if (trace_reader_open(&reader, path, &unreadable)
-            && trace_read(&reader, &header, &unreadable))
-            return digest_of(json_source(header.fields));
+        const struct json *header = header_read(&reader, path);
+        if (header)
+            return digest_of(json_source(header));
     }
     return digest_of(span_of(path_name(path)));
 }
@@ -51,11 +52,6 @@ static uint64_t lot_of(const struct digest *identity)
     return lot;
 }
 
-static int compare_identities(const void *left, const void *right)
-{
-    return memcmp(left, right, sizeof(struct digest));
-}
-
 void portion_take(struct portion *portion, const struct shard *asked, const struct list *labels,
                   const struct list *all)
 {
@@ -72,7 +68,7 @@ void portion_take(struct portion *portion, const struct shard *asked, const stru
             list_add(&portion->paths, all->items[i]);
         }
     }
-    qsort(identities, all->count, sizeof(*identities), compare_identities);
+    qsort(identities, all->count, sizeof(*identities), order_by_digest);
     shard_note(&portion->shard, "sources",
                digest_of((struct span){ (char *)identities, all->count * sizeof(*identities) }));
 }

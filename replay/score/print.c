@@ -41,12 +41,6 @@ static void append_doubts(struct buffer *out, const struct json *sheet)
         append_notice(out, TONE_DOUBT, "not-checked", buffer_string(&names));
 }
 
-static int badness(const struct json *check)
-{
-    const struct json *state = json_member(check, "state");
-    return json_text_is(state, "pass") ? 0 : json_text_is(state, "not-checked") ? 1 : 2;
-}
-
 /* The clean trials have the same oracles in the same order, and each is shown at its worst. */
 static void append_checks(struct buffer *out, const struct score *score, const struct card *card)
 {
@@ -60,14 +54,15 @@ static void append_checks(struct buffer *out, const struct score *score, const s
     JSON_EACH (sheet, sheets) {
         size_t i = 0;
         JSON_EACH (check, sheet_is_clean(sheet) ? json_member(sheet, "checks") : NULL) {
-            if (i < count && (!worst[i].check || badness(check) > badness(worst[i].check)))
+            if (i < count
+                && (!worst[i].check || card_check_truth(check) < card_check_truth(worst[i].check)))
                 worst[i] = (struct worst){ check, sheet };
             i++;
         }
     }
     for (size_t i = 0; i < count && worst[i].check; i++) {
         score_append_check(out, score, worst[i].check);
-        if (!card->is_run || badness(worst[i].check) == 0)
+        if (!card->is_run || card_check_truth(worst[i].check) == TRUTH_PASS)
             continue;
         AUTO_FREE char *path = card_trace_path(card, worst[i].sheet, worst[i].check);
         buffer_format(out, "%19s%-10s", "", "trace");

@@ -1,6 +1,5 @@
 #include "replay/score/reading.h"
 
-#include "common/json/spelling.h"
 #include "common/memory.h"
 
 static size_t find_step(const struct steps *steps, const struct steps *sealed, const char *id)

@@ -3,6 +3,7 @@
 #include "common/json/number.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "replay/member.h"
 
 struct attempt {
     const struct json *key;
@@ -149,8 +150,7 @@ void repeats_append(struct buffer *out, const struct json *figures)
         if (count_of(figures, notes[i][0]) > 0)
             buffer_format(out, "; %zu %s", count_of(figures, notes[i][0]), notes[i][1]);
     JSON_EACH (row, json_member(figures, "values")) {
-        buffer_format(out, "\n  pass^%-3zu%.3f", count_of(row, "k"),
-                      json_to_double(json_member(row, "value")));
+        buffer_format(out, "\n  pass^%-3zu%.3f", count_of(row, "k"), member_number(row, "value"));
         if (count_of(row, "cases") < cases)
             buffer_format(out, "  (only %zu of the cases)", count_of(row, "cases"));
     }

@@ -1,6 +1,5 @@
 /* A score as the JSON that commands print: what is stored, with paths and the work done. */
 #include "common/json/members.h"
-#include "common/memory.h"
 #include "replay/score/print.h"
 
 /* Leaves out what only ties an item to its place in a card. */

@@ -1,9 +1,7 @@
 #include "replay/score/results.h"
 
 #include "common/disk.h"
-#include "common/memory.h"
 #include "common/path.h"
-#include "common/text.h"
 #include "replay/output.h"
 #include "replay/run/run.h"
 #include "replay/score/score.h"

@@ -2,7 +2,7 @@
 
 #include "common/disk.h"
 #include "common/memory.h"
-#include "common/text.h"
+#include "replay/output.h"
 #include "replay/score/cards.h"
 #include "replay/score/repeats.h"
 #include "replay/score/ruleset.h"
@@ -147,20 +147,13 @@ static char *home_of(const struct score *score)
     return NULL;
 }
 
-static void warn(const char *problem, const char *consequence)
-{
-    AUTO(buffer_free) struct buffer text = { 0 };
-    text_append_safe(&text, span_of(problem));
-    fprintf(stderr, "bellglass: %s. %s\n", buffer_string(&text), consequence);
-}
-
 /* An archive that cannot be written is still scored, unless a place was named or a merge needs it.
  */
 static bool excuse_store(struct store *store, const struct scoring *scoring, struct error *err)
 {
     if (scoring->into || scoring->shard.count > 0)
         return false;
-    warn(err->message, NOT_KEPT);
+    output_warn("%s. " NOT_KEPT, err->message);
     close_fd(&store->fd);
     return true;
 }
@@ -175,18 +168,16 @@ static bool open_store(struct score *score, struct store *store, const struct sc
     if (!store_open(store, home, scoring->into, &score->ruleset, shard, err))
         return excuse_store(store, scoring, err);
     if (store->damaged)
-        warn("the stored verdicts were altered or damaged", "They are made again.");
+        output_warn("the stored verdicts were altered or damaged. They are made again.");
     return true;
 }
 
 static void warn_of_expiry(const struct waivers *waivers)
 {
-    for (size_t i = 0; i < waivers->count; i++) {
-        AUTO_FREE char *problem =
-            string_format("a waiver of %s has expired", waivers->items[i].rule);
+    for (size_t i = 0; i < waivers->count; i++)
         if (waivers->items[i].expired)
-            warn(problem, "Renew it or remove it.");
-    }
+            output_warn("a waiver of %s has expired. Renew it or remove it.",
+                        waivers->items[i].rule);
 }
 
 /* From the cards to the verdict, and into the store. */
@@ -237,7 +228,7 @@ bool score_assemble(struct score *score, const struct scoring *scoring, const st
     document_parse(&score->ruleset);
     bool has_place = home || scoring->into;
     if (!has_place && score->missing_count == 0)
-        warn("the shards lie in no scores/ folder", NOT_KEPT);
+        output_warn("the shards lie in no scores/ folder. " NOT_KEPT);
 
     AUTO(store_close) struct store store = { .fd = -1 };
     return (!has_place || open_store(score, &store, scoring, home, err))

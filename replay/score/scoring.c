@@ -2,6 +2,8 @@
 
 #include "common/json/number.h"
 #include "common/memory.h"
+#include "replay/flags.h"
+#include "replay/member.h"
 #include "replay/mutate/answers.h"
 
 #define LABELS_MAX 64
@@ -20,18 +22,10 @@ const struct flag *scoring_flag(size_t index)
     return index < COUNT(flags) ? &flags[index] : NULL;
 }
 
-static bool refuse(const char *flag, const char *value, const char *remedy, struct error *err)
-{
-    error_store(err, ERROR_USAGE, "--%s cannot be \"%s\"", flag, value);
-    return error_advise(err, "%s", remedy);
-}
-
 static bool read_floor(struct scoring *scoring, const char *text, struct error *err)
 {
-    char *end;
-    scoring->min_strength = strtod(text, &end);
-    return (*text && !*end && scoring->min_strength >= 0 && scoring->min_strength <= 1)
-        || refuse("min-strength", text, "Give a share from 0 to 1, such as 0.8.", err);
+    return flags_parse_decimal(text, 0, 1, &scoring->min_strength)
+        || flags_refuse_value("min-strength", text, "Give a share from 0 to 1, such as 0.8.", err);
 }
 
 static bool read_label(struct scoring *scoring, const char *text, struct error *err)
@@ -39,7 +33,8 @@ static bool read_label(struct scoring *scoring, const char *text, struct error *
     AUTO_FREE char *label = strchr(text, '=') ? string_copy(text) : string_format("label=%s", text);
     size_t key_size = strcspn(label, "=") + 1;
     if (key_size == 1 || !*text || scoring->labels.count == LABELS_MAX)
-        return refuse("label", text, "Give a name or KEY=VALUE, at most 64 times.", err);
+        return flags_refuse_value("label", text, "Give a name or KEY=VALUE, at most 64 times.",
+                                  err);
     for (size_t i = 0; i < scoring->labels.count; i++)
         if (strncmp(scoring->labels.items[i], label, key_size) == 0) {
             string_replace(&scoring->labels.items[i], take_string(&label));
@@ -54,8 +49,8 @@ static bool read_flag(struct scoring *scoring, struct given_flag given, struct e
     struct span name = span_of(given.flag->name);
     int64_t number;
     if (span_is(name, "fail-on") && !severity_parse(span_of(given.value), &scoring->fail_on))
-        return refuse(name.data, given.value, "Choose from: info, low, medium, high, critical.",
-                      err);
+        return flags_refuse_value(name.data, given.value,
+                                  "Choose from: info, low, medium, high, critical.", err);
     if (span_is(name, "min-strength"))
         return read_floor(scoring, given.value, err);
     if (span_is(name, "label"))
@@ -65,7 +60,7 @@ static bool read_flag(struct scoring *scoring, struct given_flag given, struct e
     if (!span_is(name, "seed") && !span_is(name, "max-mutants"))
         return true;
     if (!span_to_count(span_of(given.value), &number))
-        return refuse(name.data, given.value, "Give a whole number.", err);
+        return flags_refuse_value(name.data, given.value, "Give a whole number.", err);
     if (span_is(name, "seed"))
         scoring->seed = (uint64_t)number;
     else
@@ -126,7 +121,7 @@ void scoring_adopt(struct scoring *scoring, const struct json *ruleset, const st
     const struct json *settings = json_member(ruleset, "settings");
     AUTO(buffer_free) struct buffer scratch = { 0 };
     severity_parse(json_text(json_member(settings, "failOn"), &scratch), &scoring->fail_on);
-    scoring->min_strength = json_to_double(json_member(settings, "minStrength"));
+    scoring->min_strength = member_number(settings, "minStrength");
     scoring_adopt_mutation(scoring, json_member(settings, "mutate"));
     JSON_EACH (key, json_is(labels, JSON_OBJECT) ? labels : NULL) {
         AUTO_FREE char *name = json_copy_text(key);

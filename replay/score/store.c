@@ -4,6 +4,7 @@
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/path.h"
+#include "replay/order.h"
 #include "replay/score/ruleset.h"
 
 #include <dirent.h>
@@ -61,11 +62,6 @@ static void append_checksum(struct buffer *out, struct span lines)
     buffer_format(out, "{\"checksum\":\"%s\"}\n", digest_format(&digest).named);
 }
 
-static int compare_cards(const void *left, const void *right)
-{
-    return memcmp(left, right, sizeof(struct digest));
-}
-
 static bool read_line(struct store *store, struct span line)
 {
     struct stored_card card;
@@ -73,7 +69,7 @@ static bool read_line(struct store *store, struct span line)
     struct span rest = span_skip(line, strlen(LINE_START) + NAMED_SIZE);
     if (!span_starts_with(line, LINE_START) || !digest_parse(named, &card.digest)
         || !span_starts_with(rest, LINE_MIDDLE) || !span_ends_with(rest, "}")
-        || (store->count > 0 && compare_cards(&store->cards[store->count - 1], &card) >= 0))
+        || (store->count > 0 && order_by_digest(&store->cards[store->count - 1], &card) >= 0))
         return false;
     card.json = span_skip(span_head(rest, rest.size - 1), strlen(LINE_MIDDLE));
     *ARRAY_PUSH(store->cards, store->count) = card;
@@ -244,7 +240,7 @@ bool store_recall(const struct store *store, struct card *card)
 {
     const struct stored_card *found = store->count == 0
         ? NULL
-        : bsearch(&card->digest, store->cards, store->count, sizeof(*found), compare_cards);
+        : bsearch(&card->digest, store->cards, store->count, sizeof(*found), order_by_digest);
     if (!found)
         return false;
     buffer_append(&card->document.text, found->json);
@@ -261,14 +257,14 @@ static void append_lines(struct buffer *out, const struct store *store, const st
         if (!cards[i].problem)
             fresh[fresh_count++] =
                 (struct stored_card){ cards[i].digest, buffer_span(&cards[i].document.text) };
-    qsort(fresh, fresh_count, sizeof(*fresh), compare_cards);
+    qsort(fresh, fresh_count, sizeof(*fresh), order_by_digest);
 
     const struct stored_card *previous = NULL;
     for (size_t old = 0, new = 0; old < store->count || new < fresh_count;) {
         bool takes_fresh = old == store->count
-            || (new < fresh_count &&compare_cards(&fresh[new], &store->cards[old]) <= 0);
+            || (new < fresh_count &&order_by_digest(&fresh[new], &store->cards[old]) <= 0);
         const struct stored_card *next = takes_fresh ? &fresh[new ++] : &store->cards[old++];
-        if (previous && compare_cards(previous, next) == 0)
+        if (previous && order_by_digest(previous, next) == 0)
             continue;
         previous = next;
         buffer_format(out, LINE_START "%s" LINE_MIDDLE, digest_format(&next->digest).named);

@@ -33,25 +33,16 @@ bool tally_is_optional_evidence(const struct json *unchecked)
         || json_text_is(missing, RULE_MISSING_SCHEMA);
 }
 
-/* A stored card may hold anything, and what is not understood counts against it. */
 static void add_sheet(struct tally *tally, const struct json *sheet, bool in_run)
 {
     JSON_EACH (check, json_member(sheet, "checks")) {
-        const struct json *state = json_member(check, "state");
-        enum truth truth = TRUTH_PASS;
-        while (truth > TRUTH_FAIL && !json_text_is(state, truth_name(truth)))
-            truth--;
+        enum truth truth = card_check_truth(check);
         tally->marks[truth]++;
         tally->failed_alone += truth == TRUTH_FAIL && !in_run;
     }
-    AUTO(buffer_free) struct buffer scratch = { 0 };
-    JSON_EACH (finding, json_member(sheet, "findings")) {
-        enum severity severity;
-        if (!severity_parse(json_text(json_member(finding, "severity"), &scratch), &severity))
-            severity = SEVERITY_CRITICAL;
+    JSON_EACH (finding, json_member(sheet, "findings"))
         if (!count_if_waived(tally, finding))
-            tally->findings[severity]++;
-    }
+            tally->findings[card_finding_severity(finding)]++;
     bool untraced = false;
     JSON_EACH (unchecked, json_member(sheet, "uncheckedRules"))
         untraced |= !tally_is_optional_evidence(unchecked);

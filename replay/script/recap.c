@@ -1,6 +1,5 @@
 #include "replay/script/recap.h"
 
-#include "common/json/number.h"
 #include "common/memory.h"
 #include "replay/calls/stream.h"
 

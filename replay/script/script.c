@@ -6,6 +6,7 @@
 #include "replay/calls/embedded.h"
 #include "replay/calls/request.h"
 #include "replay/calls/rounds.h"
+#include "replay/order.h"
 
 /* How many of the latest requests a notification or a question may belong to. */
 #define REACH ((size_t)256)
@@ -66,7 +67,7 @@ static struct quote keep(struct reading *reading, const struct json *value)
 static int compare_seq(const void *seq, const void *scene)
 {
     int64_t a = *(const int64_t *)seq, b = ((const struct script_scene *)scene)->seq;
-    return (a > b) - (a < b);
+    return ORDER(a, b);
 }
 
 struct script_scene *script_scene(const struct script *script, int64_t seq)

@@ -1,6 +1,7 @@
 #include "replay/select/arguments.h"
 
 #include "common/json/pointer.h"
+#include "replay/member.h"
 
 #include <strings.h>
 
@@ -11,13 +12,6 @@ struct walk {
     const struct json *root;
     size_t visited;
 };
-
-static const struct json *member_of_type(const struct json *object, const char *name,
-                                         enum json_type type)
-{
-    const struct json *value = json_member(object, name);
-    return json_is(value, type) ? value : NULL;
-}
 
 static const struct json *follow(const struct json *root, const struct json *reference)
 {
@@ -38,7 +32,7 @@ static void gather(struct walk *walk, const struct json *schema, bool binds)
     AUTO(buffer_free) struct buffer scratch = { 0 };
     JSON_EACH (key, member_of_type(schema, "properties", JSON_OBJECT))
         roster_add(&parameters->declared, json_text(key, &scratch));
-    JSON_EACH (name, member_of_type(schema, "required", JSON_ARRAY)) {
+    JSON_EACH (name, member_list(schema, "required")) {
         roster_add(&parameters->declared, json_text(name, &scratch));
         if (binds)
             roster_add(&parameters->required, json_text(name, &scratch));
@@ -49,7 +43,7 @@ static void gather(struct walk *walk, const struct json *schema, bool binds)
     if (json_member(schema, "$ref"))
         gather(walk, follow(walk->root, json_member(schema, "$ref")), binds);
     for (size_t i = 0; i < COUNT(branches); i++)
-        JSON_EACH (branch, member_of_type(schema, branches[i], JSON_ARRAY))
+        JSON_EACH (branch, member_list(schema, branches[i]))
             gather(walk, branch, binds && i == 0);
 }
 

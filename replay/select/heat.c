@@ -2,6 +2,8 @@
 
 #include "common/json/number.h"
 #include "common/memory.h"
+#include "replay/member.h"
+#include "replay/order.h"
 #include "replay/select/figures.h"
 #include "replay/select/view.h"
 
@@ -81,13 +83,13 @@ static void fill_cell(struct heat *heat, size_t expected, size_t chosen, double 
 static int compare_labels(const void *left, const void *right)
 {
     const struct place *a = left, *b = right;
-    return (a->label > b->label) - (a->label < b->label);
+    return ORDER(a->label, b->label);
 }
 
 static int compare_mistakes(const void *left, const void *right)
 {
     const struct place *a = left, *b = right;
-    return (a->mistakes < b->mistakes) - (a->mistakes > b->mistakes) ?: compare_labels(a, b);
+    return ORDER(b->mistakes, a->mistakes) ?: compare_labels(a, b);
 }
 
 /* Tools come first, in the server's order; then the others; then the labels that are no tools. */
@@ -145,7 +147,7 @@ static void put_row(struct json_writer *writer, const struct heat *heat, size_t 
 
 void heat_put(struct json_writer *writer, const struct json *model)
 {
-    const struct json *confusion = view_member(model, "confusion", JSON_OBJECT);
+    const struct json *confusion = member_of_type(model, "confusion", JSON_OBJECT);
     if (!json_first(confusion))
         return;
     AUTO(heat_free) struct heat heat = { 0 };

@@ -2,6 +2,7 @@
 
 #include "common/memory.h"
 #include "common/utf8.h"
+#include "replay/order.h"
 
 #include <math.h>
 
@@ -39,22 +40,17 @@ static void heaps_free(struct heaps *heaps)
     free(heaps->items);
 }
 
-static int order(size_t a, size_t b)
-{
-    return (a > b) - (a < b);
-}
-
 static int compare_kinds(const struct instance *a, const struct instance *b, bool by_name)
 {
-    return order(a->expected, b->expected)
-        ?: (by_name ? strcmp(a->name, b->name) : order(a->chosen, b->chosen));
+    return ORDER(a->expected, b->expected)
+        ?: (by_name ? strcmp(a->name, b->name) : ORDER(a->chosen, b->chosen));
 }
 
 static int compare_instances(const void *left, const void *right, void *heaps)
 {
     const struct instance *a = left, *b = right;
     return compare_kinds(a, b, ((struct heaps *)heaps)->by_name)
-        ?: (order(a->place, b->place) ?: strcmp(a->name, b->name));
+        ?: (ORDER(a->place, b->place) ?: strcmp(a->name, b->name));
 }
 
 static int compare_sizes(const void *left, const void *right)
@@ -62,7 +58,7 @@ static int compare_sizes(const void *left, const void *right)
     const struct heap *a = left, *b = right;
     if (fabs(a->cases - b->cases) > FIGURES_NOISE)
         return a->cases > b->cases ? -1 : 1;
-    return (a->first > b->first) - (a->first < b->first);
+    return ORDER(a->first, b->first);
 }
 
 static void add_pick(struct heaps *heaps, struct instance instance, const struct pick *pick)

@@ -1,7 +1,7 @@
 #include "replay/select/pairing.h"
 
 #include "common/memory.h"
-#include "replay/select/view.h"
+#include "replay/member.h"
 
 /* One side's choices. */
 struct choice_index {
@@ -20,7 +20,7 @@ static void index_free(struct choice_index *side)
 static size_t enrol(struct roster *roster, const struct json *object, const char *key)
 {
     AUTO(buffer_free) struct buffer scratch = { 0 };
-    const struct json *name = view_member(object, key, JSON_STRING);
+    const struct json *name = member_of_type(object, key, JSON_STRING);
     struct span text = json_text(name, &scratch);
     return name && !span_has(text, '\0') ? roster_add(roster, text) : ROSTER_ABSENT;
 }
@@ -31,7 +31,7 @@ static bool index_read(struct choice_index *side, const struct json *choices)
     labels_start(&side->names);
     side->choices = memory_new(json_count(choices) + 1, sizeof(void *));
     JSON_EACH (choice, choices) {
-        const struct json *answers = view_member(choice, "answers", JSON_ARRAY);
+        const struct json *answers = member_list(choice, "answers");
         if (enrol(&side->ids, choice, "id") != count || !answers
             || enrol(&side->names, choice, "expected") == ROSTER_ABSENT)
             return false;
@@ -86,7 +86,7 @@ static double add_side(struct pairing *pairing, enum pairing_side side, const st
         size_t label = label_of(pairing, answer, "chosen");
         pick->label = label == own ? expected : label == expected ? own : label;
         for (size_t i = 0; i < TRAIT_COUNT; i++) {
-            pick->checked[i] = view_member(answer, trait_table[i].key, JSON_BOOLEAN);
+            pick->checked[i] = member_of_type(answer, trait_table[i].key, JSON_BOOLEAN);
             pick->holds[i] = json_is_true(json_member(answer, trait_table[i].key));
         }
         pick++;

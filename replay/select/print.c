@@ -1,6 +1,6 @@
 /* A result in the terminal. */
-#include "common/memory.h"
 #include "common/utf8.h"
+#include "replay/member.h"
 #include "replay/output.h"
 #include "replay/select/result.h"
 #include "replay/select/view.h"
@@ -86,7 +86,7 @@ static void append_notes(struct buffer *out, const struct json *notes)
         }
         if (json_first(names))
             buffer_append_string(out, view_number(note, "more") > 0 ? ", …)" : ")");
-        if (view_member(note, "detail", JSON_STRING))
+        if (member_of_type(note, "detail", JSON_STRING))
             append_member(out, "\n  ", note, "detail", DETAIL_BRIEF);
         buffer_append_byte(out, '\n');
     }
@@ -107,7 +107,7 @@ static void append_mistakes(struct buffer *out, const struct json *model)
         append_member(out, "  ", pair, "expected", NAME_BRIEF);
         append_member(out, " → ", pair, "chosen", NAME_BRIEF);
         append_cases(out, pair);
-        JSON_EACH (example, view_member(pair, "examples", JSON_ARRAY)) {
+        JSON_EACH (example, member_list(pair, "examples")) {
             append_member(out, "    ", example, "id", NAME_BRIEF);
             append_member(out, "  ", example, "prompt", PROMPT_BRIEF);
             if (json_member(example, "called"))

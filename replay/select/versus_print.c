@@ -1,6 +1,7 @@
 /* A comparison of two results in the terminal. */
 #include "common/json/number.h"
 #include "common/text.h"
+#include "replay/member.h"
 #include "replay/output.h"
 #include "replay/select/figures.h"
 #include "replay/select/versus.h"
@@ -54,7 +55,7 @@ static void append_names(struct buffer *out, const char *indent, const char *tit
 static void append_move(struct buffer *out, const struct json *move)
 {
     buffer_format(out, "%.3f → ", view_number(move, "before"));
-    if (view_member(move, "after", JSON_NUMBER))
+    if (member_of_type(move, "after", JSON_NUMBER))
         buffer_format(out, "%.3f", view_number(move, "after"));
     else
         buffer_append_string(out, "no schema to check against");
@@ -99,7 +100,7 @@ static void append_movements(struct buffer *out, const struct json *model)
 static void append_accuracy(struct buffer *out, const struct json *model)
 {
     const struct json *accuracy = json_member(model, "accuracy");
-    const struct json *interval = view_member(accuracy, "interval", JSON_ARRAY);
+    const struct json *interval = member_list(accuracy, "interval");
     size_t paired = (size_t)view_number(model, "paired");
     if (paired == 0) {
         buffer_append_string(out, ": no case has an answer on both sides\n");

@@ -2,6 +2,8 @@
 
 #include "common/json/number.h"
 #include "common/memory.h"
+#include "replay/member.h"
+#include "replay/order.h"
 #include "replay/select/figures.h"
 
 #include <math.h>
@@ -13,14 +15,8 @@
 
 double view_number(const struct json *object, const char *key)
 {
-    double number = json_to_double(json_member(object, key));
+    double number = member_number(object, key);
     return isfinite(number) ? number : 0;
-}
-
-const struct json *view_member(const struct json *object, const char *key, enum json_type type)
-{
-    const struct json *value = json_member(object, key);
-    return json_is(value, type) ? value : NULL;
 }
 
 static char *count_text(double count)
@@ -97,7 +93,7 @@ static void put_overview(struct json_writer *writer, const struct json *result)
                (const char *const[]){ "model", "cases", "accuracy", "95% interval", "F1", NULL });
     JSON_EACH (name, json_member(result, "models")) {
         const struct json *model = json_value_of(name);
-        const struct json *interval = view_member(model, "interval", JSON_ARRAY);
+        const struct json *interval = member_list(model, "interval");
         double cases = view_number(model, "cases"), all = view_number(result, "cases");
         open_row(writer, json_text(name, &scratch), false);
         put_cell(writer,
@@ -142,13 +138,13 @@ static int compare_tools(const void *left, const void *right)
     const struct json *a = *(const struct json *const *)left;
     const struct json *b = *(const struct json *const *)right;
     double gap = trouble_of(json_value_of(b)) - trouble_of(json_value_of(a));
-    return fabs(gap) > 1e-6 ? (gap > 0) - (gap < 0) : json_text_compare(a, b);
+    return fabs(gap) > 1e-6 ? ORDER(gap, 0) : json_text_compare(a, b);
 }
 
 static void put_tools(struct json_writer *writer, const struct json *model, size_t most)
 {
     AUTO(buffer_free) struct buffer scratch = { 0 };
-    const struct json *tools = view_member(model, "tools", JSON_OBJECT);
+    const struct json *tools = member_of_type(model, "tools", JSON_OBJECT);
     const struct json *no_call = json_member(model, "noCall");
     AUTO_FREE const struct json **names = memory_new(json_count(tools) + 1, sizeof(void *));
     size_t count = 0;
@@ -203,8 +199,8 @@ static void put_note(struct json_writer *writer, const char *text, double count,
 
 static void put_notes(struct json_writer *writer, const struct json *model)
 {
-    const struct json *missing = view_member(model, "missing", JSON_ARRAY);
-    const struct json *errors = view_member(model, "errors", JSON_ARRAY);
+    const struct json *missing = member_list(model, "missing");
+    const struct json *errors = member_list(model, "errors");
     const struct json *arguments = json_member(model, "arguments");
     double called = view_number(arguments, "cases");
     json_open_array(writer, "notes");
@@ -218,7 +214,7 @@ static void put_notes(struct json_writer *writer, const struct json *model)
     put_note(writer, "Cases with unparsable arguments",
              called * view_number(arguments, "unparsable"), NULL, NULL);
     put_note(writer, "Cases whose arguments had no schema to be checked against",
-             view_member(arguments, "allRequired", JSON_NUMBER) ? 0 : called, NULL, NULL);
+             member_of_type(arguments, "allRequired", JSON_NUMBER) ? 0 : called, NULL, NULL);
     json_close_array(writer);
 }
 
@@ -242,9 +238,8 @@ static void put_counted(struct json_writer *writer, const char *key, const struc
 
 static void put_model(struct json_writer *writer, const struct json *model, size_t tools_max)
 {
-    const struct json *invented =
-        view_member(json_member(model, "arguments"), "invented", JSON_ARRAY);
-    const struct json *confused = view_member(model, "confused", JSON_ARRAY);
+    const struct json *invented = member_list(json_member(model, "arguments"), "invented");
+    const struct json *confused = member_list(model, "confused");
     size_t inventions = json_count(invented);
     view_put_count(writer, "right", view_number(model, "right"));
     view_put_count(writer, "cases", view_number(model, "cases"));
@@ -267,7 +262,7 @@ static void put_model(struct json_writer *writer, const struct json *model, size
 void view_put(struct json_writer *writer, const struct json *result, size_t tools_max,
               void (*more)(struct json_writer *writer, const struct json *model))
 {
-    const struct json *untested = view_member(result, "untested", JSON_ARRAY);
+    const struct json *untested = member_list(result, "untested");
     view_put_count(writer, "cases", view_number(result, "cases"));
     json_put_boolean(writer, "complete", json_is_true(json_member(result, "complete")));
     json_open_array(writer, "untested");

@@ -6,9 +6,6 @@
 /* A member's number; 0 for anything else. */
 double view_number(const struct json *object, const char *key);
 
-/* A member that is of this type; NULL for anything else. */
-const struct json *view_member(const struct json *object, const char *key, enum json_type type);
-
 /* Writes a count of cases, which repeats may have made a fraction, as text. */
 void view_put_count(struct json_writer *writer, const char *key, double count);
 

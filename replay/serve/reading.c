@@ -1,7 +1,6 @@
 /* The tools that report on suites and their runs. */
 #include "common/json/members.h"
 #include "common/json/number.h"
-#include "common/memory.h"
 #include "common/path.h"
 #include "replay/explain/explanation.h"
 #include "replay/run/run.h"

@@ -9,7 +9,6 @@
 #include "replay/run/run.h"
 #include "replay/score/print.h"
 #include "replay/score/ruleset.h"
-#include "replay/score/sources.h"
 #include "replay/score/store.h"
 #include "replay/serve/query.h"
 #include "replay/track/baseline.h"

@@ -1,5 +1,4 @@
 /* get_traces: the traces of a run or of the whole folder, and the calls of one. */
-#include "common/memory.h"
 #include "replay/run/run.h"
 #include "replay/score/sheet.h"
 #include "replay/script/footprint.h"

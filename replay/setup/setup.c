@@ -7,6 +7,7 @@
 #include "common/path.h"
 #include "common/sandbox/places.h"
 #include "common/text.h"
+#include "replay/order.h"
 #include "replay/run/run.h"
 #include "replay/setup/mutants.h"
 #include "replay/setup/project.h"
@@ -107,10 +108,7 @@ static bool read_file(struct setup *setup, const char *path, struct defects *def
 static int compare_defects(const void *a, const void *b)
 {
     const struct defect *x = a, *y = b;
-    int order = strcmp(x->file, y->file);
-    if (order == 0 && x->line != y->line)
-        return x->line < y->line ? -1 : 1;
-    return order ? order : (x->column > y->column) - (x->column < y->column);
+    return strcmp(x->file, y->file) ?: ORDER(x->line, y->line) ?: ORDER(x->column, y->column);
 }
 
 bool setup_load(struct setup *setup, const char *place, struct defects *defects, struct error *err)

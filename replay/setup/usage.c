@@ -1,7 +1,6 @@
 /* Checks of what the harness asked of the servers, as their traces have it. */
 #include "replay/setup/kinds.h"
 
-#include "common/memory.h"
 #include "replay/oracle/likeness.h"
 #include "replay/oracle/operators.h"
 

@@ -1,6 +1,7 @@
 #include "replay/show/fold.h"
 
 #include "common/memory.h"
+#include "replay/order.h"
 
 /* Code and its metadata, wherever a grant covers them. */
 static const char *const modules[] = {
@@ -145,7 +146,7 @@ static int compare_effects(const struct effect *a, const struct effect *b)
 static int compare_positions(const void *left, const void *right)
 {
     const struct fold_row *a = left, *b = right;
-    return (a->position > b->position) - (a->position < b->position);
+    return ORDER(a->position, b->position);
 }
 
 static int compare_rows(const void *left, const void *right)

@@ -2,6 +2,7 @@
 
 #include "common/digest.h"
 #include "common/memory.h"
+#include "replay/order.h"
 #include "replay/source/sites.h"
 
 #include <endian.h>
@@ -54,7 +55,7 @@ static int compare_orders(const void *left, const void *right)
     const struct candidate *b = right;
     size_t i = a->order[0] == b->order[0];
     if (a->order[i] == b->order[i])
-        return (a->identity > b->identity) - (a->identity < b->identity);
+        return ORDER(a->identity, b->identity);
     return a->order[i] < b->order[i] ? -1 : 1;
 }
 

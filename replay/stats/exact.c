@@ -1,6 +1,7 @@
 #include "replay/stats/exact.h"
 
 #include "common/memory.h"
+#include "replay/order.h"
 
 #include <math.h>
 
@@ -87,7 +88,7 @@ static int compare_places(const void *left, const void *right)
 {
     double a = **(double *const *)left;
     double b = **(double *const *)right;
-    return (a > b) - (a < b);
+    return ORDER(a, b);
 }
 
 /* The addresses of the values, from the least value up. The caller frees them. */

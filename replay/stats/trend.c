@@ -1,6 +1,7 @@
 #include "replay/stats/trend.h"
 
 #include "common/memory.h"
+#include "replay/order.h"
 
 #include <math.h>
 #include <string.h>
@@ -9,7 +10,7 @@ static int compare_values(const void *left, const void *right)
 {
     double a = *(const double *)left;
     double b = *(const double *)right;
-    return (a > b) - (a < b);
+    return ORDER(a, b);
 }
 
 /* Leaves them sorted. */

@@ -3,6 +3,7 @@
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/policy/lasting.h"
+#include "replay/member.h"
 #include "replay/output.h"
 #include "replay/policy/change.h"
 #include "replay/policy/places.h"
@@ -78,7 +79,7 @@ static char *name_of(const struct scan *scan)
     if (name || (name = scan_copy_word(json_member(scan->policy, "interfaceId"))))
         return name;
     AUTO(buffer_free) struct buffer command = { 0 };
-    output_append_command(&command, scan_list(scan->header, "command"), COMMAND_SHOWN);
+    output_append_command(&command, member_list(scan->header, "command"), COMMAND_SHOWN);
     return span_copy(buffer_span(&command));
 }
 

@@ -7,6 +7,7 @@
 #include "common/trace/ledger.h"
 #include "common/trace/reader.h"
 #include "common/trace/store.h"
+#include "replay/order.h"
 
 #include <sys/stat.h>
 
@@ -102,11 +103,7 @@ static void read_entry(void *context, size_t index, size_t worker)
 static int compare_entries(const void *left, const void *right)
 {
     const struct catalog_entry *a = left, *b = right;
-    if (a->wall != b->wall)
-        return a->wall < b->wall ? -1 : 1;
-    if (a->changed != b->changed)
-        return a->changed < b->changed ? -1 : 1;
-    return strcmp(a->path, b->path);
+    return ORDER(a->wall, b->wall) ?: ORDER(a->changed, b->changed) ?: strcmp(a->path, b->path);
 }
 
 bool catalog_read(struct catalog *catalog, const char *folder, struct error *err)

@@ -1,15 +1,8 @@
 #include "replay/store/selection.h"
 
-#include "common/memory.h"
 #include "replay/calls/stream.h"
+#include "replay/flags.h"
 #include "replay/store/origin.h"
-
-void selection_collect(const struct invocation *invocation, const char *flag, struct list *values)
-{
-    for (size_t i = 0; i < invocation->flag_count; i++)
-        if (strcmp(invocation->flags[i].flag->name, flag) == 0)
-            list_add(values, invocation->flags[i].value);
-}
 
 static bool read_period(struct period *period, const struct invocation *invocation,
                         struct error *err)
@@ -46,10 +39,10 @@ static bool read_period(struct period *period, const struct invocation *invocati
 bool selection_read(struct selection *selection, const struct invocation *invocation,
                     struct error *err)
 {
-    selection_collect(invocation, "server", &selection->servers);
-    selection_collect(invocation, "tool", &selection->tools);
-    selection_collect(invocation, "user", &selection->users);
-    selection_collect(invocation, "label", &selection->labels);
+    flags_collect(invocation, "server", &selection->servers);
+    flags_collect(invocation, "tool", &selection->tools);
+    flags_collect(invocation, "user", &selection->users);
+    flags_collect(invocation, "label", &selection->labels);
     for (size_t i = 0; i < selection->labels.count; i++) {
         const char *label = selection->labels.items[i];
         if (label[0] == '=' || !strchr(label, '=')) {

@@ -31,9 +31,6 @@ bool selection_read(struct selection *selection, const struct invocation *invoca
                     struct error *err);
 void selection_free(struct selection *selection);
 
-/* Adds each value of a flag that can be repeated. */
-void selection_collect(const struct invocation *invocation, const char *flag, struct list *values);
-
 /* Whether it can leave anything out. */
 bool selection_is_narrow(const struct selection *selection);
 

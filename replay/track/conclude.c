@@ -3,7 +3,6 @@
 #include "common/front/main.h"
 #include "common/io.h"
 #include "common/json/members.h"
-#include "common/memory.h"
 #include "common/path.h"
 #include "replay/output.h"
 #include "replay/score/print.h"

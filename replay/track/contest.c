@@ -1,6 +1,7 @@
 #include "replay/track/contest.h"
 
 #include "common/memory.h"
+#include "replay/order.h"
 #include "replay/stats/exact.h"
 #include "replay/track/comparison.h"
 #include "replay/track/standing.h"
@@ -225,7 +226,7 @@ static int put_bout(struct json_writer *writer, const struct contest *contest,
     struct interval interval = contest->paired
         ? newcombe_paired_interval(bout->pairs)
         : newcombe_interval(bout->shares[0], bout->shares[1]);
-    int sign = adjusted < SIGNIFICANCE ? (gain > 0) - (gain < 0) : 0;
+    int sign = adjusted < SIGNIFICANCE ? ORDER(gain, 0) : 0;
     if (sign > 0 && bout->shares[1].count < bout->shares[0].count)
         sign = 0;
     json_open_object(writer, NULL);

@@ -2,7 +2,6 @@
 
 #include "common/json/number.h"
 #include "common/memory.h"
-#include "replay/output.h"
 #include "replay/stats/exact.h"
 #include "replay/stats/trend.h"
 

@@ -4,6 +4,7 @@
 #include "common/json/number.h"
 #include "common/json/relax.h"
 #include "common/memory.h"
+#include "replay/order.h"
 #include "replay/store/own.h"
 
 #include <fcntl.h>
@@ -142,8 +143,7 @@ static int compare_lines(const void *left, const void *right)
 {
     const struct line_place *a = left;
     const struct line_place *b = right;
-    int order = strcmp(a->time, b->time);
-    return order != 0 ? order : (a->text.data > b->text.data) - (a->text.data < b->text.data);
+    return strcmp(a->time, b->time) ?: ORDER(a->text.data, b->text.data);
 }
 
 /* Figures in quotes would all be passed over, and the history would look too short to judge. */
@@ -161,9 +161,7 @@ static struct line_place *find_lines(struct history *history, struct span text, 
     AUTO(json_reader_free) struct json_reader reader = { 0 };
     AUTO(buffer_free) struct buffer scratch = { 0 };
     struct line_place *lines = NULL;
-    size_t number = 0;
     for (struct span line; span_split(&text, '\n', &line);) {
-        number++;
         line = span_trim(line);
         const struct json *entry = json_parse(&reader, line);
         if (is_entry(entry)) {
@@ -172,8 +170,8 @@ static struct line_place *find_lines(struct history *history, struct span text, 
                 time = span_of(lines[*count - 1].time);
             char *kept = span_copy(span_head(time, TIME_SIZE_MAX));
             *ARRAY_PUSH(lines, *count) = (struct line_place){ kept, line };
-        } else if (line.size > 0 && history->skipped++ == 0) {
-            history->first_skipped = number;
+        } else if (line.size > 0) {
+            history->skipped++;
         }
     }
     if (*count > 0)

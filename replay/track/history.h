@@ -16,7 +16,6 @@ struct history {
     size_t count;
     size_t total;   /* With the earlier ones that were left out. */
     size_t skipped; /* Lines that are no entry, such as one torn by a crash. */
-    size_t first_skipped;
 };
 
 /* Keeps the `last` latest entries. Lines may be in any order, as after a merge, or repeated. */

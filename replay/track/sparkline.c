@@ -1,5 +1,6 @@
 /* A drift result for people. */
 #include "common/json/number.h"
+#include "replay/member.h"
 #include "replay/output.h"
 #include "replay/track/drift.h"
 
@@ -41,17 +42,16 @@ static void append_series(struct buffer *out, const struct json *series, bool dr
     output_append_column(out, json_member(series, "metric"), 9);
     append_sparks(out, json_member(series, "values"));
     if (drifts)
-        buffer_format(out, "; by %+.3g, adjusted p %.2g",
-                      json_to_double(json_member(series, "change")),
-                      json_to_double(json_member(series, "adjustedP")));
+        buffer_format(out, "; by %+.3g, adjusted p %.2g", member_number(series, "change"),
+                      member_number(series, "adjustedP"));
     buffer_append_byte(out, '\n');
 }
 
 static void append_caveat(struct buffer *out, const struct json *drift, const char *key,
                           const char *text)
 {
-    if (json_to_double(json_member(drift, key)) > 0)
-        buffer_format(out, "%s: %.0f.\n", text, json_to_double(json_member(drift, key)));
+    if (member_number(drift, key) > 0)
+        buffer_format(out, "%s: %.0f.\n", text, member_number(drift, key));
 }
 
 void drift_append(struct buffer *out, const struct json *drift)
@@ -66,7 +66,7 @@ void drift_append(struct buffer *out, const struct json *drift)
     append_caveat(out, drift, "oraclesLeftOut", "Oracles past the first thousand, not tested");
 
     const struct json *state = json_member(drift, "state");
-    double runs = json_to_double(json_member(drift, "runs"));
+    double runs = member_number(drift, "runs");
     if (json_text_is(state, "too-few-runs")) {
         output_append_toned(out, TONE_DOUBT, "Too few runs");
         buffer_format(out, " to tell: a trend needs %zu, and there are %.0f.\n", DRIFT_RUNS_MIN,

@@ -15,9 +15,7 @@ static void add_text(struct list *list, const char *prefix, const struct json *v
 /* A finding that leaves a verdict as it is does not fail its case. */
 static bool weighs(const struct json *finding, enum severity fail_on)
 {
-    AUTO(buffer_free) struct buffer scratch = { 0 };
-    enum severity severity = SEVERITY_CRITICAL;
-    severity_parse(json_text(json_member(finding, "severity"), &scratch), &severity);
+    enum severity severity = card_finding_severity(finding);
     return !json_member(finding, "waived") && (severity >= SEVERITY_MEDIUM || severity >= fail_on);
 }
 
@@ -44,9 +42,9 @@ static void put_case(struct json_writer *writer, const struct score *score, cons
     AUTO(list_free) struct list failed = { 0 };
     AUTO(list_free) struct list unchecked = { 0 };
     JSON_EACH (check, json_member(sheet, "checks")) {
-        const struct json *state = json_member(check, "state");
-        if (!json_text_is(state, "pass"))
-            add_text(json_text_is(state, "not-checked") ? &unchecked : &failed, "",
+        enum truth truth = card_check_truth(check);
+        if (truth != TRUTH_PASS)
+            add_text(truth == TRUTH_NOT_CHECKED ? &unchecked : &failed, "",
                      json_member(check, "oracle"));
     }
     JSON_EACH (finding, json_member(sheet, "findings"))

@@ -3,7 +3,6 @@
 #include "common/disk.h"
 #include "common/io.h"
 #include "common/memory.h"
-#include "common/path.h"
 #include "replay/policy/places.h"
 
 #include <dirent.h>

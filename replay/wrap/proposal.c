@@ -15,12 +15,6 @@ struct candidate {
     bool is_code;
 };
 
-static const char *past_option(const char *word)
-{
-    const char *equals = word[0] == '-' ? strchr(word, '=') : NULL;
-    return equals ? equals + 1 : word;
-}
-
 static bool is_dotted(const char *path)
 {
     return places_match(span_of(path), (const char *const[]){ ".", "..", "./*", "../*", NULL });
@@ -186,8 +180,8 @@ static bool consider(struct proposal *proposal, const struct word *word, bool is
                      struct error *err)
 {
     const struct stage *stage = proposal->stage;
-    struct candidate candidate = { word, past_option(word->value), past_option(word->written),
-                                   is_code };
+    struct candidate candidate = { word, places_past_option(word->value),
+                                   places_past_option(word->written), is_code };
     const char *value = candidate.value;
     bool is_absolute =
         value[0] == '/' || places_match(span_of(value), (const char *const[]){ "~", "~/*", NULL });
@@ -266,12 +260,6 @@ static bool check_absent(const struct proposal *proposal, struct error *err)
     return true;
 }
 
-static void unite(struct list *list, const struct list *more)
-{
-    for (size_t i = 0; i < more->count; i++)
-        list_unite(list, more->items[i]);
-}
-
 bool proposal_make(struct proposal *proposal, const struct client_config *config, const char *id,
                    struct error *err)
 {
@@ -283,9 +271,9 @@ bool proposal_make(struct proposal *proposal, const struct client_config *config
                                .max_elapsed_ms = WRAP_MAX_ELAPSED_MS };
     proposal->work = places_of_server(id, "work");
     list_add(&policy->client_features, "roots");
-    unite(&policy->read, &proposal->given->read);
-    unite(&policy->write, &proposal->given->write);
-    unite(&policy->hosts, &proposal->given->hosts);
+    list_unite_all(&policy->read, &proposal->given->read);
+    list_unite_all(&policy->write, &proposal->given->write);
+    list_unite_all(&policy->hosts, &proposal->given->hosts);
 
     /* The rest is still made, since the user's own policy may have settled the question. */
     bool is_settled = true;
@@ -298,7 +286,7 @@ bool proposal_make(struct proposal *proposal, const struct client_config *config
     if (known && known->data_variable && !list_has(&policy->environment, known->data_variable))
         list_take(&policy->environment,
                   string_format("%s=" SANDBOX_HOME "/%s", known->data_variable, known->data_file));
-    unite(&policy->environment, &proposal->given->environment);
+    list_unite_all(&policy->environment, &proposal->given->environment);
     choose_workspace(proposal);
     proposal_hide(proposal, config);
     return is_settled && check_absent(proposal, err);
