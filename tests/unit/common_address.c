@@ -1,3 +1,4 @@
+/* Which addresses are public, and how a destination is spelled. */
 #include "common/address.h"
 #include "common/memory.h"
 #include "tests/unit/support/test.h"

@@ -1,6 +1,5 @@
+/* JSON as people type it, and the defects that are named in it. */
 #include "common/json/config.h"
-#include "common/memory.h"
-#include "common/utf8.h"
 #include "tests/unit/support/sample.h"
 
 /* The file as compact JSON, or else its defect with its place and remedy. */

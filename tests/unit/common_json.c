@@ -1,3 +1,4 @@
+/* The JSON reader's flaws and bounds, its values, and the writer. */
 #include "common/json/number.h"
 #include "common/json/pointer.h"
 #include "common/json/reader.h"

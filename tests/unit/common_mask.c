@@ -1,3 +1,4 @@
+/* Finding and masking secrets, however they are spelled. */
 #include "common/json/writer.h"
 #include "common/mask/secrets.h"
 #include "common/memory.h"

@@ -1,3 +1,4 @@
+/* Cutting lines, and reading each as a message. */
 #include "common/mcp/lines.h"
 #include "common/memory.h"
 #include "tests/unit/support/sample.h"

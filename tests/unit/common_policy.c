@@ -1,3 +1,4 @@
+/* Reading and joining policies, from files and from flags. */
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/policy/policy.h"

@@ -1,3 +1,4 @@
+/* The compiler of seccomp programs, against its rules and against the kernel. */
 #include "common/sandbox/sieve.h"
 #include "supervisor/filter/filter.h"
 #include "tests/unit/support/test.h"

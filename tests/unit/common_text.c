@@ -1,7 +1,6 @@
 /* Text for people, patterns, paths, hosts and times. */
 #include "common/clock.h"
 #include "common/host.h"
-#include "common/memory.h"
 #include "common/path.h"
 #include "common/text.h"
 #include "common/utf8.h"

@@ -1,3 +1,4 @@
+/* The stub resolver's questions and replies. */
 #include "supervisor/gateway/dns.h"
 #include "tests/unit/gateway_sample.h"
 

@@ -1,3 +1,4 @@
+/* What the gateway can still do once it has confined itself. */
 #include "common/sandbox/confine.h"
 #include "supervisor/gateway/restrict.h"
 #include "tests/unit/support/test.h"

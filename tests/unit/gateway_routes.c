@@ -1,3 +1,4 @@
+/* Which names and addresses the rules give a route. */
 #include "tests/unit/gateway_sample.h"
 
 static void assert_listeners(const char *hosts, const char *expected)

@@ -1,3 +1,4 @@
+/* Screening a connection's first bytes for the host that they name. */
 #include "supervisor/gateway/screen.h"
 #include "tests/unit/gateway_sample.h"
 

@@ -1,3 +1,4 @@
+/* Dialling through the user's own proxy. */
 #include "supervisor/gateway/upstream.h"
 #include "tests/unit/gateway_sample.h"
 

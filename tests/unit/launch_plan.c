@@ -1,3 +1,4 @@
+/* From a policy to the sandbox's mounts. */
 #include "common/memory.h"
 #include "common/path.h"
 #include "proxy/launch/steps.h"

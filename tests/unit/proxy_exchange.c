@@ -1,3 +1,4 @@
+/* Matching replies to requests, and keeping their time bounds. */
 #include "tests/unit/support/talk.h"
 
 #define HANDSHAKE()                                                                                \

@@ -1,3 +1,4 @@
+/* The gate's rulings on single messages. */
 #include "proxy/gate/uri.h"
 #include "tests/unit/support/talk.h"
 

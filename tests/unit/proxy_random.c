@@ -1,5 +1,4 @@
 /* Random traffic, sound, malformed and hostile, in random order and cut at random bytes. */
-#include "common/json/canonical.h"
 #include "tests/unit/support/talk.h"
 
 #define PICK(array) ((array)[test_random(COUNT(array))])

@@ -1,3 +1,4 @@
+/* The session's waiter and its pipes. */
 #include "common/clock.h"
 #include "common/io.h"
 #include "proxy/session/pipes.h"

@@ -1,3 +1,4 @@
+/* The terms of a tool's entry, such as its argument rules and its pin. */
 #include "common/json/canonical.h"
 #include "tests/unit/support/talk.h"
 

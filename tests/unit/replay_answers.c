@@ -1,4 +1,4 @@
-#include "common/memory.h"
+/* Answer mutants, and the oracles that catch them. */
 #include "replay/mutate/answers.h"
 #include "tests/unit/support/rehearsal.h"
 

@@ -1,3 +1,4 @@
+/* What an audit sends, and what it makes of each tool. */
 #include "common/markers.h"
 #include "common/memory.h"
 #include "replay/audit/inputs.h"

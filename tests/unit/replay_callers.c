@@ -1,3 +1,4 @@
+/* The rules about a caller's conduct. */
 #include "common/json/reader.h"
 #include "common/memory.h"
 #include "tests/unit/support/marking.h"

@@ -1,3 +1,4 @@
+/* From records to calls and phases, with their effects. */
 #include "common/memory.h"
 #include "replay/calls/stream.h"
 #include "replay/command/commands.h"

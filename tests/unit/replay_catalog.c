@@ -1,3 +1,4 @@
+/* Finding traces by their names, and in folders. */
 #include "common/memory.h"
 #include "replay/command/commands.h"
 #include "replay/store/catalog.h"

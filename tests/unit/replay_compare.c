@@ -1,3 +1,4 @@
+/* Comparisons of standings, and baselines. */
 #include "common/json/pointer.h"
 #include "common/memory.h"
 #include "replay/track/baseline.h"

@@ -1,4 +1,4 @@
-#include "common/json/number.h"
+/* Histories, and the trends in them. */
 #include "replay/command/commands.h"
 #include "replay/track/drift.h"
 #include "tests/unit/support/sample.h"

@@ -1,3 +1,4 @@
+/* Exact tests, corrections and trends, against known values. */
 #include "replay/stats/exact.h"
 #include "replay/stats/trend.h"
 #include "tests/unit/support/test.h"

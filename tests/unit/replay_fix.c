@@ -1,5 +1,5 @@
+/* Appending fixes to an evaluation. */
 #include "common/io.h"
-#include "common/memory.h"
 #include "replay/command/commands.h"
 #include "replay/gaps/amend.h"
 #include "tests/unit/support/staged.h"

@@ -1,3 +1,4 @@
+/* Coverage gaps, their fixes, and scouts. */
 #include "common/memory.h"
 #include "replay/gaps/gaps.h"
 #include "tests/unit/support/rehearsal.h"

@@ -1,3 +1,4 @@
+/* The HTTP client, against a provider on loopback. */
 #include "common/io.h"
 #include "common/memory.h"
 #include "replay/http/http.h"

@@ -1,3 +1,4 @@
+/* Chat transcripts as traces, and pass^k over them. */
 #include "common/memory.h"
 #include "common/trace/reader.h"
 #include "replay/import/conversion.h"

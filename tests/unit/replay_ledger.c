@@ -1,4 +1,4 @@
-#include "common/clock.h"
+/* A folder's ledger, as `verify` and `prune` hold its traces to it. */
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/trace/reader.h"

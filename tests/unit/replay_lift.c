@@ -1,3 +1,4 @@
+/* When a lift counts as shown, and the tasks and checks of a study. */
 #include "common/memory.h"
 #include "replay/lift/contrast.h"
 #include "replay/setup/study.h"

@@ -1,3 +1,4 @@
+/* The operators of oracles. */
 #include "replay/command/commands.h"
 #include "replay/oracle/bindings.h"
 #include "tests/unit/support/marking.h"

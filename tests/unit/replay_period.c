@@ -1,3 +1,4 @@
+/* Times as people type them. */
 #include "replay/store/period.h"
 #include "tests/unit/support/test.h"
 

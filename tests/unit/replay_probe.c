@@ -1,3 +1,4 @@
+/* What comes of the clean control, and of each mutant. */
 #include "common/clock.h"
 #include "common/memory.h"
 #include "replay/command/commands.h"

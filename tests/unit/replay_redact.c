@@ -1,3 +1,4 @@
+/* What a redacted copy loses, and what it keeps. */
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/trace/reader.h"

@@ -1,3 +1,4 @@
+/* Templates, and the formats of a report. */
 #include "common/io.h"
 #include "common/memory.h"
 #include "replay/report/escape.h"

@@ -1,3 +1,4 @@
+/* What a rerun takes from a recording, and what it counts as a difference. */
 #include "common/io.h"
 #include "replay/rerun/diff.h"
 #include "replay/rerun/terms.h"

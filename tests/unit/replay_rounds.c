@@ -1,3 +1,4 @@
+/* Requests that take several rounds, or become tasks. */
 #include "common/memory.h"
 #include "replay/calls/request.h"
 #include "replay/command/commands.h"

@@ -1,4 +1,4 @@
-#include "common/digest.h"
+/* The built-in rules about a server's conduct and text. */
 #include "common/io.h"
 #include "common/markers.h"
 #include "common/memory.h"

@@ -1,8 +1,8 @@
+/* Sealing a run, and reading it back. */
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "replay/run/draft.h"
-#include "replay/run/manifest.h"
 #include "replay/tree.h"
 #include "tests/unit/support/test.h"
 

@@ -1,5 +1,5 @@
+/* Searching many traces for calls. */
 #include "common/memory.h"
-#include "common/path.h"
 #include "tests/unit/support/folder.h"
 
 #define HEADER SAMPLE_TRACED ",'user':'ann','workspace':{'path':'/w'},'labels':{'server':'files'}"

@@ -1,3 +1,4 @@
+/* The figures of `select`. */
 #include "tests/unit/support/choosing.h"
 #include "tests/unit/support/folder.h"
 

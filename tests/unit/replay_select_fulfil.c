@@ -1,3 +1,4 @@
+/* Asking models for the answers that the outputs lack. */
 #include "common/memory.h"
 #include "tests/unit/support/choosing.h"
 #include "tests/unit/support/folder.h"

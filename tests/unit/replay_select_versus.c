@@ -1,3 +1,4 @@
+/* Comparing two results of `select`. */
 #include "tests/unit/support/choosing.h"
 #include "tests/unit/support/folder.h"
 

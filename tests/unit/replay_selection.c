@@ -1,3 +1,4 @@
+/* Choosing traces by their headers, and calls as CSV. */
 #include "common/memory.h"
 #include "common/path.h"
 #include "replay/show/csv.h"

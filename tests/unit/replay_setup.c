@@ -1,3 +1,4 @@
+/* Reading an evaluation whole, and holding it against its project. */
 #include "common/io.h"
 #include "common/memory.h"
 #include "replay/setup/mutants.h"

@@ -1,4 +1,4 @@
-#include "common/clock.h"
+/* What `show` folds, tells and escapes. */
 #include "common/memory.h"
 #include "replay/command/commands.h"
 #include "replay/output.h"

@@ -1,3 +1,4 @@
+/* A score's folder, and the cards that are used again. */
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/path.h"

@@ -1,3 +1,4 @@
+/* What varies between answers, and the oracles that are drafted from the rest. */
 #include "common/memory.h"
 #include "replay/gaps/draft.h"
 #include "tests/unit/support/rehearsal.h"

@@ -1,3 +1,4 @@
+/* Rewriting a client's config, and restoring it. */
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/path.h"

@@ -1,3 +1,4 @@
+/* The filter's rulings on single syscalls. */
 #include "supervisor/filter/calls.h"
 #include "tests/unit/support/test.h"
 

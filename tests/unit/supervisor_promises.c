@@ -1,6 +1,5 @@
 /* Holds SECURITY.md to the tests that it names. It runs in the top folder, as `make` does it. */
 #include "common/io.h"
-#include "common/memory.h"
 #include "tests/unit/support/test.h"
 
 static void read_whole(const char *path, struct buffer *text)

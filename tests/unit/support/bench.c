@@ -2,6 +2,7 @@
 
 #include "common/clock.h"
 #include "common/memory.h"
+#include "tests/unit/support/requote.h"
 
 static int64_t record(void *context, const struct passage *passage)
 {
@@ -21,19 +22,12 @@ static void hid_tools(void *context, const struct list *names, size_t count)
         list_add(&((struct bench *)context)->hidden, names->items[i]);
 }
 
-static char *with_double_quotes(char *text)
-{
-    for (char *at = text; (at = strchr(at, '\''));)
-        *at = '"';
-    return text;
-}
-
 bool bench_open(struct bench *bench, const char *policy)
 {
     *bench = (struct bench){ .now_ms = 1 };
     AUTO(defects_free) struct defects defects = { 0 };
     AUTO(config_free) struct config config = { 0 };
-    AUTO_FREE char *text = with_double_quotes(string_copy(policy));
+    AUTO_FREE char *text = requote(string_copy(policy));
     policy_init(&bench->policy);
     if (config_parse(&config, "policy", span_of(text), &defects))
         policy_add_object(&bench->policy, &config, config.root, "/");
@@ -70,8 +64,8 @@ void bench_feed(struct bench *bench, enum side from, struct span bytes)
 
 char *bench_line(const char *sketch)
 {
-    return with_double_quotes(sketch[0] == '{' ? string_format("{'jsonrpc':'2.0',%s", sketch + 1)
-                                               : string_copy(sketch));
+    return requote(sketch[0] == '{' ? string_format("{'jsonrpc':'2.0',%s", sketch + 1)
+                                    : string_copy(sketch));
 }
 
 void bench_say(struct bench *bench, enum side from, const char *sketch)

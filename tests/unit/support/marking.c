@@ -43,3 +43,19 @@ void assert_truths(const char *plan, const struct example *examples, size_t coun
                       examples[i].oracle, truth_name(streamed), truth_name(kept));
     }
 }
+
+void marking_write_usual_trace(void)
+{
+    struct trace_writer *trace = sample_start("t", FULLY_TRACED);
+    int64_t call = sample_call(trace, "get", "{'key':'k','like':'^h','bad':'('}");
+    sample_read(trace, "/w/a", "workspace");
+    sample_reply(trace, call,
+                 "'result':{'content':[{'type':'text','text':'héllo'},{'type':'image'},"
+                 "{'type':'text','text':'there'}],'structuredContent':{'n':1.0,'key':'k',"
+                 "'none':null,'a/b':2,'list':[1,{'x':1,'y':{'z':2,'w':3}}]}}");
+    sample_reply(trace, sample_call(trace, "get", "{}"),
+                 "'result':{'content':[{'type':'text','text':'{\\'n\\':2}'}]}");
+    sample_reply(trace, sample_call(trace, "put", "{}"), "'error':{'code':-1}");
+    sample_call(trace, "hang", "{}");
+    sample_close(trace);
+}

@@ -24,3 +24,11 @@ void marking_load(struct evaluation *evaluation, const char *text);
 
 /* Each must come out the same from a stream as from a transcript that keeps all. */
 void assert_truths(const char *plan, const struct example *examples, size_t count);
+
+/* Writes a trace of four calls: two are answered, one fails, and one hangs. */
+void marking_write_usual_trace(void);
+
+/* Checks that come out in each of the three ways on that trace. */
+#define HOLDS "{'at':'/calls/0/outcome','equals':'ok'}"
+#define FAILS "{'at':'/calls/0/outcome','equals':'no'}"
+#define UNKNOWN "{'at':'/calls/99/outcome','equals':'ok'}"

@@ -4,6 +4,7 @@
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/trace/frame_writer.h"
+#include "tests/unit/support/requote.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -11,13 +12,6 @@
 #include <stdio.h>
 
 static struct list kept;
-
-static char *requote(char *text)
-{
-    for (char *at = text; (at = strchr(at, '\''));)
-        *at = '"';
-    return text;
-}
 
 const char *sample_json(const char *text)
 {
