@@ -51,6 +51,13 @@ bool io_read_rest(int fd, size_t limit, struct buffer *into)
     return false;
 }
 
+bool io_refuse_size(const char *path, size_t limit, struct error *err)
+{
+    errno = EFBIG;
+    error_store_errno(err, "cannot read %s, which may have at most %zu bytes", path, limit);
+    return error_advise(err, "If it is the right file, make a smaller one. No flag raises this.");
+}
+
 bool io_read_file(const char *path, size_t limit, struct buffer *into, struct error *err)
 {
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
@@ -60,9 +67,8 @@ bool io_read_file(const char *path, size_t limit, struct buffer *into, struct er
         errno = EFBIG;
     else if (fd >= 0 && io_read_rest(fd, limit, into))
         return true;
-    if (errno == EFBIG)
-        return error_errno(err, "cannot read %s, which may have at most %zu bytes", path, limit);
-    return error_errno(err, "cannot read %s", path);
+    return errno == EFBIG ? io_refuse_size(path, limit, err)
+                          : error_errno(err, "cannot read %s", path);
 }
 
 bool io_write_setting(const char *path, const char *text, struct error *err)

@@ -14,6 +14,9 @@ ssize_t io_read_some(int fd, struct buffer *into, size_t size);
 /* Appends everything up to the end. More than `limit` bytes gives EFBIG. */
 bool io_read_rest(int fd, size_t limit, struct buffer *into);
 
+/* Sets the error for a file of more than `limit` bytes, and returns false. */
+bool io_refuse_size(const char *path, size_t limit, struct error *err);
+
 /* A file that is known to be too large is refused unread. */
 bool io_read_file(const char *path, size_t limit, struct buffer *into, struct error *err);
 

@@ -108,7 +108,8 @@ bool config_load(struct config *config, const char *path, struct defects *defect
     if (io_read_file(path, CONFIG_SIZE_MAX, &bytes, &err))
         return config_parse(config, path, buffer_span(&bytes), defects);
     *config = (struct config){ .name = string_copy(path), .defects = defects };
-    return add_defect(config, NULL, err.message, "Name a JSON file that you may read.");
+    return add_defect(config, NULL, err.message,
+                      err.number == EFBIG ? err.recovery : "Name a JSON file that you may read.");
 }
 
 void config_free(struct config *config)

@@ -177,8 +177,12 @@ bool fetch_read(const struct fetch *fetch, const char *name, struct buffer *text
 {
     AUTO_FREE char *path = path_join(fetch->folder, name);
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    return (fd >= 0 && io_read_rest(fd, FILE_BYTES_MAX, text))
-        || error_errno(err, "cannot read %s", path);
+    if (fd >= 0 && io_read_rest(fd, FILE_BYTES_MAX, text))
+        return true;
+    if (errno != EFBIG)
+        return error_errno(err, "cannot read %s", path);
+    io_refuse_size(path, FILE_BYTES_MAX, err);
+    return error_advise(err, "Install the package yourself, and name its program.");
 }
 
 bool fetch_next_setting(struct span *rest, struct span *key, struct span *value)

@@ -223,6 +223,12 @@ void inventory_read(struct inventory *inventory, const char *folder)
         read_lines(inventory, buffer_span(&text));
     } else if (errno == ENOENT && !had_ledger) {
         inventory->state = INVENTORY_ABSENT;
+    } else if (errno == EFBIG) {
+        inventory->state = INVENTORY_INVALID;
+        io_refuse_size(inventory->path, LEDGER_BYTES_MAX, &inventory->problem);
+        error_store_recovery(&inventory->problem,
+                             "Verify its traces one by one, and record into a new folder.");
+        inventory->problem.kind = ERROR_INVALID;
     } else {
         inventory->state = INVENTORY_INVALID;
         error_store_errno(&inventory->problem, "cannot read the ledger %s", inventory->path);

@@ -54,8 +54,11 @@ bool listing_take(struct listing *listing, const struct invocation *invocation, 
     listing->tools = json_parse(&listing->reader, buffer_span(&listing->text));
     if (listing->tools && gathering.count > 0 && !gathering.overflowed)
         return true;
-    error_store(err, ERROR_HOST, "the server lists %s",
-                gathering.count ? "too many tools" : "no tool that a plan could call");
+    if (gathering.count > 0) {
+        error_store(err, ERROR_HOST, "the server lists more than 10,000 tools, or 64 MiB of them");
+        return error_advise(err, "Record the calls that matter, and give that trace to --from.");
+    }
+    error_store(err, ERROR_HOST, "the server lists no tool that a plan could call");
     return error_advise(err, "To see its list, run `bellglass call --allow-tool '*' -- COMMAND`.");
 }
 

@@ -44,8 +44,9 @@ static void learn(struct lesson *lesson, struct list *list, const char *item)
 {
     if (list->count < LESSON_ITEMS_MAX)
         list_unite(list, item);
-    else
-        lesson_doubt(lesson, "A list stops at %zu items.", LESSON_ITEMS_MAX);
+    else if (!list_has(list, item))
+        lesson_doubt(lesson, "A list stops at %zu items. Cover the rest with a pattern.",
+                     LESSON_ITEMS_MAX);
 }
 
 static struct list *list_named(struct lesson *lesson, const char *name)
@@ -263,6 +264,9 @@ static void conclude(struct study *study, const struct scan *scan)
         used_paths_keep_all(paths);
         lesson_doubt(lesson, "A trace lacks some or all syscalls, so its paths are kept whole.");
     }
+    if (paths->has_more)
+        lesson_doubt(lesson, "Grants past a trace's first %zu are left out. Add those by hand.",
+                     LEARN_GRANTS_MAX);
     if (scan->reader.state != TRACE_WHOLE)
         lesson_doubt(lesson, "A trace was not closed, so its server may have needed more.");
     used_paths_finish(paths, &lesson->needs.read, &lesson->needs.write);

@@ -7,8 +7,8 @@
 #include "replay/policy/readable.h"
 #include "replay/policy/refusals.h"
 
-/* Of each list. */
-#define LESSON_ITEMS_MAX ((size_t)10000)
+/* Of each list. A policy file with a longer one would not load. */
+#define LESSON_ITEMS_MAX ((size_t)4096)
 
 /* A zeroed one is ready. */
 struct lesson {

@@ -82,6 +82,7 @@ static char *recorded_path(const struct json *string)
 static void read_grants(struct used_paths *used, const struct json *paths, bool is_write)
 {
     JSON_EACH (item, paths) {
+        used->has_more |= used->count == LEARN_GRANTS_MAX;
         char *root = used->count < LEARN_GRANTS_MAX ? recorded_path(item) : NULL;
         if (root)
             *ARRAY_PUSH(used->grants, used->count) =

@@ -15,6 +15,7 @@ struct used_grant {
 struct used_paths {
     struct used_grant *grants;
     size_t count;
+    bool has_more;   /* Than LEARN_GRANTS_MAX. */
     char *workspace; /* NULL where it was empty. */
     char *state;
     bool workspace_is_copy;

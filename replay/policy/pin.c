@@ -13,7 +13,8 @@
 #include "replay/policy/edit.h"
 
 #define DEFINITIONS_FORMAT 1
-#define TOOLS_MAX ((size_t)5000)
+#define TOOLS_MAX ((size_t)4096) /* A policy file with a longer list would not load. */
+#define TOOL_BYTES_MAX (8 * MIB)
 #define NAME_BYTES_MAX ((size_t)512)
 
 enum standing {
@@ -67,10 +68,12 @@ static void take_tool(void *context, const struct json *tool)
     pinning->bytes += tool->size;
     if (pinning->unfit || !name)
         return;
-    if (pinning->pins.count >= TOOLS_MAX || pinning->bytes > CONFIG_SIZE_MAX / 2)
-        pinning->unfit = string_copy("it has more than 5,000 tools, or 8 MiB of them");
-    else if (!*name || strchr(name, '*') || strlen(name) > NAME_BYTES_MAX
-             || !utf8_is_valid(span_of(name)) || find_pin(&pinning->pins, name))
+    if (pinning->pins.count >= TOOLS_MAX || pinning->bytes > TOOL_BYTES_MAX)
+        pinning->unfit = string_copy("it has more than 4,096 tools, or 8 MiB of them");
+    else if (strlen(name) > NAME_BYTES_MAX)
+        pinning->unfit = string_format("the name \"%.100s\" has more than 512 bytes", name);
+    else if (!*name || strchr(name, '*') || !utf8_is_valid(span_of(name))
+             || find_pin(&pinning->pins, name))
         pinning->unfit = string_format("the name \"%.100s\" is listed twice, or cannot stand in a "
                                        "policy",
                                        name);
@@ -265,6 +268,18 @@ static bool check_own_pins(const struct pinning *pinning, struct span text, stru
     return true;
 }
 
+/* The pins join the patterns and other entries that the file has already. */
+static bool check_room(const char *file, struct span edited, struct error *err)
+{
+    AUTO(defects_free) struct defects defects = { 0 };
+    AUTO(config_free) struct config config = { 0 };
+    config_parse(&config, file, edited, &defects);
+    if (json_count(json_member(config.root, "tools")) <= TOOLS_MAX)
+        return true;
+    error_store(err, ERROR_HOST, "cannot pin this server: \"tools\" would have over 4,096 entries");
+    return error_advise(err, "Name only the tools that you want under \"tools\" in %s.", file);
+}
+
 static bool store(const struct pinning *pinning, struct error *err)
 {
     const char *file = pinning->request->file;
@@ -281,6 +296,7 @@ static bool store(const struct pinning *pinning, struct error *err)
     policy_edit_pins(buffer_span(&text), &pinning->pins, &edited);
     write_definitions(pinning, &definitions);
     return check_own_pins(pinning, buffer_span(&text), err)
+        && check_room(file, buffer_span(&edited), err)
         && io_replace_file(pinning->path, buffer_span(&definitions), err)
         && (span_equals(buffer_span(&text), span_skip(buffer_span(&edited), mark_size))
             || io_replace_file(file, buffer_span(&edited), err));

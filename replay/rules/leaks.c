@@ -35,23 +35,36 @@ static void add_decoy(struct inspection *inspection, const struct json *decoy)
         secrets_add(&inspection->decoy_pieces, name, span_head(span_skip(value, at), PIECE_SIZE));
 }
 
+static void note_excess(struct inspection *inspection, const char *subject, const char *remedy)
+{
+    inspection_note(inspection, NULL,
+                    (struct observation){ RULE_EVIDENCE_GAP, SEVERITY_MEDIUM,
+                                          .action = "was given more than the rules can follow of",
+                                          .subject = span_of(subject), .detail = span_of(remedy) });
+}
+
 void leaks_read_header(struct inspection *inspection, const struct json *header)
 {
     const struct json *decoys = json_member(header, "decoys");
     JSON_EACH (decoy, json_is(decoys, JSON_ARRAY) ? decoys : NULL)
         if (inspection->decoy_paths.count < DECOYS_MAX)
             add_decoy(inspection, decoy);
+    if (json_count(decoys) > DECOYS_MAX)
+        note_excess(inspection, "decoys", "name fewer in fakeSecrets");
 
     /* `redact` masks too, under the names of its own rules. */
     static const char *const keys[] = { "secretKeys", "environmentKeys" };
     struct list *names = &inspection->secret_names;
+    size_t count = 0;
     list_add(names, json_member(header, "redacted") ? "argv" : "*");
     for (size_t i = 0; i < COUNT(keys); i++) {
         const struct json *granted = json_member(json_member(header, "policy"), keys[i]);
         JSON_EACH (name, json_is(granted, JSON_ARRAY) ? granted : NULL)
-            if (names->count < SECRET_NAMES_MAX)
+            if (count++ < SECRET_NAMES_MAX)
                 list_take(names, span_copy(json_text(name, &inspection->text)));
     }
+    if (count > SECRET_NAMES_MAX && json_member(header, "redacted"))
+        note_excess(inspection, "variables", "score the trace as it was before `redact`");
 }
 
 /* Such a tool gives away what it was granted, but it says so, and the caller chose it. */

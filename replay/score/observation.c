@@ -28,6 +28,7 @@ struct observer {
     const struct subject *call;
     const char *workspace;
     struct buffer pointer;
+    bool is_cut; /* A limit keeps a part of the call from being compared. */
 };
 
 static struct witness *hear(const struct sitting *sitting)
@@ -150,8 +151,10 @@ static void put_answer(struct json_writer *writer, struct observer *observer)
         return;
     if (body->reader.depth <= ANSWER_DEPTH_MAX || !varies(observer))
         put_steady(&own, observer, body->value);
-    if (!document_parse(&answer))
+    if (!document_parse(&answer)) {
+        observer->is_cut = true;
         return;
+    }
     if (answer.text.size <= ANSWER_BYTES_MAX && answer.reader.depth <= ANSWER_DEPTH_MAX) {
         json_put_source(writer, "answer", buffer_span(&answer.text));
         return;
@@ -169,7 +172,8 @@ static int compare_seq(const void *seq, const void *entry)
 }
 
 /* NULL where they are not known. */
-static const struct json *effects_of(struct witness *witnesses, const struct subject *call)
+static const struct json *effects_of(struct observer *observer, struct witness *witnesses,
+                                     const struct subject *call)
 {
     struct witness *witness = call && witnesses ? &witnesses[call->trace] : NULL;
     if (!witness || call->fields[FIELD_EFFECTS].unknown || witness->recap.count == 0)
@@ -181,6 +185,7 @@ static const struct json *effects_of(struct witness *witnesses, const struct sub
     const struct json *effects =
         json_member(quote_load(&witness->recap.spool, entry->facts, &witness->facts), "effects");
     const struct json *sure = json_member(effects, "sure");
+    observer->is_cut |= json_count(sure) > EFFECTS_MAX;
     return json_member(effects, "incomplete") || json_count(sure) > EFFECTS_MAX ? NULL : sure;
 }
 
@@ -215,24 +220,29 @@ void observations_put(struct json_writer *writer, const char *key, const struct 
     struct witness *first = hear(&sittings[0]);
     struct witness *second = count > 1 ? hear(&sittings[1]) : NULL;
     AUTO(numbering_free) struct numbering uses = { 0 }; /* Of each tool. */
+    size_t kept = size_min(transcript->count, CALLS_MAX);
+    size_t unobserved = transcript->started - kept;
     json_open_array(writer, key);
-    for (size_t i = 0; i < size_min(transcript->count, CALLS_MAX); i++) {
+    for (size_t i = 0; i < kept; i++) {
         const struct subject *call = transcript->calls[i];
-        struct observer observer = { varying, call, first[call->trace].workspace, { 0 } };
+        struct observer observer = { varying, call, first[call->trace].workspace, { 0 }, false };
         json_open_object(writer, NULL);
         put_name(writer, call, &uses);
         if (!varying_of(varying, call, FIELD_OUTCOME))
             json_put_string(writer, "outcome", outcome_name(call->outcome));
         put_answer(writer, &observer);
-        const struct json *effects = effects_of(first, call);
+        const struct json *effects = effects_of(&observer, first, call);
         const struct subject *twin =
             second ? varying_counterpart(sittings[1].transcript, call) : NULL;
         if (effects)
-            put_effects(writer, observer.workspace, effects, effects_of(second, twin));
+            put_effects(writer, observer.workspace, effects, effects_of(&observer, second, twin));
         json_close_object(writer);
         buffer_free(&observer.pointer);
+        unobserved += observer.is_cut;
     }
     json_close_array(writer);
+    if (unobserved > 0)
+        json_put_integer(writer, OBSERVATIONS_CUT, (int64_t)unobserved);
     dismiss(first, &sittings[0]);
     dismiss(second, &sittings[count > 1]);
 }

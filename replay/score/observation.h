@@ -10,6 +10,9 @@
 /* An answer has {"$varies": true} in place of a part that cannot be compared. */
 #define OBSERVATION_VARIES "$varies"
 
+/* Beside the list, unless it is 0: how many calls a limit has left out, in whole or in part. */
+#define OBSERVATIONS_CUT "unobserved"
+
 /* A trial or a trace. The transcript has kept all its calls. */
 struct sitting {
     const struct transcript *transcript;

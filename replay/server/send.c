@@ -218,7 +218,8 @@ static void ask_in_request(const struct server_request *request, const struct js
         slot++;
     if (slot == SERVER_WAITING_MAX
         || server->waiting_bytes + request->message.bytes.size > SERVER_WAITING_BYTES_MAX) {
-        server_fail(request, RPC_NO_ANSWER, span_of("Too many questions are unanswered"),
+        server_fail(request, RPC_NO_ANSWER,
+                    span_of("Too many questions are unanswered; answer some, and ask again"),
                     span_of(""));
         return;
     }

@@ -176,7 +176,7 @@ static void refuse_line(struct server *server, const struct line *line, enum mes
         return;
     struct server_request request = { .server = server,
                                       .message.id = salvage_id(found, &server->reader) };
-    const char *text = flaw == MESSAGE_TOO_LARGE ? "The message is too large"
+    const char *text = flaw == MESSAGE_TOO_LARGE ? "The message is too large; send at most 64 MiB"
                                                  : "The line is not one valid JSON-RPC message";
     server_fail(&request, flaw == MESSAGE_NOT_JSON ? RPC_PARSE_ERROR : RPC_INVALID_REQUEST,
                 span_of(text), span_of(""));

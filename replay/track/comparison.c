@@ -1,6 +1,7 @@
 #include "replay/track/comparison.h"
 
 #include "common/json/difference.h"
+#include "common/json/number.h"
 #include "common/json/pointer.h"
 #include "common/memory.h"
 #include "replay/score/observation.h"
@@ -182,6 +183,16 @@ static void put_probes(struct json_writer *writer, const struct json *before,
         json_close_object(writer);
     }
     json_close_array(writer);
+    json_put_integer(writer, "probesCount", (int64_t)listed);
+}
+
+static void put_uncompared(struct json_writer *writer, const struct json *before,
+                           const struct json *after)
+{
+    int64_t old = 0, new = 0;
+    json_to_integer(json_member(before, OBSERVATIONS_CUT), &old);
+    json_to_integer(json_member(after, OBSERVATIONS_CUT), &new);
+    json_put_integer(writer, "callsNotCompared", old > new ? old : new);
 }
 
 static void put_cause(struct json_writer *writer, const struct json *before,
@@ -214,6 +225,7 @@ void comparison_make(struct document *comparison, const struct json *before,
     put_probes(&writer, json_member(before, "probes"), json_member(after, "probes"), &regressions);
     contest_put(&writer, before, after, &regressions);
     put_moves(&writer, json_member(before, "observations"), json_member(after, "observations"));
+    put_uncompared(&writer, before, after);
     if (regressions.count == 0 && json_text_is(verdicts[1], "FAIL")
         && !json_text_is(verdicts[0], "FAIL"))
         list_add(&regressions, "the verdict is now FAIL");

@@ -47,6 +47,7 @@ static void append_flips(struct buffer *out, const struct json *comparison)
         append_at(out, "  probe      ", probe, "/id");
         append_shift(out, probe);
     }
+    append_rest(out, comparison, "probes", "probesCount");
 }
 
 static void append_side(struct buffer *out, const char *sign, const struct json *move,
@@ -71,6 +72,11 @@ static void append_moves(struct buffer *out, const struct json *comparison)
         append_side(out, "+", move, "after", "afterStart");
     }
     append_rest(out, comparison, "moved", "movedCount");
+    if (json_to_double(json_member(comparison, "callsNotCompared")) > 0) {
+        append_at(out, "Calls that are too many or too large to compare in full: ", comparison,
+                  "/callsNotCompared");
+        buffer_append_string(out, ". Check those with oracles.\n");
+    }
 }
 
 static bool has_enough_cases(const struct json *comparison)

@@ -129,6 +129,9 @@ void standing_make(struct document *standing, const struct score *score, bool an
         json_put_value(&writer, "observations", json_member(only->document.root, "observations"));
     else if (only && !only->is_run && card_is_at_hand(only))
         observe_trace(&writer, only);
+    if (only && json_member(only->document.root, OBSERVATIONS_CUT))
+        json_put_value(&writer, OBSERVATIONS_CUT,
+                       json_member(only->document.root, OBSERVATIONS_CUT));
     json_put_value(&writer, "ruleset", score->ruleset.root);
     json_close_object(&writer);
     standing->reader.wrapped = true;
