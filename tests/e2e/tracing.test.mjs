@@ -387,6 +387,8 @@ describe('the bpf tracer', { skip: noBpf }, () => {
     const { calls, gaps } = await world.outcome(child);
     assert.deepEqual([...new Set(gaps.map(({ reason }) => reason))], ['overflow']);
     assert.equal(calls.length + total(gaps), 5000);
+    // Each report has a head beside its path.
+    assert.equal(Math.ceil((calls.length * path.length) / 2 ** 20), 16);
   });
 
   test('a blocked call is recorded although no message comes', async (t) => {

@@ -1,7 +1,7 @@
 """Holds docs/limits.md to the code. It runs in the top folder, as `make limits` does it.
 
 Every constant that looks like a limit must be in the page with its value, or in internal.txt. Every
-one in the page must be in tests.txt, with tests that exist or with the word that it has none.
+one in the page must be in tests.txt, with tests that exist.
 """
 
 import re
@@ -11,7 +11,6 @@ from pathlib import Path
 PAGE = Path("docs/limits.md")
 INTERNAL = Path("tests/limits/internal.txt")
 TESTS = Path("tests/limits/tests.txt")
-UNTESTED = "untested"
 
 # Names that end in _SHOWN, _BRIEF or _WIDTH only shorten what is printed for a person.
 LIMIT_NAME = re.compile(r"(^|_)(MAX|KEPT|BYTES|DEPTH|TRIED|MOST|BACKLOG)(_|$)")
@@ -80,9 +79,10 @@ def read_list(path):
 
 
 def check_tests():
-    sources = [*Path("tests/unit").glob("*.c"), *Path("tests/e2e").glob("*.mjs")]
+    folders = ("unit", "e2e", "limits")
+    sources = [p for f in folders for p in Path("tests", f).iterdir() if p.suffix in (".c", ".mjs")]
     text = "".join(path.read_text(encoding="utf-8") for path in sources)
-    known = {UNTESTED, *re.findall(r"^TEST\((\w+)\)", text, re.M)}
+    known = set(re.findall(r"^TEST\((\w+)\)", text, re.M))
     known.update(name for _, name in re.findall(r"[tT]est\((['\"`])(.*?)\1,", text))
     for _, names in read_list(TESTS):
         yield from (f"{TESTS}: no test is named '{n}'" for n in names.split("; ") if n not in known)

@@ -6,6 +6,7 @@
 #include "common/sign/key.h"
 #include "replay/command/commands.h"
 #include "replay/track/history.h"
+#include "tests/unit/support/repeat.h"
 #include "tests/unit/support/sample.h"
 
 #define REGISTRY "'registry':[{'target':'sh','tools':['*']}]"
@@ -44,23 +45,9 @@ static const char *run(const struct reader *reader, int status)
     return sample_run(reader->command, status, words[0], words[1], words[2], words[3], NULL);
 }
 
-/* What stands between < and > is written `count` times, with its number in place of a #. */
 static void write_repeated(const char *name, const char *model, size_t count)
 {
-    AUTO(buffer_free) struct buffer text = { 0 };
-    struct span rest = span_of(sample_json(model));
-    for (struct span plain, unit; span_split(&rest, '<', &plain);) {
-        buffer_append(&text, plain);
-        for (size_t i = span_split(&rest, '>', &unit) ? 0 : count; i < count; i++) {
-            struct span after = unit, before;
-            span_split(&after, '#', &before);
-            buffer_append(&text, before);
-            if (before.size < unit.size)
-                buffer_format(&text, "%zu", i);
-            buffer_append(&text, after);
-        }
-    }
-    test_file(name, buffer_span(&text));
+    test_file(name, span_of(repeat(model, count)));
 }
 
 struct bound {
@@ -288,7 +275,10 @@ TEST(file_past_its_size_is_refused_with_the_figure)
         AUTO_FREE char *refusal = string_format("may have at most %zu bytes", most);
         ck_assert_int_eq(truncate(test_file(sizes[i].reader->file, span_of("")), (off_t)most + 1),
                          0);
-        assert_contains(run(sizes[i].reader, sizes[i].status), refusal);
+        const char *said = run(sizes[i].reader, sizes[i].status);
+        assert_contains(said, refusal);
+        if (sizes[i].reader == &policy)
+            assert_contains(said, "make a smaller one");
     }
 }
 

@@ -74,4 +74,7 @@ TEST(script_takes_requests_up_to_its_bound)
     ck_assert(script_check_size(&empty, 250000, "t", &err));
     ck_assert(!script_check_size(&empty, 250001, "t", &err));
     assert_contains(err.message, "250000");
+    ck_assert(script_check_size(&(struct spool){ .stored = UINT64_C(4) << 30 }, 1, "t", &err));
+    ck_assert(
+        !script_check_size(&(struct spool){ .stored = (UINT64_C(4) << 30) + 1 }, 1, "t", &err));
 }
