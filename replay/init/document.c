@@ -4,6 +4,7 @@
 #include "common/text.h"
 #include "replay/layout.h"
 #include "replay/output.h"
+#include "replay/policy/readable.h"
 
 #define REMARK_SIZE ((size_t)88)
 #define NOTE_SIZE ((size_t)400)
@@ -28,11 +29,8 @@ static void add_item(struct buffer *out, struct span json, bool last)
 static void add_path(struct buffer *out, const char *key, const char *from, const char *to)
 {
     AUTO_FREE char *path = init_path_between(from, to);
-    AUTO(buffer_free) struct buffer json = { 0 };
-    json_put_string(&(struct json_writer){ .out = &json }, NULL, path);
-    buffer_format(out, "\n  \"%s\": ", key);
-    output_escape_json(out, buffer_span(&json));
-    buffer_append_byte(out, ',');
+    AUTO_FREE char *quoted = readable_quote(path);
+    buffer_format(out, "\n  \"%s\": %s,", key, quoted);
 }
 
 static void add_registry(struct buffer *out, const struct init_document *document)

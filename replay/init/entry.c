@@ -4,6 +4,7 @@
 #include "common/path.h"
 #include "common/policy/keys.h"
 #include "common/privacy.h"
+#include "replay/policy/places.h"
 
 char *init_path_between(const char *from, const char *to)
 {
@@ -51,8 +52,7 @@ static void put_target(const struct init_entry *entry, struct json_writer *write
 static void put_argument(const struct init_entry *entry, const char *argument,
                          struct json_writer *writer)
 {
-    const char *equals = argument[0] == '-' ? strchr(argument, '=') : NULL;
-    const char *value = equals ? equals + 1 : argument;
+    const char *value = places_past_option(argument);
     AUTO_FREE char *text = NULL;
     if (!entry->policy->no_workspace && path_within(span_of(value), entry->root)) {
         AUTO_FREE char *inside = init_path_between(entry->root, value);

@@ -10,7 +10,7 @@
 #include "common/utf8.h"
 #include "replay/client/client.h"
 #include "replay/output.h"
-#include "replay/policy/edit.h"
+#include "replay/policy/pinned.h"
 
 #define DEFINITIONS_FORMAT 1
 #define TOOLS_MAX ((size_t)4096) /* A policy file with a longer list would not load. */

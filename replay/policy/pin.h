@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/policy/policy.h"
-#include "replay/policy/edit.h"
+#include "replay/policy/pinned.h"
 
 struct pin_request {
     const char *file;

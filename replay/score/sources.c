@@ -2,35 +2,23 @@
 
 #include "common/disk.h"
 #include "common/memory.h"
+#include "common/numbering.h"
 #include "common/path.h"
 #include "replay/run/run.h"
 #include "replay/score/results.h"
 #include "replay/store/catalog.h"
 #include "replay/store/selection.h"
 
-#include <search.h>
-
 struct gathering {
     struct list *paths;
-    void *seen;
+    struct numbering seen; /* How often each real path was met. */
 };
-
-static int compare_paths(const void *left, const void *right)
-{
-    return strcmp(left, right);
-}
 
 static void add_once(struct gathering *gathering, const char *path)
 {
-    char *real = disk_real_path(path);
-    char *key = real ? real : string_copy(path);
-    char **kept = tsearch(key, &gathering->seen, compare_paths);
-    if (!kept)
-        memory_fail();
-    if (*kept == key)
+    AUTO_FREE char *real = disk_real_path(path);
+    if (++*numbering_place(&gathering->seen, span_of(real ?: path)) == 1)
         list_add(gathering->paths, path);
-    else
-        free(key);
 }
 
 /* The run that `merge` made of some shards stands for them. */
@@ -133,14 +121,14 @@ static bool gather(const struct invocation *invocation, struct list *paths, stru
 {
     AUTO(selection_free) struct selection selection = { 0 };
     AUTO(list_free) struct list all = { 0 };
-    struct gathering gathering = { &all, NULL };
+    struct gathering gathering = { .paths = &all };
     bool found = read_selection(&selection, invocation, err);
     for (size_t i = 0; i < invocation->operands.count && found; i++) {
         const char *name = invocation->operands.items[i];
         found = path_is_folder(name) ? add_folder(&gathering, name, err)
                                      : add_named(&gathering, invocation, name, err);
     }
-    tdestroy(gathering.seen, free);
+    numbering_free(&gathering.seen);
     for (size_t i = 0; i < all.count && found; i++)
         if (!selection_is_narrow(&selection) || takes(&selection, all.items[i]))
             list_add(paths, all.items[i]);

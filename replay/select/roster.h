@@ -2,12 +2,13 @@
 #pragma once
 
 #include "common/list.h"
+#include "common/numbering.h"
 
 #define ROSTER_ABSENT SIZE_MAX
 
 struct roster {
-    struct list names; /* To show. One with a NUL in it ends there. */
-    void *tree;
+    struct list names;        /* To show. One with a NUL in it ends there. */
+    struct numbering numbers; /* From 1. */
 };
 
 /* The name's number, or ROSTER_ABSENT. */

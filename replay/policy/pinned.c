@@ -1,4 +1,4 @@
-#include "replay/policy/edit.h"
+#include "replay/policy/pinned.h"
 
 #include "common/memory.h"
 #include "replay/policy/editor.h"
