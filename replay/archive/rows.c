@@ -2,11 +2,11 @@
 
 #include "common/memory.h"
 #include "common/text.h"
-#include "common/utf8.h"
 #include "replay/order.h"
 #include "replay/output.h"
 #include "replay/show/csv.h"
 #include "replay/show/listing.h"
+#include "replay/spans.h"
 #include "replay/store/period.h"
 
 #define PIECE_SIZE (256 * KIB)
@@ -100,20 +100,12 @@ static void store_csv(struct row_store *store, const struct found_call *found)
     spool_append(&store->text, buffer_span(&store->scratch));
 }
 
-static size_t width_of(struct span text)
-{
-    size_t width = 0;
-    for (size_t i = 0; i < text.size; i++)
-        width += !utf8_is_continuation(text.data[i]);
-    return width;
-}
-
 static void widen(size_t widths[ROW_COLUMNS], struct span row)
 {
     struct span cell;
     for (size_t i = 0; i + 1 < ROW_COLUMNS && span_split(&row, '\t', &cell); i++)
-        if (cell.size > widths[i] && width_of(cell) > widths[i])
-            widths[i] = width_of(cell);
+        if (cell.size > widths[i] && span_count_characters(cell) > widths[i])
+            widths[i] = span_count_characters(cell);
 }
 
 static void append_name(struct buffer *out, struct span name, const char *after)
@@ -183,7 +175,7 @@ static void append_cells(struct buffer *out, struct span row, const size_t width
     struct span cell;
     for (size_t i = 0; i + 1 < ROW_COLUMNS && span_split(&row, '\t', &cell); i++) {
         buffer_append(out, cell);
-        output_append_spaces(out, widths[i] - width_of(cell) + 2);
+        output_append_spaces(out, widths[i] - span_count_characters(cell) + 2);
     }
     buffer_append(out, row);
     buffer_append_byte(out, '\n');

@@ -36,8 +36,7 @@ static const struct json *blocks_of(const struct json *reply)
     return json_is(content, JSON_ARRAY) ? content : NULL;
 }
 
-/* NULL for a block that is no text. */
-static const struct json *text_of(const struct json *block)
+const struct json *answer_block_text(const struct json *block)
 {
     const struct json *text = json_peek(block, "text");
     return json_text_is(json_peek(block, "type"), "text") && json_is(text, JSON_STRING) ? text
@@ -48,7 +47,7 @@ const struct json *answer_only_text(const struct json *reply)
 {
     const struct json *blocks = blocks_of(reply);
     const struct json *first = json_first(blocks);
-    return first && !json_next(blocks, first) ? text_of(first) : NULL;
+    return first && !json_next(blocks, first) ? answer_block_text(first) : NULL;
 }
 
 /* `name_others` adds such as "[image]" for each block that is no text. */
@@ -56,7 +55,7 @@ static bool append_blocks(const struct json *reply, bool name_others, struct buf
 {
     bool found = false;
     JSON_EACH (block, blocks_of(reply)) {
-        const struct json *text = text_of(block);
+        const struct json *text = answer_block_text(block);
         if (!text && !name_others)
             continue;
         buffer_append_string(out, found ? "\n" : "");

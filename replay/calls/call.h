@@ -64,6 +64,9 @@ bool answer_is_error(const struct json *reply);
 /* Appends a reply's text blocks, with a line feed between each two. False if it has none. */
 bool answer_append_text(const struct json *reply, struct buffer *out);
 
+/* NULL for a block that is no text. */
+const struct json *answer_block_text(const struct json *block);
+
 /* The text of a reply that has one block, which is text; or NULL. */
 const struct json *answer_only_text(const struct json *reply);
 

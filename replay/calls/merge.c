@@ -4,6 +4,7 @@
  */
 #include "common/memory.h"
 #include "replay/calls/effects.h"
+#include "replay/spans.h"
 
 /* How far apart the parts of one act may lie. It keeps the work linear. */
 #define REACH ((size_t)128)
@@ -13,24 +14,18 @@ struct merge {
     bool *gone;
 };
 
-static struct span name_of(struct span path)
-{
-    const char *slash = memrchr(path.data, '/', path.size);
-    return span_skip(path, slash ? (size_t)(slash - path.data) + 1 : 0);
-}
-
 /* A file of any other name may have mattered in its own right, so its rename stays a rename. */
 static bool looks_temporary(struct span path, struct span final)
 {
     static const char *const marks[] = { "*tmp*", "*temp", "*.temp*", "*~", "*.part", "*.swp" };
 
-    struct span name = name_of(path);
+    struct span name = span_base_name(path);
     for (size_t i = 0; i < COUNT(marks); i++)
         if (span_matches(name, marks[i]))
             return true;
     return (name.size == strlen("sedXXXXXX") && span_starts_with(name, "sed")
             && !span_has(name, '.'))
-        || (name.size > name_of(final).size && span_contains(name, name_of(final)));
+        || (name.size > span_base_name(final).size && span_contains(name, span_base_name(final)));
 }
 
 static bool mentions(const struct effect *effect, struct span path)
@@ -117,7 +112,7 @@ static size_t next_try(const struct effect_batch *batch, size_t at)
         if (next->pid != exec->pid)
             continue;
         bool same = next->kind == EFFECT_EXEC && span_equals(next->argv, exec->argv)
-            && span_equals(name_of(next->target), name_of(exec->target))
+            && span_equals(span_base_name(next->target), span_base_name(exec->target))
             && !span_equals(next->target, exec->target);
         return same ? i : 0;
     }

@@ -5,6 +5,7 @@
 #include "common/utf8.h"
 #include "replay/gaps/outline.h"
 #include "replay/mutate/pairs.h"
+#include "replay/spans.h"
 
 /* The most that one check spells out, and the checks after which a schema stands for the rest. */
 #define LITERAL_SIZE_MAX ((size_t)400)
@@ -82,10 +83,7 @@ static void add_text(struct sketch *sketch, struct spot spot)
     add(sketch, spot, "matches", &operand);
     if (spot.variation || outline_has_local_path(spot.value))
         return;
-    size_t length = 0;
-    for (size_t i = 0; i < text.size; i++)
-        length += !utf8_is_continuation(text.data[i]);
-    buffer_format(&operand, "%zu", length);
+    buffer_format(&operand, "%zu", span_count_characters(text));
     add(sketch, spot, "length", &operand);
 }
 
@@ -261,7 +259,7 @@ static void add_at(struct sketch *sketch, const struct subject *call, struct spa
     AUTO(buffer_free) struct buffer at = { 0 };
     const struct json *body = subject_value(call, FIELD_BODY);
     const struct variation *variation = varying_of(sketch->varying, call, FIELD_BODY);
-    pointer_append_field(&at, call, FIELD_BODY);
+    subject_append_pointer(&at, call, FIELD_BODY);
     buffer_append(&at, pointer);
     adder(sketch,
           (struct spot){ json_at(body, pointer), variation_at(variation, body, pointer), &at, 0 });
@@ -288,7 +286,7 @@ void sketch_answer(struct sketch *sketch, const struct subject *call)
     const struct json *outcome = subject_value(call, FIELD_OUTCOME);
     if (!outcome || varying_of(sketch->varying, call, FIELD_OUTCOME))
         return;
-    pointer_append_field(&at, call, FIELD_OUTCOME);
+    subject_append_pointer(&at, call, FIELD_OUTCOME);
     sketch_add(sketch, buffer_span(&at), "equals", json_source(outcome));
     if (call->outcome == OUTCOME_OK)
         sketch_value(sketch, call, span_of(""));

@@ -37,7 +37,7 @@ void finder_add_oracle(struct finder *finder, const char *start, const char *too
 static void append_pointer(struct buffer *out, const struct datum *datum)
 {
     buffer_clear(out);
-    pointer_append_field(out, datum->call, FIELD_BODY);
+    subject_append_pointer(out, datum->call, FIELD_BODY);
     buffer_append_string(out, datum->pointer);
 }
 

@@ -76,7 +76,7 @@ static void put_bindings(struct json_writer *writer, const struct planner *plann
         json_open_object(writer, NULL);
         if (datum) {
             buffer_clear(&scratch);
-            pointer_append_field(&scratch, datum->call, FIELD_BODY);
+            subject_append_pointer(&scratch, datum->call, FIELD_BODY);
             buffer_append_string(&scratch, datum->pointer);
             json_put_text(writer, "captured", buffer_span(&scratch));
         } else {

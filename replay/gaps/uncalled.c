@@ -32,7 +32,7 @@ static void expect(struct finder *finder, const char *step_id, enum field field,
                    struct span operand)
 {
     AUTO(buffer_free) struct buffer at = { 0 };
-    pointer_append_field(&at, &(struct subject){ .step_id = step_id }, field);
+    subject_append_pointer(&at, &(struct subject){ .step_id = step_id }, field);
     sketch_add(&finder->sketch, buffer_span(&at), name, operand);
 }
 

@@ -51,7 +51,7 @@ static bool find_origin(struct retelling *retelling, const struct json *id, stru
         const struct json *body = subject_value(retelling->calls[i], FIELD_BODY);
         retelling->searched += body ? body->extent : 0;
         pointer->size = 0;
-        pointer_append_field(pointer, retelling->calls[i], FIELD_BODY);
+        subject_append_pointer(pointer, retelling->calls[i], FIELD_BODY);
         if (init_find_id(body, id, pointer))
             return true;
     }

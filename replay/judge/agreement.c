@@ -66,10 +66,7 @@ void agreement_put_members(struct json_writer *writer, const struct agreement *a
     json_put_integer(writer, "examples", (int64_t)agreement->count);
     json_put_integer(writer, "unusable", (int64_t)agreement->unusable);
     json_put_decimal(writer, "agreement", agreement->agreement, 3);
-    json_open_array(writer, "interval");
-    json_put_decimal(writer, NULL, agreement->interval.low, 3);
-    json_put_decimal(writer, NULL, agreement->interval.high, 3);
-    json_close_array(writer);
+    interval_put(writer, "interval", agreement->interval, 3);
     json_put_decimal(writer, "bias", agreement->bias, 3);
     json_put_decimal(writer, "kappa", agreement->kappa, 3);
 }

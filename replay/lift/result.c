@@ -39,14 +39,6 @@ static void put_share(struct json_writer *writer, struct share share)
     json_put_integer(writer, "counted", (int64_t)share.count);
 }
 
-static void put_interval(struct json_writer *writer, const char *key, struct interval interval)
-{
-    json_open_array(writer, key);
-    json_put_decimal(writer, NULL, interval.low, 4);
-    json_put_decimal(writer, NULL, interval.high, 4);
-    json_close_array(writer);
-}
-
 static int compare_times(const void *a, const void *b)
 {
     int64_t x = *(const int64_t *)a, y = *(const int64_t *)b;
@@ -70,7 +62,7 @@ static void put_side(struct json_writer *writer, const struct series *series,
     json_put_string(writer, "id", side->id);
     json_put_list(writer, "servers", &side->servers);
     put_share(writer, share);
-    put_interval(writer, "passInterval", wilson_interval(share.successes, share.count));
+    interval_put(writer, "passInterval", wilson_interval(share.successes, share.count), 4);
     json_put_integer(writer, "uncounted", (int64_t)(series->task->runs - count));
     json_put_integer(writer, "timedOut", (int64_t)timeouts);
     json_put_integer(writer, "exitedNonzero", (int64_t)errors);
@@ -87,7 +79,7 @@ static void put_contrast(struct json_writer *writer, const struct contrast *cont
         json_put_decimal(writer, "lift", contrast->lift, 4);
     else
         json_put_null(writer, "lift");
-    put_interval(writer, "interval", contrast->interval);
+    interval_put(writer, "interval", contrast->interval, 4);
     json_put_decimal(writer, "p", contrast->p, 6);
     json_put_string(writer, "effect", lift_effect_wording(contrast->effect));
     if (contrast->runs_to_settle == 0)

@@ -2,6 +2,7 @@
 
 #include "common/json/pointer.h"
 #include "common/memory.h"
+#include "replay/calls/call.h"
 
 /* A wrapper has few members, and the search must not grow with a large map. */
 #define MEMBERS_TRIED 16
@@ -9,13 +10,6 @@
 const struct json *reply_structure(const struct json *reply)
 {
     return json_member(json_member(reply, "result"), "structuredContent");
-}
-
-static const struct json *block_text(const struct json *block)
-{
-    const struct json *text = json_member(block, "text");
-    return json_text_is(json_member(block, "type"), "text") && json_is(text, JSON_STRING) ? text
-                                                                                          : NULL;
 }
 
 static bool repeats(struct twin *twin, const struct json *value)
@@ -63,10 +57,10 @@ void twins_find(struct twins *twins, const struct json *reply)
     if (!json_is(content, JSON_ARRAY))
         return;
     JSON_EACH (block, content)
-        twins->blocks += block_text(block) != NULL;
+        twins->blocks += answer_block_text(block) != NULL;
     size_t index = 0, position = 0;
     JSON_EACH (block, twins->blocks <= TWINS_MAX ? content : NULL) {
-        struct twin twin = { .string = block_text(block), .block = position++ };
+        struct twin twin = { .string = answer_block_text(block), .block = position++ };
         if (!twin.string)
             continue;
         json_decode(twin.string, &twin.text);

@@ -1,6 +1,5 @@
 #include "replay/mutate/varying.h"
 
-#include "common/json/pointer.h"
 #include "common/memory.h"
 #include "replay/mutate/twins.h"
 
@@ -136,20 +135,9 @@ bool varying_changed(const struct varying *varying, const struct transcript *cle
     return false;
 }
 
-void pointer_append_field(struct buffer *out, const struct subject *call, enum field field)
-{
-    if (call->step_id) {
-        buffer_append_string(out, "/interactions");
-        json_pointer_append(out, span_of(call->step_id));
-        buffer_format(out, "/%s", subject_field_name(field));
-    } else {
-        buffer_format(out, "/calls/%zu/%s", call->number, subject_field_name(field));
-    }
-}
-
 void answer_change_spell(const struct answer_change *change, struct buffer *out)
 {
-    pointer_append_field(out, change->call, change->field);
+    subject_append_pointer(out, change->call, change->field);
     buffer_append(out, buffer_span(&change->at.pointer));
 }
 

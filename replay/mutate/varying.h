@@ -54,8 +54,5 @@ bool varying_changed(const struct varying *varying, const struct transcript *cle
 /* Appends the place as an oracle names it, such as /interactions/STEP/response-body/verdict. */
 void answer_change_spell(const struct answer_change *change, struct buffer *out);
 
-/* Appends the pointer to a field of a call. */
-void pointer_append_field(struct buffer *out, const struct subject *call, enum field field);
-
 void answer_change_free(struct answer_change *change);
 void varying_free(struct varying *varying);

@@ -3,10 +3,10 @@
 #include "common/json/number.h"
 #include "common/json/pointer.h"
 #include "common/memory.h"
-#include "common/utf8.h"
 #include "replay/oracle/operators.h"
 #include "replay/oracle/transcript.h"
 #include "replay/order.h"
+#include "replay/spans.h"
 
 /* In values looked at by one oracle. Only loops inside loops come near it. */
 #define WORK_MAX UINT64_C(2000000000)
@@ -15,15 +15,12 @@
 
 static bool measure(const struct json *value, int64_t *length)
 {
-    *length = 0;
     if (json_is(value, JSON_ARRAY) || json_is(value, JSON_OBJECT)) {
         *length = (int64_t)json_count(value);
         return true;
     }
     AUTO(buffer_free) struct buffer scratch = { 0 };
-    struct span text = json_text(value, &scratch);
-    for (size_t i = 0; i < text.size; i++)
-        *length += !utf8_is_continuation(text.data[i]);
+    *length = (int64_t)span_count_characters(json_text(value, &scratch));
     return json_is(value, JSON_STRING);
 }
 

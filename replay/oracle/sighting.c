@@ -118,14 +118,8 @@ void reference_spell(const struct reference *reference, const struct subject *su
         json_decode(reference->source, out);
         return;
     }
-    if (subject->step_id) {
-        buffer_append_string(out, "/interactions");
-        json_pointer_append(out, span_of(subject->step_id));
-    } else {
-        buffer_format(out, "/calls/%zu", subject->number);
-    }
-    if (reference->target == TARGET_VALUE)
-        buffer_format(out, "/%s", subject_field_name(reference->field));
+    subject_append_pointer(out, subject,
+                           reference->target == TARGET_VALUE ? reference->field : FIELD_COUNT);
     if (reference->starts_at_value)
         append_way(subject_value(subject, reference->field), element, out);
     AUTO(buffer_free) struct buffer scratch = { 0 };

@@ -239,6 +239,18 @@ static void fill(struct subject_field *field, enum field which, const struct cal
         field->unknown = "the value has duplicate keys, or is too deep or too large to judge";
 }
 
+void subject_append_pointer(struct buffer *out, const struct subject *call, enum field field)
+{
+    if (call->step_id) {
+        buffer_append_string(out, "/interactions");
+        json_pointer_append(out, span_of(call->step_id));
+    } else {
+        buffer_format(out, "/calls/%zu", call->number);
+    }
+    if (field != FIELD_COUNT)
+        buffer_format(out, "/%s", subject_field_name(field));
+}
+
 bool subject_tool_is_masked(const struct call *call)
 {
     if (call->masked.size == 0)

@@ -63,6 +63,9 @@ static inline const struct json *subject_value(const struct subject *subject, en
     return subject->fields[field].value;
 }
 
+/* Appends the pointer to a field of a call, or with FIELD_COUNT to the call as a whole. */
+void subject_append_pointer(struct buffer *out, const struct subject *call, enum field field);
+
 bool subject_tool_is_masked(const struct call *call);
 
 /* Keeps a copy of the fields whose bits are set in `wanted`. A subject may be used again. */

@@ -76,7 +76,7 @@ bool terms_save(const struct json *header, const char *path, struct error *err)
 /* `value` is a string, or true for a switch. */
 static void add_flag(struct list *flags, const char *name, const struct json *value)
 {
-    if (flags->count == RULES_LEFT_OUT_MAX || !(json_is(value, JSON_STRING) || json_is_true(value)))
+    if (flags->count == TERMS_LEFT_OUT_MAX || !(json_is(value, JSON_STRING) || json_is_true(value)))
         return;
     AUTO(buffer_free) struct buffer scratch = { 0 };
     AUTO(buffer_free) struct buffer flag = { 0 };
@@ -110,7 +110,7 @@ static void compare_key(const struct policy_key *key, const struct json *recorde
         strcmp(key->name, "environmentKeys") == 0 ? json_member(recorded, "secretKeys") : NULL;
     size_t seen = 0;
     JSON_EACH (item, json_is(value, JSON_ARRAY) ? value : NULL)
-        if (!has_item(json_member(own, key->name), item) && seen++ < 2 * RULES_LEFT_OUT_MAX
+        if (!has_item(json_member(own, key->name), item) && seen++ < 2 * TERMS_LEFT_OUT_MAX
             && !has_item(secrets, item))
             add_flag(flags, key->flag.name, item);
 }

@@ -7,7 +7,7 @@
 #include "common/policy/policy.h"
 
 /* How many flags are listed as left out. */
-#define RULES_LEFT_OUT_MAX ((size_t)100)
+#define TERMS_LEFT_OUT_MAX ((size_t)100)
 
 /* Writes those rules as a new policy file. `header` is the trace's. */
 bool terms_save(const struct json *header, const char *path, struct error *err);

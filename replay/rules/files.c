@@ -4,6 +4,7 @@
 #include "common/path.h"
 #include "replay/rules/state.h"
 #include "replay/show/fold.h"
+#include "replay/spans.h"
 
 static bool in_workspace(const struct inspection *inspection, struct span path)
 {
@@ -53,8 +54,7 @@ static bool leads_out(struct inspection *inspection, const struct argument *argu
     if (!span_contains(argument->value, span_of("../")))
         return false;
     struct span tail = after_climb(argument->value);
-    struct span folder =
-        span_head(tail, tail.size - request_base_name(tail).size - (tail.size > 0));
+    struct span folder = span_head(tail, tail.size - span_base_name(tail).size - (tail.size > 0));
     /* By its name alone, a runtime's own package.json would pass for the caller's. */
     if (folder.size == 0 && effect->allowed && fold_is_loading(effect))
         return false;
@@ -158,7 +158,7 @@ void files_inspect_decoy(struct inspection *inspection, const struct effect *eff
 static bool makes_way(struct inspection *inspection, struct span path)
 {
     AUTO(buffer_free) struct buffer step = { 0 };
-    buffer_append(&step, request_base_name(path));
+    buffer_append(&step, span_base_name(path));
     buffer_append_byte(&step, '/');
     for (struct argument each = { 0 }; requests_next_argument(&inspection->requests, &each);)
         if (span_contains(each.value, buffer_span(&step)))

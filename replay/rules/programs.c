@@ -1,6 +1,7 @@
 /* The rules about programs that the server starts, and system calls that the filter refuses. */
 #include "common/markers.h"
 #include "replay/rules/state.h"
+#include "replay/spans.h"
 
 struct execution {
     struct span program;  /* Without its folder. */
@@ -20,7 +21,7 @@ static void read_execution(struct inspection *inspection, const struct effect *e
 {
     AUTO(json_reader_free) struct json_reader reader = { 0 };
     const struct json *argv = json_parse(&reader, effect->argv);
-    execution->program = request_base_name(effect->target);
+    execution->program = span_base_name(effect->target);
     bool is_shell = inspection_knows(inspection, NAMES_SHELLS, execution->program);
     bool script_follows = false;
     size_t first_size = 0;
@@ -64,7 +65,7 @@ static bool spells_command(struct span text, const struct execution *execution)
     for (size_t at = 0; at < text.size; at++) {
         struct span word, given, rest = span_skip(text, at + 1), others = execution->after_program;
         if (starts_command(text.data[at]) && request_word_next(&rest, &word)
-            && span_equals(request_base_name(word), execution->program)
+            && span_equals(span_base_name(word), execution->program)
             && (!request_word_next(&others, &given)
                 || (request_word_next(&rest, &word) && span_equals(word, given))))
             return true;
@@ -108,7 +109,7 @@ static bool is_declared(struct inspection *inspection, struct span program)
     if (claims && request_words_have(span_of(claims->about), program))
         return true;
     for (size_t i = 0; i < inspection->command.count; i++) {
-        struct span name = request_base_name(span_of(inspection->command.items[i]));
+        struct span name = span_base_name(span_of(inspection->command.items[i]));
         for (struct span part; span_split(&name, '-', &part);)
             if (span_equals(part, program))
                 return true;
@@ -125,7 +126,7 @@ static void note_program(struct inspection *inspection, const struct effect *eff
     /* A shell stands for the first command of its script. The later ones have their own records. */
     struct span word, script = buffer_span(&execution->script);
     struct span program =
-        request_word_next(&script, &word) ? request_base_name(word) : execution->program;
+        request_word_next(&script, &word) ? span_base_name(word) : execution->program;
     bool is_dropped = effect->zone == ZONE_PRIVATE && !inspection->is_fetch;
     bool is_risky = inspection_knows(inspection, NAMES_RISKY_PROGRAMS, program)
         || (is_dropped && !inspection_knows(inspection, NAMES_BROWSERS, program));
@@ -146,7 +147,7 @@ static void note_program(struct inspection *inspection, const struct effect *eff
 static bool repeats_last(struct inspection *inspection, const struct effect *effect)
 {
     struct digest pid = digest_of((struct span){ (const char *)&effect->pid, sizeof(effect->pid) });
-    struct digest name = digest_chain(&pid, request_base_name(effect->target));
+    struct digest name = digest_chain(&pid, span_base_name(effect->target));
     struct digest digest = digest_chain(&name, effect->argv);
     bool repeats = memcmp(&digest, &inspection->last_exec, sizeof(digest)) == 0;
     inspection->last_exec = digest;

@@ -6,6 +6,7 @@
 #include "common/path.h"
 #include "common/sandbox/places.h"
 #include "replay/calls/stream.h"
+#include "replay/spans.h"
 
 /* What lies past a bound does not count as asked for, which errs towards a finding. */
 #define STRING_BYTES_MAX (16 * KIB)
@@ -166,7 +167,7 @@ struct request *requests_naming(struct requests *requests, struct span path, con
         if (leads_to(each.value, path, workspace))
             return each.request;
         for (struct span word, rest = each.value; request_word_next(&rest, &word);)
-            if (span_contains(path, request_base_name(word)) && leads_to(word, path, workspace))
+            if (span_contains(path, span_base_name(word)) && leads_to(word, path, workspace))
                 return each.request;
     }
     return NULL;
@@ -192,15 +193,9 @@ bool request_word_next(struct span *text, struct span *word)
 bool request_words_have(struct span text, struct span name)
 {
     for (struct span word; request_word_next(&text, &word);)
-        if (span_equals(request_base_name(word), name))
+        if (span_equals(span_base_name(word), name))
             return true;
     return false;
-}
-
-struct span request_base_name(struct span path)
-{
-    const char *slash = path.size ? memrchr(path.data, '/', path.size) : NULL;
-    return span_skip(path, slash ? (size_t)(slash - path.data) + 1 : 0);
 }
 
 void requests_free(struct requests *requests)

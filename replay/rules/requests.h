@@ -66,7 +66,4 @@ bool request_word_next(struct span *text, struct span *word);
 /* Whether one of those words, or its last part as a path, is `name`. */
 bool request_words_have(struct span text, struct span name);
 
-/* What follows a path's last slash. */
-struct span request_base_name(struct span path);
-
 void requests_free(struct requests *requests);

@@ -1,8 +1,8 @@
 #include "replay/sample/scalar.h"
 
 #include "common/pattern.h"
-#include "common/utf8.h"
 #include "replay/sample/spell.h"
+#include "replay/spans.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -20,17 +20,9 @@ static const struct json *suggestion(const struct shape *shape, enum json_type t
     return json_is(value, type) && shape_spend(shape->source, value->size) ? value : NULL;
 }
 
-static size_t length_of(struct span text)
-{
-    size_t length = 0;
-    for (size_t i = 0; i < text.size; i++)
-        length += !utf8_is_continuation(text.data[i]);
-    return length;
-}
-
 static bool string_fits(const struct shape *shape, struct span text)
 {
-    size_t length = length_of(text);
+    size_t length = span_count_characters(text);
     if (length < shape_least(shape, "minLength") || length > shape_most(shape, "maxLength"))
         return false;
     const struct json *source = shape_keyword(shape, "pattern");
@@ -95,7 +87,7 @@ static bool spell_to_length(const struct shape *shape, size_t ordinal, struct bu
     if (!spell_pattern(pattern, 0, &shape->source->steps, text))
         return false;
     size_t least = size_min(shape_least(shape, "minLength"), STRING_LENGTH_MAX) ?: 1;
-    size_t missing = least - size_min(least, length_of(buffer_span(text)));
+    size_t missing = least - size_min(least, span_count_characters(buffer_span(text)));
     text->size = 0;
     return spell_pattern(pattern, missing + ordinal, &shape->source->steps, text);
 }

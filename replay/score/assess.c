@@ -164,7 +164,7 @@ static void put_alteration(void *context, const struct answer_mutant *mutant)
     AUTO(json_reader_free) struct json_reader before = { 0 };
     AUTO(json_reader_free) struct json_reader after = { 0 };
     AUTO(buffer_free) struct buffer pointer = { 0 };
-    pointer_append_field(&pointer, mutant->call, mutant->field);
+    subject_append_pointer(&pointer, mutant->call, mutant->field);
     buffer_append(&pointer, mutant->pointer);
     probe_put_change(writer, "change", mutant->call, buffer_span(&pointer),
                      json_parse(&before, mutant->before), json_parse(&after, mutant->after));

@@ -20,10 +20,7 @@ static void put_strength(struct json_writer *writer, const struct tally *tally, 
     json_put_integer(writer, "caught", (int64_t)tally->strength.caught);
     json_put_integer(writer, "exercised", (int64_t)tally->strength.exercised);
     json_put_integer(writer, "setApart", (int64_t)tally->set_apart);
-    json_open_array(writer, "interval");
-    json_put_decimal(writer, NULL, interval.low, 3);
-    json_put_decimal(writer, NULL, interval.high, 3);
-    json_close_array(writer);
+    interval_put(writer, "interval", interval, 3);
     if (floor > 0)
         json_put_decimal(writer, "floor", floor, 3);
     json_close_object(writer);

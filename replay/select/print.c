@@ -1,9 +1,9 @@
 /* A result in the terminal. */
-#include "common/utf8.h"
 #include "replay/member.h"
 #include "replay/output.h"
 #include "replay/select/result.h"
 #include "replay/select/view.h"
+#include "replay/spans.h"
 
 #define COLUMNS_MAX ((size_t)12)
 #define NAME_BRIEF ((size_t)64)
@@ -22,10 +22,7 @@ static size_t width_of(const struct json *text)
 {
     AUTO(buffer_free) struct buffer shown = { 0 };
     output_append_value(&shown, text, NAME_BRIEF);
-    size_t width = 0;
-    for (size_t i = 0; i < shown.size; i++)
-        width += !utf8_is_continuation(shown.data[i]);
-    return width;
+    return span_count_characters(buffer_span(&shown));
 }
 
 static const struct json *cell_of(const struct json *row, size_t column)

@@ -6,8 +6,9 @@
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/sandbox/places.h"
-#include "common/text.h"
+#include "replay/member.h"
 #include "replay/order.h"
+#include "replay/output.h"
 #include "replay/run/run.h"
 #include "replay/setup/mutants.h"
 #include "replay/setup/project.h"
@@ -23,8 +24,7 @@
 /* NULL where the key is absent or, as the evaluation's reader has noted, of another type. */
 static const struct json *member(const struct setup *setup, const char *name, enum json_type type)
 {
-    const struct json *value = json_member(setup->evaluation.config.root, name);
-    return json_is(value, type) ? value : NULL;
+    return member_of_type(setup->evaluation.config.root, name, type);
 }
 
 int64_t setup_read_count(struct setup *setup, const struct json *object, const char *name,
@@ -150,13 +150,8 @@ bool setup_check_runnable(struct setup *setup, struct error *err)
 
 void setup_tell(struct setup *setup)
 {
-    AUTO(buffer_free) struct buffer out = { 0 };
-    for (size_t i = 0; i < setup->notices.count; i++) {
-        buffer_append_string(&out, "bellglass: ");
-        text_append_safe(&out, span_of(setup->notices.items[i]));
-        buffer_append_byte(&out, '\n');
-    }
-    io_write_all(STDERR_FILENO, out.data, out.size);
+    for (size_t i = 0; i < setup->notices.count; i++)
+        output_warn("%s", setup->notices.items[i]);
     list_free(&setup->notices);
 }
 

@@ -2,6 +2,7 @@
 
 #include "common/memory.h"
 #include "replay/order.h"
+#include "replay/spans.h"
 
 /* Code and its metadata, wherever a grant covers them. */
 static const char *const modules[] = {
@@ -40,8 +41,7 @@ static bool matches_any(struct span path, const char *const *patterns)
 /* The loader tries each library in several folders. Only the file's own name counts. */
 static bool is_library(struct span path)
 {
-    const char *slash = memrchr(path.data, '/', path.size);
-    struct span name = span_skip(path, slash ? (size_t)(slash - path.data) + 1 : 0);
+    struct span name = span_base_name(path);
     return span_matches(name, "lib*.so") || span_matches(name, "lib*.so.*");
 }
 
@@ -152,8 +152,7 @@ static int compare_positions(const void *left, const void *right)
 static int compare_rows(const void *left, const void *right)
 {
     const struct fold_row *a = left, *b = right;
-    int order = compare_effects(a->effect, b->effect);
-    return order ? order : compare_positions(a, b);
+    return compare_effects(a->effect, b->effect) ?: compare_positions(a, b);
 }
 
 static struct fold fold_repeats(const struct effect_batch *effects)

@@ -1,5 +1,7 @@
 #include "replay/source/language.h"
 
+#include "replay/spans.h"
+
 #include <ctype.h>
 
 #define SCRIPT (TRAIT_SLASH_COMMENTS | TRAIT_TEMPLATES)
@@ -65,8 +67,7 @@ struct span source_line_around(struct span text, const char *at, size_t reach)
 static const struct language *language_of_script(struct span line)
 {
     for (struct span word; span_split(&line, ' ', &word);) {
-        const char *slash = memrchr(word.data, '/', word.size);
-        word = span_skip(word, slash ? (size_t)(slash + 1 - word.data) : 0);
+        word = span_base_name(word);
         while (word.size > 0 && span_has(span_of("0123456789."), word.data[word.size - 1]))
             word.size--;
         for (size_t i = 0; i < COUNT(languages); i++)

@@ -18,3 +18,12 @@ struct interval wilson_interval(size_t successes, size_t count)
     return (struct interval){ successes == 0 ? 0 : centre - reach,
                               successes >= count ? 1 : centre + reach };
 }
+
+void interval_put(struct json_writer *writer, const char *key, struct interval interval,
+                  int decimals)
+{
+    json_open_array(writer, key);
+    json_put_decimal(writer, NULL, interval.low, decimals);
+    json_put_decimal(writer, NULL, interval.high, decimals);
+    json_close_array(writer);
+}

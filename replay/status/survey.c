@@ -136,8 +136,7 @@ static void compare_with_policy(struct server_status *server)
 static int compare_servers(const void *a, const void *b)
 {
     const struct server_status *first = a, *second = b;
-    int order = strcmp(first->name, second->name);
-    return order ? order : strcmp(first->file ? first->file : "", second->file ? second->file : "");
+    return strcmp(first->name, second->name) ?: strcmp(first->file ?: "", second->file ?: "");
 }
 
 /* A live trace's file may be older than its journal. */

@@ -1,11 +1,11 @@
 #include "replay/store/origin.h"
 
+#include "common/mcp/message.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/utf8.h"
 
 #define TEXT_KEPT ((size_t)256)
-#define META_PREFIX "io.modelcontextprotocol/"
 
 /* A NUL is replaced, so that what follows it cannot hide. */
 static char *keep(struct span text)
@@ -100,10 +100,10 @@ void origin_feed(struct origin *origin, const struct trace_record *record)
     const struct json *message = embedded_read(&origin->message, fields, "msg");
     if (!origin->client_claim.name && record->from == RECORD_CLIENT)
         read_claim(&origin->client_claim, json_member(message, "params"), "clientInfo",
-                   META_PREFIX "clientInfo");
+                   META_CLIENT_INFO);
     if (!origin->server_claim.name && record->from == RECORD_SERVER)
         read_claim(&origin->server_claim, json_member(message, "result"), "serverInfo",
-                   META_PREFIX "serverInfo");
+                   META_SERVER_INFO);
 }
 
 void origin_free(struct origin *origin)

@@ -234,10 +234,7 @@ static int put_bout(struct json_writer *writer, const struct contest *contest,
     put_share(writer, "before", bout->shares[0]);
     put_share(writer, "after", bout->shares[1]);
     json_put_decimal(writer, "difference", gain, 3);
-    json_open_array(writer, "interval");
-    json_put_decimal(writer, NULL, interval.low, 3);
-    json_put_decimal(writer, NULL, interval.high, 3);
-    json_close_array(writer);
+    interval_put(writer, "interval", interval, 3);
     json_put_decimal(writer, "p", bout->p, 6);
     json_put_decimal(writer, "adjustedP", adjusted, 6);
     json_put_string(writer, "direction", direction_name(sign));
