@@ -56,6 +56,7 @@ static bool name_host(struct error *err)
 
 static bool build(struct init *init, struct watch *watch, struct error *err)
 {
+    cgroup_keep_events(&init->cgroup);
     limits_offer_to_oom_killer();
     bool built = await_maps(init, err) && identity_assume(init->identity, err)
         && follow_supervisor(err) && name_host(err)
@@ -75,6 +76,8 @@ static int64_t protections_of(const struct init *init)
     int64_t protections = landlock_protections();
     if (!(protections & PROTECTION_SOCKET_FENCE))
         protections |= PROTECTION_SOCKET_BROKER;
+    if (init->launch->cgroup)
+        protections |= PROTECTION_CGROUP;
     return init->identity->by_root ? protections | PROTECTION_OTHER_USER : protections;
 }
 
@@ -103,6 +106,7 @@ static bool start_server(struct watch *watch, struct error *err)
         SCMP_SYS(wait4),      SCMP_SYS(kill),    SCMP_SYS(getrusage), SCMP_SYS(openat),
         SCMP_SYS(getdents64), SCMP_SYS(fstatfs), SCMP_SYS(shmctl),    SCMP_SYS(openat2),
         SCMP_SYS(readlinkat), SCMP_SYS(fchmod),  SCMP_SYS(fchmodat),  SCMP_SYS(fgetxattr),
+        SCMP_SYS(pread64),
     };
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         close(fd);
@@ -126,8 +130,10 @@ static void reap(struct watch *watch, int options)
 /* A server that is refused a fork may exit at once, which leaves the rest just within bounds. */
 static void check_limits(struct watch *watch)
 {
-    const char *limit = watch->limit_reported
-        ? NULL
+    if (watch->limit_reported)
+        return;
+    const char *limit = cgroup_was_full(&watch->init->cgroup)
+        ? "memoryMiB"
         : limits_reached(&watch->init->launch->settings, watch->scratch, watch->ended ? 1 : 0);
     if (!limit)
         return;

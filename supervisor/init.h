@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "supervisor/cgroup.h"
 #include "supervisor/root/sources.h"
 
 #include <sys/resource.h>
@@ -11,6 +12,7 @@
 struct init {
     const struct launch *launch;
     const struct identity *identity;
+    struct cgroup cgroup;
     struct sources sources; /* Already open if root started it. */
     struct rlimit open_files;
     int channel;

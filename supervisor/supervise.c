@@ -2,6 +2,7 @@
 
 #include "common/io.h"
 #include "common/sandbox/confine.h"
+#include "supervisor/cgroup.h"
 #include "supervisor/channel.h"
 #include "supervisor/gateway/gateway.h"
 #include "supervisor/init.h"
@@ -25,6 +26,7 @@
 struct supervisor {
     const struct launch *launch;
     struct identity identity;
+    struct cgroup cgroup;
     struct gateway gateway;
     struct tracer tracer;
     struct channel_packet packet;
@@ -79,7 +81,7 @@ static bool fork_init(struct supervisor *supervisor, struct init *init, struct e
 static bool make_sandbox(struct supervisor *supervisor, struct error *err)
 {
     const struct identity *identity = &supervisor->identity;
-    struct init init = { supervisor->launch, identity, .sources.scratch = -1,
+    struct init init = { supervisor->launch, identity, supervisor->cgroup, .sources.scratch = -1,
                          .gateway = supervisor->gateway.socket };
     lend_streams(identity);
     bool made = raise_open_files(&init.open_files, err)
@@ -144,6 +146,8 @@ static bool take_over(struct supervisor *supervisor, struct error *err)
     memcpy(&handover, ready->detail.data, sizeof(handover));
     ready->detail.size = 0;
     ready->head.ready.pid = server;
+    if (!cgroup_admit(&supervisor->cgroup, supervisor->launch, server, err))
+        return false;
 
     tracer->brokers = ready->head.ready.protections & PROTECTION_SOCKET_BROKER;
     tracer->listener = tracee_descriptor(server, handover.listener);
@@ -216,7 +220,7 @@ bool supervise(const struct launch *launch, struct error *err)
         (struct supervisor){ launch, .gateway.socket = -1, .tracer.listener = -1, .channel = -1 };
     bool served = identity_choose(&supervisor.identity, err)
         && gateway_start(&supervisor.gateway, launch, &supervisor.identity, err)
-        && make_sandbox(&supervisor, err)
+        && cgroup_make(&supervisor.cgroup, launch, err) && make_sandbox(&supervisor, err)
         && tracer_prepare(&supervisor.tracer, &launch->settings, err) /* No child inherits it. */
         && confine(&supervisor, err) && serve(&supervisor, err);
 

@@ -59,8 +59,10 @@ $(NPM)/installed: tests/package.json tests/package-lock.json
 	$(Q)cd $(@D) && $(npm) ci --ignore-scripts --no-audit --no-fund --loglevel=error
 	@touch $@
 
+E2E_NEEDS := $(PROGRAMS) $(EXAMPLES) $(FIXTURES) $(NPM)/installed
+
 # ONLY='run show' picks files of tests/e2e.
-e2e: $(PROGRAMS) $(EXAMPLES) $(FIXTURES) $(NPM)/installed
+e2e: $(E2E_NEEDS)
 	tests/e2e/run $(BUILD) $(ONLY)
 
 lint:
@@ -124,6 +126,7 @@ include tests/interop-model.mk
 include tests/bench.mk
 include tests/limits.mk
 include tests/cross.mk
+include tests/vm.mk
 include tests/manual.mk
 include tests/fuzz/fuzz.mk
 include tests/recipes.mk

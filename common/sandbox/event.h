@@ -48,6 +48,7 @@ enum protection {
     PROTECTION_SOCKET_FENCE = 1 << 1,  /* Landlock keeps the host's Unix sockets away. */
     PROTECTION_SOCKET_BROKER = 1 << 2, /* The supervisor does. */
     PROTECTION_OTHER_USER = 1 << 3,    /* Root started it, and it runs as nobody. */
+    PROTECTION_CGROUP = 1 << 4,
 };
 
 /* Every field is 64 bits wide, so that no padding can carry stray memory. */

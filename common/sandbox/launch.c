@@ -48,6 +48,7 @@ bool launch_send(int fd, const struct launch *launch, struct error *err)
     put_string(&body, launch->program);
     put_string(&body, launch->folder);
     put_string(&body, launch->patch ? launch->patch : "");
+    put_string(&body, launch->cgroup ? launch->cgroup : "");
     for (size_t i = 0; i < LIST_COUNT; i++) {
         head.list_counts[i] = lists[i]->count;
         for (size_t j = 0; j < lists[i]->count; j++)
@@ -87,12 +88,14 @@ static bool read_body(struct launch *launch, const struct head *head, struct spa
     const char *program = next_string(&rest);
     const char *folder = next_string(&rest);
     const char *patch = next_string(&rest);
-    if (!program || !folder || !patch)
+    const char *cgroup = next_string(&rest);
+    if (!program || !folder || !patch || !cgroup)
         return false;
     launch->settings = head->settings;
     launch->program = string_copy(program);
     launch->folder = string_copy(folder);
     launch->patch = patch[0] ? string_copy(patch) : NULL;
+    launch->cgroup = cgroup[0] ? string_copy(cgroup) : NULL;
 
     struct list *lists[LIST_COUNT] = LISTS_OF(launch);
     for (size_t i = 0; i < LIST_COUNT; i++) {
@@ -129,6 +132,7 @@ void launch_free(struct launch *launch)
     free(launch->program);
     free(launch->folder);
     free(launch->patch);
+    free(launch->cgroup);
     struct list *lists[LIST_COUNT] = LISTS_OF(launch);
     for (size_t i = 0; i < LIST_COUNT; i++)
         list_free(lists[i]);

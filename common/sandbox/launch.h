@@ -23,6 +23,7 @@ enum {
 #define LAUNCH_SYNC 127
 
 #define LAUNCH_HOSTNAME "bellglass"
+#define LAUNCH_CGROUP_VARIABLE "BELLGLASS_CGROUP"
 
 enum mount_kind {
     /* `source` is a path on the host, free of links. */
@@ -74,7 +75,8 @@ struct launch {
     size_t mount_count;
     char *program;
     char *folder;
-    char *patch; /* A folder of the host to lay over MOUNT_WORKSPACE, or NULL. */
+    char *patch;  /* A folder of the host to lay over MOUNT_WORKSPACE, or NULL. */
+    char *cgroup; /* A folder of cgroup v2 in which to make the server's own, or NULL. */
     struct list arguments;
     struct list environment;
     struct list hosts;             /* As host_rule_parse reads them. */

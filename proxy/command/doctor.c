@@ -49,6 +49,8 @@ static size_t list_checks(const struct trial *trial, struct check *checks)
         if (strcmp(checks[i].name, "unix-sockets") == 0
             && (trial->protections & PROTECTION_SOCKET_BROKER))
             checks[i].detail = "the host's are closed by the supervisor";
+        if (strcmp(checks[i].name, "memoryMiB") == 0 && (trial->protections & PROTECTION_CGROUP))
+            checks[i].detail = "polled, under a ceiling that a cgroup holds";
         if (strcmp(checks[i].name, "bpf-tracer") == 0 && trial->bpf_failure.recovery[0])
             checks[i].remedy = trial->bpf_failure.recovery;
     }

@@ -8,6 +8,8 @@
 
 #include <sys/stat.h>
 
+#define CGROUPS "/sys/fs/cgroup"
+
 bool plan_check_grant(const char *path, struct error *err)
 {
     static const char *const own[] = { "/proc", "/dev", PLACE_OWN };
@@ -105,13 +107,27 @@ static bool add_state(struct plan *plan, struct error *err)
     return true;
 }
 
+/* A server that may write to the cgroups could leave its own, or raise its ceiling. */
+static bool check_cgroups_closed(const struct plan *plan, struct error *err)
+{
+    const struct list *paths = &plan->policy->write;
+    for (size_t i = 0; plan->launch.cgroup && i < paths->count; i++) {
+        const char *path = paths->items[i];
+        if (path_within(span_of(path), CGROUPS) || path_within(span_of(CGROUPS), path)) {
+            error_store(err, ERROR_USAGE, "writing %s would let the server leave its cgroup", path);
+            return error_advise(err, "Grant it with --read, or unset " LAUNCH_CGROUP_VARIABLE ".");
+        }
+    }
+    return true;
+}
+
 bool plan_grants(struct plan *plan, struct error *err)
 {
     const struct policy *policy = plan->policy;
     for (size_t i = 0; i < policy->spellings.count; i++)
         if (!follow_spelling(plan, policy->spellings.items[i], err))
             return false;
-    if (!add_grants(plan, &policy->read, MOUNT_READ, err)
+    if (!check_cgroups_closed(plan, err) || !add_grants(plan, &policy->read, MOUNT_READ, err)
         || !add_grants(plan, &policy->write, MOUNT_WRITE, err))
         return false;
     for (size_t i = 0; i < policy->read.count; i++)

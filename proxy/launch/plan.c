@@ -155,6 +155,8 @@ static void copy_settings(struct plan *plan)
     };
     for (size_t i = 0; i < policy->hosts.count; i++)
         list_add(&plan->launch.hosts, policy->hosts.items[i]);
+    const char *cgroup = getenv(LAUNCH_CGROUP_VARIABLE);
+    plan->launch.cgroup = cgroup && cgroup[0] ? string_copy(cgroup) : NULL;
 }
 
 bool plan_make(struct plan *plan, struct error *err)

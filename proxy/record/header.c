@@ -30,6 +30,7 @@ static void header_list_protections(int64_t protections, struct list *names)
         { "unix-sockets-broker", PROTECTION_SOCKET_BROKER },
         { "unprivileged-user", PROTECTION_OTHER_USER },
         { "memory-polled", 0 },
+        { "memory-cgroup", PROTECTION_CGROUP },
         { "processes-rlimit", 0 },
         { "disk-tmpfs", 0 },
     };

@@ -25,6 +25,7 @@ export class World {
     this.project = path.join(this.home, 'project');
     this.traceFolder = path.join(this.home, '.local/state/bellglass/traces');
     this.env = { PATH: process.env.PATH, HOME: this.home };
+    if (process.env.CGROUP) this.env.BELLGLASS_CGROUP = process.env.CGROUP;
     this.children = [];
     fs.mkdirSync(this.project, { recursive: true });
     t.after(async () => {
