@@ -18,6 +18,8 @@ void plan_git(struct plan *plan);
 bool plan_command(struct plan *plan, struct error *err);
 /* guards.c: what is hidden or frozen inside all that. */
 bool plan_guards(struct plan *plan, struct error *err);
+/* guards_named.c: the last part of that. */
+bool plan_guards_by_name(struct plan *plan, struct error *err);
 /* bridge.c */
 bool plan_bridge(struct plan *plan, struct error *err);
 /* decoys.c */

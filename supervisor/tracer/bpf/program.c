@@ -5,44 +5,15 @@
  *
  * The kernel runs the seccomp filter first, so a call that is refused or brokered never gets here.
  */
-#include "supervisor/tracer/bpf/kernel.h"
-#include "supervisor/tracer/bpf/wire.h"
-
-#include <linux/bpf.h>
-#include <stdbool.h>
-
-#include <bpf/bpf_core_read.h>
-#include <bpf/bpf_helpers.h>
+#include "supervisor/tracer/bpf/folder.h"
 
 /* The kernel lends its helpers for reading memory only to programs that are GPL-compatible. */
 char license_name[] SEC("license") = "Dual MIT/GPL";
 
-#define AT_FDCWD (-100)
 #define AF_UNIX 1
 #define ADDRESS_MAX 128
-#define NAME_ROOM 256
 #define ARGUMENTS 6
 #define INIT_PID 1
-
-/* A report is sent once it has this many bytes, so there is always room for one more item. */
-#define REPORT_FULL 16384
-#define REPORT_ROOM (REPORT_FULL + 2 * WIRE_PATH_MAX)
-
-/* Three nested loops of this length climb WIRE_FOLDER_MAX / 2 names. */
-#define CLIMB_STEPS 32
-
-/* The verifier checks a global function once, and not again for each turn of its caller's loop. */
-#define CHECKED_ONCE __attribute__((noinline))
-
-/* Hides what the compiler knows of a value, so that it keeps the bound that the verifier needs. */
-#define KEEP_CHECK(value) __asm__ volatile("" : "+r"(value))
-
-/* The two programs may interrupt each other on a CPU, but neither runs twice there at once. */
-enum stage {
-    STAGE_ENTRY,
-    STAGE_EXIT,
-    STAGES,
-};
 
 /* What a thread's call keeps from its entry to its exit. */
 struct call {
@@ -51,16 +22,6 @@ struct call {
     __u32 number;
     bool awaited;
     bool memory_unread;
-};
-
-struct draft {
-    struct dentry *dentry; /* How far a climb has come. */
-    struct mount *mount;
-    __u32 climbed;
-    bool dropped;
-    __u64 size;
-    struct wire_head head;
-    char items[REPORT_ROOM];
 };
 
 struct {
@@ -72,154 +33,11 @@ struct {
 } orders SEC(".maps");
 
 struct {
-    __uint(type, BPF_MAP_TYPE_RINGBUF);
-    __uint(max_entries, WIRE_RING_SIZE);
-} reports SEC(".maps");
-
-struct {
     __uint(type, BPF_MAP_TYPE_TASK_STORAGE);
     __uint(map_flags, BPF_F_NO_PREALLOC);
     __type(key, int);
     __type(value, struct call);
 } calls SEC(".maps");
-
-struct {
-    __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-    __uint(max_entries, STAGES);
-    __uint(key_size, sizeof(__u32));
-    __uint(value_size, sizeof(struct draft));
-} drafts SEC(".maps");
-
-static __always_inline struct draft *draft_of(__u32 stage)
-{
-    return bpf_map_lookup_elem(&drafts, &stage);
-}
-
-/* Once a part of a call has found no room, the rest would only mislead. */
-static __always_inline void send(struct draft *draft)
-{
-    __u64 size = draft->size;
-    if (draft->dropped || size > REPORT_ROOM
-        || bpf_ringbuf_output(&reports, &draft->head, sizeof(draft->head) + size, 0) != 0) {
-        draft->dropped = true;
-        return;
-    }
-    draft->head.flags &= ~(__u32)WIRE_BEGINS;
-    draft->size = 0;
-}
-
-static __always_inline struct wire_item *open_item(struct draft *draft)
-{
-    if (draft->size >= REPORT_FULL)
-        send(draft);
-    __u64 offset = draft->size;
-    KEEP_CHECK(offset);
-    return (struct wire_item *)&draft->items[offset & (REPORT_FULL - 1)];
-}
-
-static __always_inline void close_item(struct draft *draft, struct wire_item *item,
-                                       enum wire_field field, long size)
-{
-    item->field = (__u16)field;
-    item->size = (__u16)size;
-    draft->size += sizeof(*item) + (__u64)size;
-}
-
-enum climb {
-    CLIMB_GOES_ON,
-    CLIMB_AT_ROOT,
-    CLIMB_FAILED,
-};
-
-static __always_inline struct mount *mount_of(struct vfsmount *inner)
-{
-    return (struct mount *)((char *)inner
-                            - __builtin_preserve_field_info(((struct mount *)0)->mnt,
-                                                            BPF_FIELD_BYTE_OFFSET));
-}
-
-int climb_once(void);
-int climb_some(void);
-int climb_far(void);
-int put_folder(int fd, enum wire_field field);
-
-CHECKED_ONCE int climb_once(void)
-{
-    struct draft *draft = draft_of(STAGE_ENTRY);
-    if (!draft || draft->dropped || draft->climbed > WIRE_FOLDER_MAX)
-        return CLIMB_FAILED;
-    struct dentry *dentry = draft->dentry;
-    struct mount *mount = draft->mount;
-
-    if (dentry == BPF_CORE_READ(mount, mnt.mnt_root)) {
-        draft->dentry = BPF_CORE_READ(mount, mnt_mountpoint);
-        draft->mount = BPF_CORE_READ(mount, mnt_parent);
-        return draft->mount == mount ? CLIMB_AT_ROOT : CLIMB_GOES_ON;
-    }
-    draft->dentry = BPF_CORE_READ(dentry, d_parent);
-    struct wire_item *item = open_item(draft);
-    long size = bpf_probe_read_kernel_str(item + 1, NAME_ROOM, BPF_CORE_READ(dentry, d_name.name));
-    if (size <= 0 || draft->dentry == dentry)
-        return CLIMB_FAILED;
-    close_item(draft, item, WIRE_NAME, size - 1);
-    draft->climbed += (__u32)size;
-    return CLIMB_GOES_ON;
-}
-
-static __always_inline int repeat(int (*step)(void), int times)
-{
-    int state = CLIMB_GOES_ON;
-#pragma nounroll
-    for (int i = 0; i < times && state == CLIMB_GOES_ON; i++)
-        state = step();
-    return state;
-}
-
-CHECKED_ONCE int climb_some(void)
-{
-    return repeat(climb_once, CLIMB_STEPS);
-}
-
-CHECKED_ONCE int climb_far(void)
-{
-    return repeat(climb_some, CLIMB_STEPS);
-}
-
-/* NULL for a descriptor that is closed. */
-static __always_inline struct path *path_of(int fd)
-{
-    struct task_struct *task = bpf_get_current_task_btf();
-    if (fd == AT_FDCWD)
-        return &BPF_CORE_READ(task, fs)->pwd;
-    struct fdtable *table = BPF_CORE_READ(task, files, fdt);
-    struct file *file = NULL;
-    if ((unsigned)fd < BPF_CORE_READ(table, max_fds))
-        bpf_probe_read_kernel(&file, sizeof(void *), BPF_CORE_READ(table, fd) + fd);
-    return file ? &file->f_path : NULL;
-}
-
-CHECKED_ONCE int put_folder(int fd, enum wire_field field)
-{
-    struct draft *draft = draft_of(STAGE_ENTRY);
-    struct path *path = path_of(fd);
-    if (!draft || !path)
-        return 0;
-    struct dentry *dentry = BPF_CORE_READ(path, dentry);
-    if (BPF_CORE_READ(dentry, d_op, d_dname))
-        return 0; /* A pipe, a socket or their like. */
-
-    draft->dentry = dentry;
-    draft->mount = mount_of(BPF_CORE_READ(path, mnt));
-    draft->climbed = 0;
-    /* The last turn is for the steps across mounts, which add no name. */
-    bool found = repeat(climb_far, CLIMB_STEPS + 1) == CLIMB_AT_ROOT;
-    if (!found)
-        draft->head.flags |= WIRE_FOLDER_UNREAD;
-    bool deleted =
-        !BPF_CORE_READ(dentry, d_hash.pprev) && BPF_CORE_READ(dentry, d_parent) != dentry;
-    close_item(draft, open_item(draft), found ? field : WIRE_NO_FOLDER, deleted);
-    return 0;
-}
 
 static __always_inline __u64 argument(const struct call *call, __u64 position)
 {

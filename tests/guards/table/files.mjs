@@ -1,9 +1,11 @@
 // What the server sees of the host's files, and what it may change.
 import { heldBy, source } from '../row.mjs';
 
+const cover = source('proxy/launch/cover.c');
 const grants = source('proxy/launch/grants.c');
 const guards = source('proxy/launch/guards.c');
 const mounts = source('supervisor/root/mounts.c');
+const named = source('proxy/launch/guards_named.c');
 const planted = source('proxy/launch/planted.c');
 const root = source('supervisor/root/root.c');
 const runtime = source('proxy/launch/runtime.c');
@@ -64,7 +66,7 @@ export default [
     'no placeholder for what is hidden': [
       root.swap('errno = ENOENT; return false;', 'return true;'),
       root.swap('mounts_reach(build->root, mount->path + 1)', 'open_place(build, mount->path, 0)'),
-      guards.swap('errno != EACCES) || plan_hides', 'false) || plan_hides'),
+      cover.swap('errno != EACCES) || plan_hides', 'false) || plan_hides'),
     ],
   }),
   heldBy('unit/launch_plan', 'the_sandboxs_own_places_cannot_be_granted', {
@@ -84,7 +86,7 @@ export default [
   }),
   heldBy('e2e/guards', 'earlier traces are out of reach, whatever the budget', {
     'hidden earlier traces': guards.omit('hide_private_patterns(plan);'),
-    'hidden traces in the state': guards.swap(
+    'hidden traces in the state': cover.swap(
       'if (state && path_within(span_of(path)',
       'if (false && path_within(span_of(path)',
     ),
@@ -108,7 +110,7 @@ export default [
     'hidden usual key': session.never('path_is_file(usual)'),
   }),
   heldBy('e2e/guards', 'hide covers paths and patterns in a write grant', {
-    'hidden patterns': guards.never('is_secret(plan, entry)'),
+    'hidden patterns': named.never('is_secret(plan, entry)'),
     'masks in a live grant': root.never('mount->kind == MOUNT_MASK'),
   }),
   heldBy('e2e/guards', 'the budget of the search is reported, and a setting lifts it', {
@@ -117,26 +119,28 @@ export default [
   heldBy('e2e/guards', 'a server cannot move a hidden file from under its guard', {
     'pinned folders': root.always('pin(build, place)'),
     'covered pins': root.always('attach_and_close(build, closed_tree(folder), PINS)'),
-    'links on the way to a hidden path': guards.never('leads_to_literal(walk, link)'),
+    'links on the way to a hidden path': named.never('leads_to_literal(walk, link)'),
   }),
   heldBy('e2e/guards', 'a folder that one server closes hides no less from the next', {
-    'hidden closed folders': guards.omit('hide_path(walk->plan, folder);'),
+    'hidden closed folders': named.omit('cover_hide(walk->plan, folder);'),
   }),
   heldBy('e2e/guards', "a crowd of files lifts no guard at a write grant's top", {
-    "guards at a crowded grant's top": guards.omit('survey_tops(survey, &plan->policy->write);'),
+    "guards at a crowded grant's top": named.omit('survey_tops(survey, &plan->policy->write);'),
   }),
   heldBy('e2e/guards', 'the state cannot show a guarded folder a second time', {
-    'a state that holds a grant': guards.never('!check_state(plan, &roots, err)'),
+    'a state that holds a grant': named.swap('check_state(plan, &roots, err) &&', ''),
   }),
   heldBy('e2e/guards', '.git, shell and client files are read-only, on this kernel', {
-    'frozen .git, shell and client files': guards.omit('freeze_through_links(plan, entry->path);'),
+    'frozen .git, shell and client files': named.omit(
+      'cover_freeze_through_links(plan, entry->path);',
+    ),
   }),
   heldBy('e2e/guards', 'what such files link to is read-only too', {
-    'frozen targets of hooks': guards.never('lies_in_frozen_folder(walk->plan, link)'),
+    'frozen targets of hooks': named.never('lies_in_frozen_folder(walk->plan, link)'),
     "frozen targets of the home's links": guards.omit('protect_linked_dot_files(plan);'),
   }),
   heldBy('e2e/guards', 'an existing setuid file cannot be rewritten', {
-    'frozen setuid files': guards.never('is_writable_setuid(plan, entry)'),
+    'frozen setuid files': named.never('is_writable_setuid(plan, entry)'),
   }),
   heldBy('e2e/fences', "bellglass's own programs are read-only in a write grant", {
     "frozen programs of bellglass's": guards.omit('protect_own_programs(plan);'),
