@@ -96,7 +96,7 @@ static bool start_server(struct watch *watch, struct error *err)
 
     if (watch->server == 0) {
         struct server_start start = { init->launch, init->channel, protections_of(init),
-                                      watch->workspaces.any_copied, init->open_files };
+                                      watch->workspaces.traits, init->open_files };
         server_become(&start, err);
         event_send_failure(init->channel, err);
         _exit(EXIT_FAILURE);

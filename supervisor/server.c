@@ -41,7 +41,7 @@ static bool filter_and_hand_over(const struct server_start *start, struct error 
     struct event ready = {
         .head = { .type = EVENT_READY,
                   .ready = { .protections = start->protections,
-                             .copied = start->workspace_copied } },
+                             .workspace_traits = start->workspace_traits } },
         .detail = { (const char *)&handover, sizeof(handover) },
     };
     char order;

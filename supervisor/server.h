@@ -9,7 +9,7 @@ struct server_start {
     const struct launch *launch;
     int channel;
     int64_t protections;
-    bool workspace_copied;
+    int64_t workspace_traits;
     struct rlimit open_files; /* The user's own, which the supervisor raised for itself. */
 };
 

@@ -51,6 +51,12 @@ enum protection {
     PROTECTION_CGROUP = 1 << 4,
 };
 
+enum workspace_trait {
+    WORKSPACE_COPIED = 1 << 0,           /* It is a full copy, not an overlay. */
+    WORKSPACE_STIFF = 1 << 1,            /* It is an overlay that cannot remove a folder. */
+    WORKSPACE_COPIED_BY_CHOICE = 1 << 2, /* It is small, and would have been such an overlay. */
+};
+
 /* Every field is 64 bits wide, so that no padding can carry stray memory. */
 struct event_head {
     int64_t type;
@@ -58,8 +64,8 @@ struct event_head {
     union {
         struct {
             int64_t protections;
-            int64_t copied; /* The workspace is a full copy, not an overlay. */
-            int64_t pid;    /* The server's, as the host numbers it. */
+            int64_t workspace_traits;
+            int64_t pid; /* The server's, as the host numbers it. */
         } ready;
         struct {
             int64_t kind; /* An error_kind. */

@@ -51,6 +51,8 @@ static size_t list_checks(const struct trial *trial, struct check *checks)
             checks[i].detail = "the host's are closed by the supervisor";
         if (strcmp(checks[i].name, "memoryMiB") == 0 && (trial->protections & PROTECTION_CGROUP))
             checks[i].detail = "polled, under a ceiling that a cgroup holds";
+        if (strcmp(checks[i].name, "overlay") == 0 && trial->overlay_is_stiff)
+            checks[i].detail = "only for a large workspace, whose folders then cannot be removed";
         if (strcmp(checks[i].name, "bpf-tracer") == 0 && trial->bpf_failure.recovery[0])
             checks[i].remedy = trial->bpf_failure.recovery;
     }

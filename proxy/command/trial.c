@@ -158,7 +158,9 @@ static bool follow(struct trial *trial, struct sandbox *sandbox, struct error *e
     for (struct span line, rest = buffer_span(&said); span_split(&rest, '\n', &line);)
         list_take(&trial->held, span_copy(line));
     trial->protections = sandbox->protections;
-    if (!sandbox->workspace_copied)
+    trial->overlay_is_stiff =
+        sandbox->workspace_traits & (WORKSPACE_STIFF | WORKSPACE_COPIED_BY_CHOICE);
+    if (trial->overlay_is_stiff || !(sandbox->workspace_traits & WORKSPACE_COPIED))
         list_unite(&trial->held, "overlay");
     return true;
 }

@@ -7,6 +7,7 @@
 struct trial {
     struct list held; /* The names of the protections that were seen at work. */
     int64_t protections;
+    bool overlay_is_stiff;
     struct error bpf_failure; /* Why the bpf tracer did not load. */
 };
 

@@ -20,6 +20,10 @@ static void take_syscall(struct session *session, const struct event *event)
         written_note(&recorder->written, buffer_span(&recorder->target));
     if (effect == EFFECT_RENAME)
         written_note(&recorder->written, buffer_span(&recorder->source));
+    bool is_disposable = ruling.zone == ZONE_WORKSPACE
+        || (ruling.zone == ZONE_GRANT && session->plan.policy->disposable);
+    if (effect == EFFECT_DELETE && ruling.allowed && is_disposable)
+        report_removal(session, buffer_span(&recorder->target));
     if (!ruling.allowed && effect != EFFECT_PROBE)
         report_refusal(session,
                        diagnosis_note_syscall(&session->diagnosis, effect,

@@ -96,6 +96,23 @@ void report_refusal(struct session *session, struct advice advice)
     say(session, &text);
 }
 
+void report_removal(struct session *session, struct span path)
+{
+    if (!(session->sandbox.workspace_traits & WORKSPACE_STIFF) || session->stiffness_announced)
+        return;
+    AUTO_FREE char *folder = span_copy(path);
+    if (!path_is_folder(folder))
+        return;
+    session->stiffness_announced = true;
+    AUTO(buffer_free) struct buffer text = { 0 };
+    buffer_append_string(&text,
+                         "before Linux 6.6, a large workspace's folders give EIO when they "
+                         "are removed or made again: ");
+    text_append_brief(&text, path, 200);
+    buffer_append_string(&text, "\n  To allow that: --copy-workspace");
+    say(session, &text);
+}
+
 static void describe_limit(const struct session *session, struct buffer *text)
 {
     for (enum limit limit = 0; limit < LIMIT_COUNT; limit++)

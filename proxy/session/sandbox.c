@@ -119,7 +119,7 @@ bool sandbox_await(struct sandbox *sandbox, struct error *err)
         return event_error(&event, err);
     sandbox->server = (pid_t)event.head.ready.pid;
     sandbox->protections = event.head.ready.protections;
-    sandbox->workspace_copied = event.head.ready.copied;
+    sandbox->workspace_traits = event.head.ready.workspace_traits;
     return event.head.type == EVENT_READY
         || error_set(err, ERROR_HOST, "the sandbox ended before the server could start");
 }

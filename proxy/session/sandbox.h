@@ -22,7 +22,7 @@ struct sandbox {
 
     pid_t server;
     int64_t protections;
-    bool workspace_copied;
+    int64_t workspace_traits;
 };
 
 /*

@@ -114,7 +114,7 @@ static void record_header(struct session *session, const struct digest *target)
                   &(struct header){ options->speaks_mcp, options->policy, &session->plan,
                                     options->package, options->labels, target,
                                     session->sandbox.protections,
-                                    session->sandbox.workspace_copied });
+                                    session->sandbox.workspace_traits & WORKSPACE_COPIED });
 }
 
 /* Root without capabilities must still remove the journal, wherever the user has put it. */

@@ -46,6 +46,7 @@ struct session {
     struct list trace_notices; /* Those not yet said. */
     size_t refusals_announced;
     size_t pins_announced;
+    bool stiffness_announced;
 
     enum ending ending;
     int64_t session_ends;
@@ -85,4 +86,5 @@ void report_start(struct session *session);
 void report_hidden_tools(struct session *session, const struct list *names, size_t count);
 void report_broken_pins(struct session *session);
 void report_refusal(struct session *session, struct advice advice);
+void report_removal(struct session *session, struct span path);
 void report_end(struct session *session, const char *trace);

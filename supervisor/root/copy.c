@@ -10,6 +10,9 @@
 #include <stdio.h>
 #include <sys/sendfile.h>
 
+#define CHEAP_ENTRIES_MAX 2000
+#define CHEAP_BYTES_MAX (16 * MIB)
+
 struct copy {
     const struct launch *launch;
     const struct mount *workspace;
@@ -160,4 +163,25 @@ bool copy_single_file(const struct mount *mount, const char *name, struct error 
     return (stat(name, &entry.status) == 0 && mkdir(COPY_FOLDER, 0700) == 0
             && copy_file(&(struct copy){ .into = AT_FDCWD }, &entry, place, false))
         || error_errno(err, "cannot make a disposable copy of %s", mount->source);
+}
+
+/* Each entry takes a page at least. */
+static bool spend_on_entry(struct walk *walk, const struct walk_entry *entry)
+{
+    int64_t *bytes_left = walk->context;
+    *bytes_left -= (int64_t)(4 * KIB);
+    if (walk->visited > CHEAP_ENTRIES_MAX || entry->status.st_size > *bytes_left)
+        return false;
+    if (S_ISDIR(entry->status.st_mode))
+        return walk_into(walk, entry->folder, entry->name);
+    *bytes_left -= entry->status.st_size;
+    return true;
+}
+
+bool copy_is_cheap(const struct launch *launch, int tree)
+{
+    size_t eighth_of_disk = (size_t)launch->settings.disk_mib * (MIB / 8);
+    int64_t bytes_left = (int64_t)size_min(CHEAP_BYTES_MAX, eighth_of_disk);
+    AUTO(walk_free) struct walk walk = { .visit = spend_on_entry, .context = &bytes_left };
+    return walk_into(&walk, tree, ".");
 }

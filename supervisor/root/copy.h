@@ -26,3 +26,6 @@ bool copy_apply_patch(struct error *err);
 
 /* The same as copy_workspace for a grant that is one file, at `name` in the current folder. */
 bool copy_single_file(const struct mount *mount, const char *name, struct error *err);
+
+/* Whether a copy of `tree` would take only a moment, and little of the sandbox's disk. */
+bool copy_is_cheap(const struct launch *launch, int tree);

@@ -2,12 +2,14 @@
 
 #include "common/memory.h"
 #include "common/path.h"
+#include "common/sandbox/event.h"
 #include "supervisor/root/changes.h"
 #include "supervisor/root/copy.h"
 #include "supervisor/root/mounts.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 
 #define OVERLAY_OPTIONS(layers) "lowerdir=omitted:" layers ",upperdir=upper,workdir=work,userxattr"
 #define PATCHED_LAYERS PATCH_FOLDER ":lower"
@@ -56,6 +58,13 @@ static bool mount_overlay(const struct launch *launch, const struct mount *works
                           "lowerdir=" PATCHED_LAYERS ",userxattr");
 }
 
+/* An overlay marks a removed folder with an attribute, which tmpfs has only from Linux 6.6. */
+static bool is_overlay_stiff(void)
+{
+    AUTO_CLOSE int upper = open("upper", O_RDONLY | O_CLOEXEC);
+    return fgetxattr(upper, "user.overlay.opaque", NULL, 0) < 0 && errno == EOPNOTSUPP;
+}
+
 static bool provide(struct workspace *workspace, const struct launch *launch, size_t index,
                     const struct sources *sources, struct error *err)
 {
@@ -73,7 +82,9 @@ static bool provide(struct workspace *workspace, const struct launch *launch, si
         return error_errno(err, "cannot attach %s", mount->source);
     if (workspace->is_file)
         return copy_single_file(mount, "lower", err);
-    workspace->copied = launch->settings.copy_workspace || !mount_overlay(launch, mount);
+    bool overlaid = !launch->settings.copy_workspace && mount_overlay(launch, mount);
+    workspace->stiff = overlaid && is_overlay_stiff();
+    workspace->copied = !overlaid || (workspace->stiff && copy_is_cheap(launch, tree));
     return !workspace->copied
         || (copy_workspace(launch, mount, tree, AT_FDCWD, NULL, err) && copy_apply_patch(err));
 }
@@ -110,7 +121,10 @@ int workspace_open(struct workspaces *all, const struct launch *launch, size_t i
     *workspace =
         (struct workspace){ .mount = &launch->mounts[index], .is_file = !S_ISDIR(status.st_mode) };
     AUTO_CLOSE int tree = open_in_place(workspace, launch, index, sources, err);
-    all->any_copied |= workspace->copied && !workspace->is_file;
+    if (workspace->copied && !workspace->is_file)
+        all->traits |= WORKSPACE_COPIED;
+    if (workspace->stiff)
+        all->traits |= workspace->copied ? WORKSPACE_COPIED_BY_CHOICE : WORKSPACE_STIFF;
     return fchdir(sources->scratch) == 0 || error_errno(err, "cannot return to the scratch")
         ? take_fd(&tree)
         : -1;

@@ -8,6 +8,7 @@ struct workspace {
     const struct mount *mount;
     int changes; /* The folder that takes the server's changes. */
     bool copied;
+    bool stiff;   /* An overlay was mounted, and cannot remove the folders that it starts with. */
     bool is_file; /* Then that folder holds its copy alone, under its own name. */
     int lower;    /* The real folder, under an overlay. */
     struct snapshot_entry *before;
@@ -17,7 +18,7 @@ struct workspace {
 struct workspaces {
     struct workspace *items;
     size_t count;
-    bool any_copied;
+    int64_t traits; /* Each workspace_trait that one of them has. */
 };
 
 /* Adds one, and returns a detached mount of it, or -1. The current folder is the scratch. */

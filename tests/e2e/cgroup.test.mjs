@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import { Trial, onlyAsUser, printed } from './support/containment.mjs';
-import { eventually } from './support/world.mjs';
+import { bellglass, eventually } from './support/world.mjs';
 
 const parent = process.env.CGROUP;
 const inGuest = { skip: !parent && 'it needs the cgroup of `make test-vm`' };
@@ -80,7 +80,7 @@ test('a server under a cgroup cannot be granted the cgroups', inGuest, async (t)
 });
 
 test('doctor tells of the ceiling', inGuest, async (t) => {
-  const { status, stdout } = await new Trial(t).run(['doctor']);
+  const { status, stdout } = await new Trial(t).run([bellglass, 'doctor']);
   assert.equal(status, 0, stdout);
   assert.match(stdout, /^ok +memoryMiB +polled, under a ceiling/m);
 });

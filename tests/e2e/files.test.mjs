@@ -113,6 +113,7 @@ for (const [name, host, kind] of copies) {
     const trial = new Trial(t, 'try-files', host);
     for (const file of ['kept', 'removed', 'deep/.env']) trial.write(file, 'original');
     trial.symlink(trial.write('../secret', 'secret'), 'link');
+    fs.truncateSync(trial.write('large', ''), 17 << 20);
     const before = trial.list();
 
     const stderr = await trial.inside([], {

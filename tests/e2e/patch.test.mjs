@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
+import { hasStiffOverlay } from './support/containment.mjs';
 import { World } from './support/world.mjs';
 
 for (const flags of [[], ['--copy-workspace']]) {
@@ -21,7 +22,7 @@ for (const flags of [[], ['--copy-workspace']]) {
     assert.equal(stdout, 'old new new new new frozen\n', stderr);
 
     const [header, ...records] = world.records();
-    const kind = flags.length ? 'copy' : 'overlay';
+    const kind = flags.length || hasStiffOverlay ? 'copy' : 'overlay';
     assert.deepEqual(header.workspace, { path: world.project, kind, patched: true });
     assert.match(header.target.digest, /^blake2b256:/);
     assert.deepEqual(records.filter(({ type }) => type === 'change').map((r) => [r.kind, r.target]),

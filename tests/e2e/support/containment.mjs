@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
+import os from 'node:os';
 import { World, bellglass, eventually, fixture, isRoot } from './world.mjs';
 
 // Each host is a command that bellglass is started through.
@@ -17,6 +18,10 @@ export function afterMounting(script) {
 
 export const hasLandlock = (abi) =>
   execFileSync(fixture('try-kernel'), ['landlock-abi', String(abi)]).toString() === 'ok\n';
+
+// Before Linux 6.6, an overlay on tmpfs cannot remove a folder.
+const [major, minor] = os.release().split('.').map(Number);
+export const hasStiffOverlay = major * 100 + minor < 606;
 
 // `skip` is for a test's options.
 export const kernels = [
