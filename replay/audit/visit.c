@@ -84,17 +84,10 @@ static void show_errors(int fd)
     fputs(buffer_string(&safe), stderr);
 }
 
-/* `run` inherits whatever our stderr is at its start. */
 static bool start_client(struct visit *visit, struct error *err)
 {
-    AUTO_CLOSE int own = visit->is_quiet ? fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 3) : -1;
-    visit->errors = own >= 0 ? open_errors() : -1;
-    if (visit->errors >= 0)
-        dup2(visit->errors, STDERR_FILENO);
-    bool started = client_start(&visit->client, err);
-    if (visit->errors >= 0)
-        dup2(own, STDERR_FILENO);
-    return started;
+    visit->client.errors = visit->errors = visit->is_quiet ? open_errors() : -1;
+    return client_start(&visit->client, err);
 }
 
 static void finish(struct visit *visit, bool failed)

@@ -56,7 +56,8 @@ static bool hang_up(struct client *client, struct error *err)
 
 bool client_start(struct client *client, struct error *err)
 {
-    if (!connection_open(&client->connection, client->arguments, err))
+    int errors = client->errors > 0 ? client->errors : STDERR_FILENO;
+    if (!connection_open(&client->connection, client->arguments, errors, err))
         return false;
     const struct json *reply = client->prefers_legacy ? initialize(client) : NULL;
     if (json_member(reply, "result")) {
@@ -73,8 +74,9 @@ bool client_start(struct client *client, struct error *err)
     if (!client->probe_accepted && client_server_ended(reply)) {
         if (!hang_up(client, err))
             return false;
-        fputs("bellglass: starting the server again, in case `server/discover` ended it\n", stderr);
-        if (!connection_open(&client->connection, client->arguments, err))
+        dprintf(errors,
+                "bellglass: starting the server again, in case `server/discover` ended it\n");
+        if (!connection_open(&client->connection, client->arguments, errors, err))
             return false;
         reply = initialize(client);
     }

@@ -20,11 +20,12 @@ struct client_features {
     const struct json *(*answer)(void *context, const struct json *request);
 };
 
-/* Set `arguments`, which follow `bellglass run`, and perhaps the next two. Zero the rest. */
+/* Set `arguments`, which follow `bellglass run`, and perhaps the next three. Zero the rest. */
 struct client {
     const struct list *arguments;
     struct client_features features;
     bool prefers_legacy; /* Probe only if the server refuses the handshake. */
+    int errors;          /* If above 0, it stands in for our stderr as that of `run`. */
 
     struct connection connection;
     struct json_reader reader;

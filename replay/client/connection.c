@@ -15,7 +15,8 @@ static void close_pair(int (*pair)[2])
     close_fd(&(*pair)[1]);
 }
 
-bool connection_open(struct connection *connection, const struct list *arguments, struct error *err)
+bool connection_open(struct connection *connection, const struct list *arguments, int errors,
+                     struct error *err)
 {
     AUTO(list_free) struct list argv = { 0 };
     if (!launcher_begin(&argv, "run", err))
@@ -33,7 +34,7 @@ bool connection_open(struct connection *connection, const struct list *arguments
     signal(SIGPIPE, SIG_IGN);
     signal(SIGCHLD, SIG_DFL);
     pid_t pid;
-    if (!launcher_spawn(&argv, input[0], output[1], &pid, err))
+    if (!launcher_spawn(&argv, input[0], output[1], errors, &pid, err))
         return false;
     *connection = (struct connection){
         .pid = pid,

@@ -1,4 +1,4 @@
-/* One `bellglass run`, and the lines that go to it and come from it. Its stderr is ours. */
+/* One `bellglass run`, and the lines that go to it and come from it. */
 #pragma once
 
 #include "common/error.h"
@@ -16,8 +16,8 @@ struct connection {
     struct lines incoming;
 };
 
-/* `arguments` follow `bellglass run`. */
-bool connection_open(struct connection *connection, const struct list *arguments,
+/* `arguments` follow `bellglass run`, and `errors` becomes its stderr. */
+bool connection_open(struct connection *connection, const struct list *arguments, int errors,
                      struct error *err);
 
 /*

@@ -17,7 +17,8 @@ bool launcher_begin(struct list *argv, const char *command, struct error *err)
     return true;
 }
 
-bool launcher_spawn(const struct list *argv, int input, int output, pid_t *pid, struct error *err)
+bool launcher_spawn(const struct list *argv, int input, int output, int errors, pid_t *pid,
+                    struct error *err)
 {
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
@@ -32,6 +33,8 @@ bool launcher_spawn(const struct list *argv, int input, int output, pid_t *pid, 
     int cause = input < 0 ? 0 : posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
     if (cause == 0 && output >= 0)
         cause = posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+    if (cause == 0 && errors >= 0)
+        cause = posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
     if (cause == 0)
         cause = posix_spawn(pid, argv->items[0], &actions, &attributes, argv->items, environ);
     posix_spawn_file_actions_destroy(&actions);

@@ -20,7 +20,7 @@ static bool run_exec(const struct errand *errand, const char *source, const char
     if (!errand_add_arguments(errand, &errand->setup->build, source, &argv, err))
         return false;
     pid_t pid;
-    if (launcher_spawn(&argv, -1, -1, &pid, err) && launcher_wait(pid, status, err))
+    if (launcher_spawn(&argv, -1, -1, -1, &pid, err) && launcher_wait(pid, status, err))
         return true;
     errno = err->number;
     return error_errno(err, "cannot start the build");

@@ -18,7 +18,7 @@ static bool spawn(const struct confined *confined, int output, pid_t *pid, struc
     for (size_t i = 0; i < confined->arguments->count; i++)
         list_add(&argv, confined->arguments->items[i]);
 
-    bool started = launcher_spawn(&argv, -1, output, pid, err);
+    bool started = launcher_spawn(&argv, -1, output, -1, pid, err);
     if (confined->usher)
         close_fd(&confined->usher->far_end);
     return started;
