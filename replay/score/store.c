@@ -298,19 +298,26 @@ bool store_last_ruleset(const char *folder, struct document *ruleset)
     AUTO_FREE char *scores = path_join(folder, SCORES_FOLDER);
     int fd = open(scores, O_RDONLY | O_DIRECTORY | O_CLOEXEC | O_NOFOLLOW);
     AUTO(close_listing) DIR *listing = fd < 0 ? NULL : fdopendir(fd);
+    if (!listing)
+        disk_check_answer(scores);
     AUTO_FREE char *last = NULL;
     struct timespec last_time = { 0 };
-    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+    for (const struct dirent *entry; listing && (entry = disk_next_entry(listing, scores));) {
+        AUTO_FREE char *path = path_join(scores, entry->d_name);
         struct stat status;
         if (entry->d_name[0] != '.' && !strstr(entry->d_name, SHARD_INFIX)
-            && fstatat(dirfd(listing), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0
-            && S_ISDIR(status.st_mode) && is_later(status.st_mtim, last_time)) {
+            && disk_lstat(path, &status) && S_ISDIR(status.st_mode)
+            && is_later(status.st_mtim, last_time)) {
             last_time = status.st_mtim;
             string_replace(&last, path_join(entry->d_name, SCORE_RULESET));
         }
     }
     ruleset->reader.wrapped = true;
-    return last && read_at(dirfd(listing), last, &ruleset->text) && document_parse(ruleset);
+    errno = 0;
+    if (last && read_at(dirfd(listing), last, &ruleset->text))
+        return document_parse(ruleset);
+    disk_check_answer(scores);
+    return false;
 }
 
 void store_close(struct store *store)
