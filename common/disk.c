@@ -7,16 +7,29 @@
 
 #include <fcntl.h>
 
+static bool is_hosts_fault(int number)
+{
+    return number == EIO || number == ENOMEM || number == EMFILE || number == ENFILE;
+}
+
+static _Noreturn void give_up(const char *cause)
+{
+    struct buffer text = { 0 };
+    text_append_safe(&text, span_of(cause));
+    buffer_append_string(&text, "\n  Mend that on this host, and try again.");
+    memory_give_up(buffer_string(&text));
+}
+
 void disk_check_answer(const char *path)
 {
-    if (errno != EIO && errno != ENOMEM && errno != EMFILE && errno != ENFILE)
-        return;
-    const char *cause = strerror(errno);
-    struct buffer text = { 0 };
-    buffer_append_string(&text, "cannot look at ");
-    text_append_safe(&text, span_of(path));
-    buffer_format(&text, ": %s\n  Mend that on this host, and try again.", cause);
-    memory_give_up(buffer_string(&text));
+    if (is_hosts_fault(errno))
+        give_up(string_format("cannot look at %s: %s", path, strerror(errno)));
+}
+
+void disk_check_error(const struct error *err)
+{
+    if (is_hosts_fault(err->number))
+        give_up(err->message);
 }
 
 static bool answered(bool yes, const char *path)

@@ -6,12 +6,16 @@
 #pragma once
 
 #include "common/buffer.h"
+#include "common/error.h"
 
 #include <dirent.h>
 #include <sys/stat.h>
 
 /* For after any other call on `path` has failed. Returns only if errno is about the file. */
 void disk_check_answer(const char *path);
+
+/* The same, for an error that is otherwise ignored. Zero that, and make this its cleanup. */
+void disk_check_error(const struct error *err);
 
 bool disk_stat(const char *path, struct stat *status);
 bool disk_lstat(const char *path, struct stat *status);

@@ -1,6 +1,7 @@
 #include "proxy/record/header.h"
 
 #include "common/account.h"
+#include "common/disk.h"
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/sandbox/bridge.h"
@@ -63,7 +64,7 @@ static void put_origin(struct json_writer *json, const struct plan *plan)
 
 bool header_digest_target(const struct plan *plan, struct digest *digest)
 {
-    struct error ignored;
+    AUTO(disk_check_error) struct error ignored = { 0 };
     AUTO_FREE char *view = plan->target ? plan_view(plan, plan->target) : NULL;
     return view && digest_file(view, digest, &ignored);
 }

@@ -1,5 +1,6 @@
 /* `audit` reads the options, runs a campaign against the server, and scores its traces. */
 #include "common/clock.h"
+#include "common/disk.h"
 #include "common/memory.h"
 #include "common/policy/keys.h"
 #include "common/policy/run_flags.h"
@@ -132,8 +133,9 @@ static void read_claims(struct claim_table *claims, const struct list *traces, s
     bool has_fetch = false;
     for (size_t i = 0; i < traces->count; i++) {
         /* The score names a trace that cannot be read. */
+        AUTO(disk_check_error) struct error ignored = { 0 };
         if (census_has_label(traces->items[i], AUDIT_LABEL))
-            claims_read(claims, traces->items[i], &(struct error){ 0 });
+            claims_read(claims, traces->items[i], &ignored);
         else
             has_fetch |= census_has_label(traces->items[i], "fetch");
     }

@@ -1,5 +1,6 @@
 #include "replay/import/holdings.h"
 
+#include "common/disk.h"
 #include "common/io.h"
 #include "common/memory.h"
 #include "common/trace/reader.h"
@@ -42,7 +43,7 @@ static void read_trace(struct holdings *holdings, const char *path)
     AUTO(trace_reader_close) struct trace_reader reader = { 0 };
     struct trace_record record;
     struct holding_key key;
-    struct error ignored;
+    AUTO(disk_check_error) struct error ignored = { 0 };
     if (!trace_reader_open(&reader, path, &ignored) || !trace_read(&reader, &record, &ignored))
         return;
     const struct json *imported = json_member(record.fields, "imported");

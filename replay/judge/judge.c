@@ -62,7 +62,7 @@ static void chain_scripts(const struct model *model, struct digest *digest)
         AUTO_FREE char *path = disk_real_path(spelled);
         struct stat status;
         struct digest content;
-        struct error unreadable;
+        AUTO(disk_check_error) struct error unreadable = { 0 };
         if (path && path_within(span_of(path), model->folder) && disk_stat(path, &status)
             && S_ISREG(status.st_mode) && status.st_size > 0
             && (size_t)status.st_size <= SCRIPT_BYTES_MAX

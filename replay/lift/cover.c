@@ -62,7 +62,7 @@ static void study_start(struct setup *setup, const char *trace, struct list *cov
                         struct list *read)
 {
     AUTO(trace_reader_close) struct trace_reader reader;
-    struct error ignored;
+    AUTO(disk_check_error) struct error ignored = { 0 };
     if (!trace_reader_open(&reader, trace, &ignored))
         return;
     for (struct trace_record record; trace_read(&reader, &record, &ignored);) {

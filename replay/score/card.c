@@ -1,5 +1,6 @@
 #include "replay/score/card.h"
 
+#include "common/disk.h"
 #include "common/json/number.h"
 #include "common/memory.h"
 #include "common/path.h"
@@ -13,7 +14,7 @@ static bool digest_trace(const char *path, struct digest *digest, struct error *
 {
     AUTO_FREE char *journal = string_format("%s" TRACE_JOURNAL_SUFFIX, path);
     struct digest waiting;
-    struct error ignored;
+    AUTO(disk_check_error) struct error ignored = { 0 };
     if (!path_is_file(path))
         return error_set(err, ERROR_INVALID, "%s is not a file", path);
     if (!digest_file(path, digest, err))

@@ -1,5 +1,6 @@
 #include "replay/score/observation.h"
 
+#include "common/disk.h"
 #include "common/json/canonical.h"
 #include "common/json/document.h"
 #include "common/json/pointer.h"
@@ -37,7 +38,8 @@ static struct witness *hear(const struct sitting *sitting)
     for (size_t i = 0; i < sitting->paths->count; i++) {
         AUTO(trace_reader_close) struct trace_reader reader = { 0 };
         const struct json *header = header_read(&reader, sitting->paths->items[i]);
-        struct error ignored; /* It has been read before. Without it, effects are not known. */
+        /* It has been read before. Without it, effects are not known. */
+        AUTO(disk_check_error) struct error ignored = { 0 };
         witnesses[i].workspace =
             json_copy_text(json_member(json_member(header, "workspace"), "path"));
         recap_read(&witnesses[i].recap, sitting->paths->items[i], &witnesses[i].omitted, &ignored);

@@ -1,5 +1,6 @@
 #include "replay/score/portion.h"
 
+#include "common/disk.h"
 #include "common/memory.h"
 #include "common/path.h"
 #include "common/trace/reader.h"
@@ -16,7 +17,7 @@
 static struct digest identity_of(const char *path)
 {
     struct digest digest;
-    struct error unreadable;
+    AUTO(disk_check_error) struct error unreadable = { 0 };
     if (path_is_folder(path)) {
         AUTO_FREE char *seal = path_join(path, RUN_SEAL);
         if (path_is_file(seal) && digest_file(seal, &digest, &unreadable))

@@ -148,7 +148,8 @@ static bool find_evaluation(const struct list *paths, char **path, struct error 
     struct digest first;
     for (size_t i = 0; i < paths->count; i++) {
         AUTO(run_free) struct run run = { 0 };
-        struct error unscorable;
+        /* A run that is read only at a second try would be scored without its oracles. */
+        AUTO(disk_check_error) struct error unscorable = { 0 };
         if (!path_is_folder(paths->items[i]) || !run_open(&run, paths->items[i], &unscorable))
             continue;
         const struct digest *digest = evaluation_digest(&run);

@@ -1,5 +1,6 @@
 #include "replay/track/standing.h"
 
+#include "common/disk.h"
 #include "common/memory.h"
 #include "replay/score/observation.h"
 #include "replay/score/sheet.h"
@@ -103,7 +104,7 @@ static void observe_trace(struct json_writer *writer, const struct card *card)
     struct transcript transcript = { .steps = &(struct steps){ 0 }, .keeps_all = true };
     AUTO(varying_free) struct varying varying = { 0 };
     AUTO(list_free) struct list paths = { 0 };
-    struct error unreadable;
+    AUTO(disk_check_error) struct error unreadable = { 0 };
     list_add(&paths, card->path);
     transcript_start(&transcript);
     if (!transcript_read(&transcript, card->path, NULL, &unreadable))

@@ -66,7 +66,7 @@ static void hide_configs_in(struct policy *policy, const char *folder)
         AUTO_FREE char *path = path_join(folder, names[i]);
         AUTO_FREE char *real = disk_real_path(path);
         AUTO(client_config_free) struct client_config config = { 0 };
-        struct error ignored;
+        AUTO(disk_check_error) struct error ignored = { 0 };
         if (is_shown(policy, real) && client_config_load(&config, real, &ignored)
             && holds_tokens(&config))
             list_unite(&policy->hide, real);

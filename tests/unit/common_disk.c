@@ -138,7 +138,14 @@ enum question {
     OPEN_FOLDER,
     NEXT_ENTRY,
     WALK,
+    IGNORE_ERROR,
 };
+
+static void read_and_ignore_error(struct buffer *text)
+{
+    AUTO(disk_check_error) struct error ignored = { 0 };
+    io_read_file("b", 99, text, &ignored);
+}
 
 static void ask(enum question question)
 {
@@ -156,6 +163,8 @@ static void ask(enum question question)
         disk_open_folder("a");
     else if (question == NEXT_ENTRY)
         disk_next_entry(disk_open_folder("a"), "a");
+    else if (question == IGNORE_ERROR)
+        read_and_ignore_error(&text);
     else
         disk_walk(&(struct disk_walk){ note_visit, note_blocked, &text }, "a");
 }
@@ -178,6 +187,8 @@ static const struct outage {
     { WALK, { "stat", "newfstatat", "statx" } },
     { WALK, { "openat" } },
     { WALK, { "getdents64" } },
+    { IGNORE_ERROR, { "openat" } },
+    { IGNORE_ERROR, { "read" } },
 };
 
 /* Asks in a child whose calls fail with `error`. Gives its status, and what it says. */
@@ -213,7 +224,7 @@ KERNEL_TEST(a_host_that_fails_to_answer_ends_the_process_with_the_cause, "seccom
         for (size_t j = 0; j < COUNT(faults); j++) {
             said.size = 0;
             ck_assert_msg(ask_during(&outages[i], faults[j], &said) == GAVE_UP, "row %zu", i);
-            assert_contains(buffer_string(&said), "bellglass: cannot look at ");
+            assert_contains(buffer_string(&said), "bellglass: cannot ");
             assert_contains(buffer_string(&said), strerror(faults[j]));
         }
     }
