@@ -132,3 +132,4 @@ include tests/fuzz/fuzz.mk
 include tests/recipes.mk
 include tests/coverage.mk
 include tests/guards.mk
+include tests/soak.mk

@@ -7,7 +7,7 @@ import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Trial, afterMounting, descendants } from './support/containment.mjs';
 import { expectExit } from './support/traces.mjs';
-import { bellglass, eventually, fixture, isRoot, stage } from './support/world.mjs';
+import { bellglass, eventually, fixture, isRoot, seededRandom, stage } from './support/world.mjs';
 
 const KILLS = 200;
 const stubborn = (...flags) => [bellglass, 'run', ...flags, '--', fixture('stubborn')];
@@ -21,10 +21,6 @@ function isAlive({ pid }) {
   } catch {
     return false;
   }
-}
-
-function seededRandom(seed) {
-  return () => (seed = (seed * 48271) % 0x7fffffff) / 0x7fffffff;
 }
 
 test('the stubborn server outlives SIGTERM and the end of its input', async (t) => {

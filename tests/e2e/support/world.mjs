@@ -109,3 +109,7 @@ export async function eventually(condition, what = String(condition)) {
   }
   assert.fail(`never came true: ${what}`);
 }
+
+export function seededRandom(seed) {
+  return () => (seed = (seed * 48271) % 0x7fffffff) / 0x7fffffff;
+}
