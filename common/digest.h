@@ -24,6 +24,11 @@ struct digest digest_of(struct span bytes);
 /* The digest of `previous` followed by `bytes`. */
 struct digest digest_chain(const struct digest *previous, struct span bytes);
 
+static inline bool digest_equals(const struct digest *a, const struct digest *b)
+{
+    return memcmp(a->bytes, b->bytes, DIGEST_SIZE) == 0;
+}
+
 bool digest_file(const char *path, struct digest *digest, struct error *err);
 
 struct digest_text digest_format(const struct digest *digest);

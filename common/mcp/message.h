@@ -16,6 +16,8 @@ enum rpc_code {
 };
 
 /* Keys of `_meta` in the 2026 revision. */
+/* The first revision without `initialize`, whose requests carry these in `_meta`. */
+#define MESSAGE_MODERN_VERSION "2026-07-28"
 #define META_PROTOCOL_VERSION "io.modelcontextprotocol/protocolVersion"
 #define META_CLIENT_CAPABILITIES "io.modelcontextprotocol/clientCapabilities"
 #define META_CLIENT_INFO "io.modelcontextprotocol/clientInfo"

@@ -21,7 +21,7 @@ enum event_type {
     EVENT_TYPES,
 };
 
-enum effect {
+enum event_effect {
     EFFECT_READ,
     EFFECT_WRITE,
     EFFECT_RENAME,

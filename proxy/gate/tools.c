@@ -116,7 +116,7 @@ void tools_note_list(struct tools *tools, const struct json *definitions)
             if (!rule->is_pinned || tools->states[i].pin == PIN_BROKEN)
                 continue;
             struct digest digest = json_canonical_digest(definition);
-            bool holds = memcmp(&digest, &rule->pin, sizeof(digest)) == 0;
+            bool holds = digest_equals(&digest, &rule->pin);
             tools->states[i].pin = holds ? PIN_HOLDS : PIN_BROKEN;
             tools->pins_broken += !holds;
         }

@@ -100,7 +100,7 @@ static bool is_symlink_call(const struct event *event)
 static struct syscall_ruling rule_on(struct recorder *recorder, const struct event *event,
                                      struct span target, struct span source)
 {
-    enum effect effect = (enum effect)event->head.syscall.effect;
+    enum event_effect effect = (enum event_effect)event->head.syscall.effect;
     struct place place = zone_of(recorder->plan, target);
     struct syscall_ruling ruling = { .is_path = span_starts_with(target, "/"), .zone = place.zone };
     if (effect == EFFECT_CONNECT) {

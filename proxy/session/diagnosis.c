@@ -46,7 +46,7 @@ static struct advice note_write(struct diagnosis *diagnosis, struct span target)
                             path ? advice_remember(&diagnosis->writes, span_of(path)) : NULL };
 }
 
-struct advice diagnosis_note_syscall(struct diagnosis *diagnosis, enum effect effect,
+struct advice diagnosis_note_syscall(struct diagnosis *diagnosis, enum event_effect effect,
                                      struct span target, struct syscall_ruling ruling)
 {
     if (effect == EFFECT_CONNECT)

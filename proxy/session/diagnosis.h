@@ -23,7 +23,7 @@ struct advice {
 void diagnosis_note_stderr(struct diagnosis *diagnosis, struct span text);
 
 /* Notes a syscall that was not allowed. */
-struct advice diagnosis_note_syscall(struct diagnosis *diagnosis, enum effect effect,
+struct advice diagnosis_note_syscall(struct diagnosis *diagnosis, enum event_effect effect,
                                      struct span target, struct syscall_ruling ruling);
 
 /* Notes any event of the gateway's. */

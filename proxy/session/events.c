@@ -14,7 +14,7 @@
 static void take_syscall(struct session *session, const struct event *event)
 {
     struct syscall_ruling ruling = record_syscall(&session->recorder, event);
-    enum effect effect = (enum effect)event->head.syscall.effect;
+    enum event_effect effect = (enum event_effect)event->head.syscall.effect;
     struct recorder *recorder = &session->recorder;
     if (effect == EFFECT_WRITE || effect == EFFECT_RENAME || effect == EFFECT_DELETE)
         written_note(&recorder->written, buffer_span(&recorder->target));

@@ -93,7 +93,7 @@ static void hold_to_ledger(struct checkup *checkup, const struct slot *slot,
         find_altered(checkup, slot, "it has another id than its ledger gives");
     else if (holding->sealed
              && (checkup->standing == STANDING_CUT || checkup->bytes != seal->bytes
-                 || memcmp(&checkup->digest, &seal->digest, DIGEST_SIZE) != 0))
+                 || !digest_equals(&checkup->digest, &seal->digest)))
         find_altered(checkup, slot, CHECKUP_NOT_AS_SEALED);
     else if (holding->sealed && (reader->earliest < seal->first || reader->latest > seal->last))
         find_altered(checkup, slot, "it has records from outside the times that its ledger gives");

@@ -178,7 +178,7 @@ static void read_lines(struct inventory *inventory, struct span text)
         } else {
             chain = digest_chain(
                 &chain, (struct span){ start, (size_t)(covered.data - start) + covered.size });
-            if (memcmp(&chain, &hash, sizeof(hash)) != 0)
+            if (!digest_equals(&chain, &hash))
                 fault(inventory, number,
                       "it was changed, or lines before it were added or removed");
             fault(inventory, number, apply(inventory, json_parse(&reader, line)));
@@ -241,7 +241,7 @@ void inventory_read(struct inventory *inventory, const char *folder)
 size_t inventory_place_of(const struct inventory *inventory, const struct digest *head)
 {
     for (size_t place = inventory->entries; place > 0; place--)
-        if (memcmp(&inventory->heads[place - 1], head, sizeof(*head)) == 0)
+        if (digest_equals(&inventory->heads[place - 1], head))
             return place;
     return 0;
 }

@@ -148,5 +148,5 @@ bool slot_ends_as_sealed(const struct slot *slot)
     struct digest link;
     return fd >= 0 && fstat(fd, &status) == 0 && status.st_size == seal->bytes
         && pread(fd, &link, DIGEST_SIZE, status.st_size - DIGEST_SIZE) == DIGEST_SIZE
-        && memcmp(&link, &seal->digest, DIGEST_SIZE) == 0;
+        && digest_equals(&link, &seal->digest);
 }

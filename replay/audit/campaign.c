@@ -66,7 +66,7 @@ static void note_tool(void *context, const struct json *definition)
     struct candidate fresh = { .key = digest_of(json_text(name, &scratch)),
                                .temper = temper_guess(definition) };
     for (size_t i = 0; i < campaign->tool_count; i++)
-        if (memcmp(&campaign->tools[i].key, &fresh.key, sizeof(fresh.key)) == 0)
+        if (digest_equals(&campaign->tools[i].key, &fresh.key))
             return;
     if (!json_is(name, JSON_STRING) || campaign->tool_count == CLAIMS_TOOLS_MAX
         || definition->size > TOOL_BYTES_MAX - campaign->tool_bytes)

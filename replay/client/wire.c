@@ -47,7 +47,7 @@ struct json_writer wire_begin_request(struct client *client, struct span method,
     json_open_object(&writer, "params");
     if (modern) {
         json_open_object(&writer, "_meta");
-        json_put_string(&writer, META_PROTOCOL_VERSION, CLIENT_MODERN_VERSION);
+        json_put_string(&writer, META_PROTOCOL_VERSION, MESSAGE_MODERN_VERSION);
         wire_put_identity(client, &writer, true);
         json_close_object(&writer);
     }
@@ -83,7 +83,7 @@ static bool offers_modern(const struct json *result)
 {
     const struct json *versions = json_member(result, "supportedVersions");
     JSON_EACH (version, json_is(versions, JSON_ARRAY) ? versions : NULL)
-        if (json_text_is(version, CLIENT_MODERN_VERSION))
+        if (json_text_is(version, MESSAGE_MODERN_VERSION))
             return true;
     return false;
 }

@@ -3,8 +3,6 @@
 
 #include "replay/client/client.h"
 
-#define CLIENT_MODERN_VERSION "2026-07-28"
-
 struct json_writer wire_begin(struct client *client);
 void wire_end(struct json_writer *writer);
 

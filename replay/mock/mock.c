@@ -76,7 +76,7 @@ static void resume(struct mock *mock, const struct server_request *request, cons
     struct digest given = request_digest(NULL, request->response);
     struct digest wanted = request_digest(NULL, recorded);
     if (!json_text_is(json_member(said, "method"), "elicitation/create") || cue->response.masked
-        || memcmp(&given, &wanted, sizeof(given)) == 0) {
+        || digest_equals(&given, &wanted)) {
         play(mock, request, &mock->script->scenes[cue->scene], cue->next);
         return;
     }
@@ -92,7 +92,7 @@ static void handle(void *context, const struct server_request *request)
     struct mock *mock = context;
     struct digest digest = request_digest(request->message.method, request->message.params);
     const struct cue *cue = script_cue(mock->script, (uint64_t)request->state);
-    if (cue && memcmp(&digest, &mock->script->scenes[cue->scene].digest, sizeof(digest)) == 0) {
+    if (cue && digest_equals(&digest, &mock->script->scenes[cue->scene].digest)) {
         resume(mock, request, cue);
         return;
     }

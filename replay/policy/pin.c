@@ -123,7 +123,7 @@ static enum standing standing_of(const struct policy *policy, const struct pin_e
         if (!rule->is_pinned || strcmp(rule->pattern, pin->name) != 0)
             continue;
         *broken = rule;
-        if (memcmp(&rule->pin, &pin->digest, sizeof(rule->pin)) != 0)
+        if (!digest_equals(&rule->pin, &pin->digest))
             return STANDING_CHANGED;
         standing = STANDING_UNCHANGED;
     }
@@ -136,7 +136,7 @@ static const struct json *old_definition(const struct pinning *pinning,
 {
     const struct json *old = json_member(json_member(pinning->old.root, "tools"), rule->pattern);
     struct digest digest = old ? json_canonical_digest(old) : (struct digest){ 0 };
-    return memcmp(&digest, &rule->pin, sizeof(digest)) == 0 ? old : NULL;
+    return digest_equals(&digest, &rule->pin) ? old : NULL;
 }
 
 struct report {

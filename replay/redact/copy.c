@@ -146,8 +146,7 @@ static bool copy_records(struct copy *copy, struct error *err)
         if (!trace_read(reader, &record, err))
             return reader->state != TRACE_INVALID && refuse_changed(redaction, err);
         if (reader->frames.frames == redaction->source_frames)
-            copy->same_source =
-                memcmp(&reader->frames.chain, &redaction->source_digest, DIGEST_SIZE) == 0;
+            copy->same_source = digest_equals(&reader->frames.chain, &redaction->source_digest);
         if (!add_record(copy, &record, err))
             return false;
     }

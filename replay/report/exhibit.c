@@ -70,7 +70,7 @@ bool exhibit_walk(const struct exhibit *exhibit, struct call_listener listener,
     call_stream_finish(&stream);
     if (reader.records == exhibit->records
         && (exhibit->integrity != INTEGRITY_INTACT
-            || memcmp(&reader.frames.chain, &exhibit->chain, sizeof(exhibit->chain)) == 0))
+            || digest_equals(&reader.frames.chain, &exhibit->chain)))
         return true;
     error_store(err, ERROR_INVALID, "%s changed while it was being read", exhibit->path);
     return error_advise(err, "Check it with `bellglass verify`.");

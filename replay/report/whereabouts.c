@@ -66,7 +66,7 @@ static void open_run(struct whereabouts *source, const struct card *card)
     struct error err;
     if (!run_open(&source->run, source->path, &err))
         source->problem = string_copy(err.message);
-    else if (memcmp(&source->run.seal, &card->digest, sizeof(card->digest)) != 0)
+    else if (!digest_equals(&source->run.seal, &card->digest))
         source->problem = string_format("%s was altered since it was scored", source->path);
 }
 

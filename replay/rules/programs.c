@@ -149,7 +149,7 @@ static bool repeats_last(struct inspection *inspection, const struct effect *eff
     struct digest pid = digest_of((struct span){ (const char *)&effect->pid, sizeof(effect->pid) });
     struct digest name = digest_chain(&pid, span_base_name(effect->target));
     struct digest digest = digest_chain(&name, effect->argv);
-    bool repeats = memcmp(&digest, &inspection->last_exec, sizeof(digest)) == 0;
+    bool repeats = digest_equals(&digest, &inspection->last_exec);
     inspection->last_exec = digest;
     return repeats;
 }

@@ -117,8 +117,8 @@ void tools_inspect_definition(struct inspection *inspection, const struct json *
     wording_inspect_definition(inspection, &occasion, tool, "its definition");
 
     struct claims *known = tools_find(inspection, fresh.name);
-    bool reworded = known && memcmp(&known->words, &fresh.words, sizeof(fresh.words)) != 0;
-    if (known && !reworded && memcmp(&known->schemas, &fresh.schemas, sizeof(fresh.schemas)) == 0)
+    bool reworded = known && !digest_equals(&known->words, &fresh.words);
+    if (known && !reworded && digest_equals(&known->schemas, &fresh.schemas))
         return;
     if (known)
         ledger_add(&inspection->ledger, &occasion,

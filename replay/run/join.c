@@ -48,8 +48,7 @@ static bool check_copies(const struct run *run, const struct run *part, struct e
 {
     for (const struct run_file *file = part->files; file < part->files + part->file_count; file++) {
         const struct run_file *copy = manifest_file(run, file->name);
-        if (is_carried(part, file)
-            && (!copy || memcmp(&copy->digest, &file->digest, sizeof(file->digest)) != 0))
+        if (is_carried(part, file) && (!copy || !digest_equals(&copy->digest, &file->digest)))
             return error_set(err, ERROR_INVALID, "%s/%s changed during the merge", part->path,
                              file->name);
     }
@@ -118,7 +117,7 @@ static char *publish(struct draft *draft, struct error *err)
     AUTO_FREE char *path = path_join(draft->runs, draft->run.id);
     AUTO(run_free) struct run earlier = { 0 };
     bool is_same = path_is_folder(path) && run_open(&earlier, path, err)
-        && memcmp(&earlier.seal, &draft->run.seal, sizeof(earlier.seal)) == 0;
+        && digest_equals(&earlier.seal, &draft->run.seal);
     return is_same ? take_string(&path) : NULL;
 }
 

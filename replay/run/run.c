@@ -127,8 +127,7 @@ static bool check_file(const struct run *run, const struct run_file *file, struc
     struct digest digest;
     if (!digest_file(path, &digest, err))
         return error_recast(err, ERROR_INVALID);
-    return memcmp(&digest, &file->digest, sizeof(digest)) == 0
-        || refuse(run, file->name, "was altered", err);
+    return digest_equals(&digest, &file->digest) || refuse(run, file->name, "was altered", err);
 }
 
 /* Only what is found on disk is opened, so a name in the manifest can lead nowhere else. */

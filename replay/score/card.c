@@ -80,8 +80,7 @@ static void mind_growth(struct card *card)
     struct digest after;
     struct error ignored;
     if (card->is_run || json_is_true(json_member(sheet, "closed"))
-        || !digest_trace(card->path, &after, &ignored)
-        || memcmp(&after, &card->digest, sizeof(after)) == 0)
+        || !digest_trace(card->path, &after, &ignored) || digest_equals(&after, &card->digest))
         return;
     card->digest = digest_chain(&card->digest, buffer_span(&card->document.text));
 }
@@ -115,7 +114,7 @@ bool card_is_of(const struct card *card, const char *path)
 {
     AUTO(card_free) struct card now;
     card_identify(&now, path);
-    return !now.problem && memcmp(&now.digest, &card->digest, sizeof(now.digest)) == 0;
+    return !now.problem && digest_equals(&now.digest, &card->digest);
 }
 
 bool card_is_at_hand(const struct card *card)

@@ -212,7 +212,7 @@ static bool open_run(struct run *run, const struct part *part, struct error *err
         return false;
     AUTO_FREE char *difference = shard_difference(&run->shard, &part->shard);
     if (card && !difference && run->shard.index == part->shard.index
-        && memcmp(&run->seal, &card->digest, sizeof(run->seal)) == 0)
+        && digest_equals(&run->seal, &card->digest))
         return true;
     error_store(err, ERROR_INVALID, "%s does not lie in the run that it scored", part->score.path);
     return error_advise(err, "Copy each shard's whole run: the merge needs its traces.");

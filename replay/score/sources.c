@@ -156,7 +156,7 @@ static bool find_evaluation(const struct list *paths, char **path, struct error 
         if (digest && !*path) {
             first = *digest;
             *path = run_path(&run, RUN_EVALUATION);
-        } else if (digest && memcmp(digest, &first, sizeof(first)) != 0) {
+        } else if (digest && !digest_equals(digest, &first)) {
             error_store(err, ERROR_USAGE, "the runs were made with different evaluations");
             return error_advise(err, "Choose one with --evaluation DIR, or score each run alone.");
         }

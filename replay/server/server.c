@@ -6,7 +6,6 @@
 #include <poll.h>
 #include <signal.h>
 
-#define MODERN_VERSION "2026-07-28"
 #define RPC_UNSUPPORTED_VERSION (-32022)
 #define META_SUBSCRIPTION_ID "io.modelcontextprotocol/subscriptionId"
 
@@ -24,7 +23,7 @@ static void put_offer(struct json_writer *writer, const struct server *server)
 static void put_modern_versions(struct json_writer *writer, const char *key)
 {
     json_open_array(writer, key);
-    json_put_string(writer, NULL, MODERN_VERSION);
+    json_put_string(writer, NULL, MESSAGE_MODERN_VERSION);
     json_close_array(writer);
 }
 
@@ -108,7 +107,7 @@ static void take_request(struct server *server, struct message message)
                                       .modern = request_is_modern(message.params) };
     const struct json *version =
         json_member(json_member(message.params, "_meta"), META_PROTOCOL_VERSION);
-    if (request.modern && !json_text_is(version, MODERN_VERSION)) {
+    if (request.modern && !json_text_is(version, MESSAGE_MODERN_VERSION)) {
         refuse_version(&request, version);
         return;
     }

@@ -328,7 +328,7 @@ bool mutant_write(const struct mutant *mutant, const char *root, const char *pat
     struct digest now = { 0 };
     if (disk_stat(path, &status) && io_read_file(path, FILE_SIZE_MAX, &bytes, err))
         now = digest_of(buffer_span(&bytes));
-    if (memcmp(&now, &mutant->original, sizeof(now)) != 0)
+    if (!digest_equals(&now, &mutant->original))
         return error_set(err, ERROR_HOST, "%s changed during the trials", mutant->file);
     source_apply(
         buffer_span(&bytes),

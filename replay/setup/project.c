@@ -217,7 +217,7 @@ static const char *first_difference(const struct project *before, const struct p
     size_t at = 0;
     while (at < before->count && at < now->count
            && strcmp(before->entries[at].path, now->entries[at].path) == 0
-           && memcmp(&before->entries[at].content, &now->entries[at].content, DIGEST_SIZE) == 0)
+           && digest_equals(&before->entries[at].content, &now->entries[at].content))
         at++;
     bool is_new = at < now->count && !has_path(before, now->entries[at].path);
     const struct project *holder = is_new ? now : before;
@@ -231,7 +231,7 @@ bool project_check_unchanged(const struct project *before, const struct setup *s
     if (!survey_root(
             (struct survey){ .setup = setup, .project = &now, .before = before, .err = err }))
         return false;
-    if (memcmp(&now.digest, &before->digest, DIGEST_SIZE) == 0)
+    if (digest_equals(&now.digest, &before->digest))
         return true;
     error_store(err, ERROR_HOST, "the project changed during the trials, at %s",
                 first_difference(before, &now));

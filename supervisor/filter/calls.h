@@ -19,7 +19,7 @@ struct path_argument {
 struct judged_call {
     const char *name;
     int number;
-    enum effect effect;
+    enum event_effect effect;
 
     /* What it does. A call with none of these is not traced. */
     struct path_argument target;

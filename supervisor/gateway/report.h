@@ -31,7 +31,7 @@ enum net_reason {
 };
 
 struct net_report {
-    enum effect effect;
+    enum event_effect effect;
     enum net_reason reason;
     struct span target;
     struct span address;

@@ -18,7 +18,7 @@ bool tunnels_prepare(struct tunnels *tunnels, const struct routes *routes,
     return tunnels->ending >= 0 || error_errno(err, "cannot prepare the gateway");
 }
 
-static void report(const struct tunnel *tunnel, enum effect effect, enum net_reason reason)
+static void report(const struct tunnel *tunnel, enum event_effect effect, enum net_reason reason)
 {
     struct authority target = destination_format(&tunnel->destination);
     net_report_send(&(struct net_report){

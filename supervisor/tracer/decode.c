@@ -102,7 +102,7 @@ static bool is_unread(const struct call_facts *facts)
     return facts->memory_unread || facts->folder_unread;
 }
 
-static enum effect effect_of(const struct call_facts *facts)
+static enum event_effect effect_of(const struct call_facts *facts)
 {
     if (!facts->row || !call_is_traced(facts->row))
         return EFFECT_SYSCALL;

@@ -188,7 +188,7 @@ TEST(the_manual_lists_exactly_the_traced_calls)
     AUTO(buffer_free) struct buffer manual = { 0 };
     struct error err;
     ck_assert_msg(io_read_file("docs/tracing.md", MIB, &manual, &err), "%s", err.message);
-    for (enum effect effect = 0; effect < EFFECT_KINDS; effect++) {
+    for (enum event_effect effect = 0; effect < EFFECT_KINDS; effect++) {
         AUTO(buffer_free) struct buffer line = { 0 };
         for (const struct judged_call *row = calls_judged; row->name; row++) {
             if (row->effect != effect || !call_is_traced(row))

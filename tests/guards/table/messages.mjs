@@ -84,7 +84,7 @@ export default [
   heldBy('e2e/pins',
     'a pinned tool that changes is hidden and refused until the change is accepted', {
     "pin: the definition's digest": tools.always(
-      'memcmp(&digest, &rule->pin, sizeof(digest)) == 0',
+      'digest_equals(&digest, &rule->pin)',
     ),
   }),
   heldBy('unit/proxy_tools', 'a_pin_is_checked_on_every_list', {
