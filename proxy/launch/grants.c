@@ -6,7 +6,9 @@
 #include "proxy/launch/steps.h"
 #include "proxy/launch/trail.h"
 
+#include <linux/magic.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 
 #define CGROUPS "/sys/fs/cgroup"
 
@@ -107,13 +109,31 @@ static bool add_state(struct plan *plan, struct error *err)
     return true;
 }
 
+static bool overlaps(const char *path, const char *other)
+{
+    return path_within(span_of(path), other) || path_within(span_of(other), path);
+}
+
+/* The named cgroup may be mounted anywhere. */
+static bool reaches_cgroups(const char *path, const char *named)
+{
+    struct statfs system;
+    return overlaps(path, CGROUPS) || overlaps(path, named)
+        || (statfs(path, &system) == 0 && system.f_type == CGROUP2_SUPER_MAGIC);
+}
+
 /* A server that may write to the cgroups could leave its own, or raise its ceiling. */
 static bool check_cgroups_closed(const struct plan *plan, struct error *err)
 {
+    if (!plan->launch.cgroup)
+        return true;
+    /* The supervisor works in the root folder. */
+    AUTO_FREE char *spelled = string_format("/%s", plan->launch.cgroup);
+    AUTO_FREE char *named = path_resolve_existing(spelled);
     const struct list *paths = &plan->policy->write;
-    for (size_t i = 0; plan->launch.cgroup && i < paths->count; i++) {
-        const char *path = paths->items[i];
-        if (path_within(span_of(path), CGROUPS) || path_within(span_of(CGROUPS), path)) {
+    for (size_t i = 0; i <= paths->count; i++) {
+        const char *path = i < paths->count ? paths->items[i] : plan->policy->state;
+        if (path && reaches_cgroups(path, named)) {
             error_store(err, ERROR_USAGE, "writing %s would let the server leave its cgroup", path);
             return error_advise(err, "Grant it with --read, or unset " LAUNCH_CGROUP_VARIABLE ".");
         }

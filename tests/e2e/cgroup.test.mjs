@@ -20,6 +20,19 @@ test('a folder that is no cgroup stops the launch', async (t) => {
   assert.match(await trial.refusal([], naming(`${folder}/absent`)), /cannot open the cgroup/);
 });
 
+test('the named cgroup cannot be made writable, wherever it is mounted', async (t) => {
+  const trial = new Trial(t);
+  const folder = path.dirname(trial.write('mount/cgroup/cgroup.procs', ''));
+  trial.symlink(folder, 'link');
+  const mount = path.dirname(folder);
+  const members = `${folder}/cgroup.procs`;
+  for (const flags of [['--write', mount], ['--write', members], ['--state', mount]])
+    assert.match(await trial.refusal(flags, naming(trial.path('link'))), /leave its cgroup/);
+  assert.match(await trial.refusal(['--write', mount], naming(folder.slice(1))), /leave its cgroup/);
+  const beside = path.dirname(trial.write('mount/other/file', ''));
+  assert.match(await trial.refusal(['--write', beside], naming(folder)), /is no cgroup v2/);
+});
+
 test('an empty variable names no cgroup, and the header claims none', async (t) => {
   const trial = new Trial(t);
   assert.equal((await trial.run(trial.confined([], ['true']), naming(''))).status, 0);
