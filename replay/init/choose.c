@@ -6,7 +6,8 @@
 #include <stdio.h>
 
 #define NAME_WIDTH ((size_t)28)
-#define DESCRIPTION_SIZE ((size_t)60)
+#define INDENT_WIDTH ((size_t)8)
+#define DESCRIPTION_WIDTH ((size_t)70)
 
 void init_describe_tools(const struct json *tools, struct buffer *out)
 {
@@ -15,9 +16,11 @@ void init_describe_tools(const struct json *tools, struct buffer *out)
         bool reads = json_is_true(json_member(json_member(tool, "annotations"), "readOnlyHint"));
         buffer_format(out, "%4zu  ", ++number);
         output_append_column(out, json_member(tool, "name"), NAME_WIDTH);
-        buffer_append_string(out, reads ? "says it only reads  " : "may change things   ");
-        if (json_member(tool, "description"))
-            output_append_value(out, json_member(tool, "description"), DESCRIPTION_SIZE);
+        buffer_append_string(out, reads ? "says it only reads\n" : "may change things\n");
+        if (!json_member(tool, "description"))
+            continue;
+        output_append_spaces(out, INDENT_WIDTH);
+        output_append_value(out, json_member(tool, "description"), DESCRIPTION_WIDTH);
         buffer_append_byte(out, '\n');
     }
 }

@@ -45,6 +45,9 @@ test('without a terminal or --allow-tool, it lists the tools and writes nothing'
   const world = graderWorld(t);
   const { stderr } = await expectExit(world, 64, ['init', 'evals', ...grader], { input: '*\n' });
   assert.match(stderr, /1 +grade_answer [^]*2 +describe_policy [^]*--allow-tool grade_answer/);
+  const menu = stderr.slice(0, stderr.indexOf('bellglass: no tool')).split('\n');
+  assert.match(menu[1], /^ {8}\S/);
+  assert.deepEqual(menu.filter((line) => line.length >= 80), []);
   const typo = ['init', 'evals', '--allow-tool', 'grade_anser', ...grader];
   assert.match((await expectExit(world, 64, typo)).stderr, /Did you mean "grade_answer"/);
   assert.ok(!fs.existsSync(world.path('evals')));
