@@ -1,7 +1,10 @@
 #include "replay/archive/verdicts.h"
 
+#include "common/memory.h"
+#include "common/path.h"
 #include "common/text.h"
 #include "replay/output.h"
+#include "replay/run/run.h"
 
 #include <inttypes.h>
 
@@ -205,8 +208,20 @@ static void append_tally(struct buffer *out, const struct tally *tally)
     buffer_append_byte(out, '\n');
 }
 
-static void append_ledger(struct buffer *out, const struct inventory *inventory)
+/* A run has a manifest in place of a ledger. */
+static void append_no_ledger(struct buffer *out, const char *folder)
 {
+    AUTO_FREE char *parent = path_join(folder, "..");
+    buffer_append_string(out, ", so nothing here would show that a trace was deleted.\n");
+    if (run_is_folder(parent))
+        buffer_append_string(out,
+                             "  These belong to a run, whose manifest was not checked. "
+                             "`bellglass score RUN` checks it.\n");
+}
+
+static void append_ledger(struct buffer *out, const struct shelf *shelf)
+{
+    const struct inventory *inventory = &shelf->inventory;
     for (size_t i = 0; i < inventory->count; i++) {
         if (inventory->holdings[i]->fate != FATE_WRITTEN_OFF)
             continue;
@@ -218,7 +233,7 @@ static void append_ledger(struct buffer *out, const struct inventory *inventory)
     output_append_toned(out, ledger_states[inventory->state].tone,
                         ledger_states[inventory->state].name);
     if (inventory->state == INVENTORY_ABSENT) {
-        buffer_append_string(out, ", so nothing here would show that a trace was deleted.\n");
+        append_no_ledger(out, shelf->folder);
         return;
     }
     buffer_format(out, ", with %zu entr%s", inventory->entries,
@@ -246,7 +261,7 @@ void verdicts_print_shelf(const struct shelf *shelf, const struct checkup *check
     AUTO(buffer_free) struct buffer out = { 0 };
     append_heading(&out, TONE_STRONG, "folder", shelf->folder);
     append_tally(&out, &tally);
-    append_ledger(&out, &shelf->inventory);
+    append_ledger(&out, shelf);
     output_text(&out);
 }
 

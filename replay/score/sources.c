@@ -158,7 +158,9 @@ static bool find_evaluation(const struct list *paths, char **path, struct error 
             *path = run_path(&run, RUN_EVALUATION);
         } else if (digest && !digest_equals(digest, &first)) {
             error_store(err, ERROR_USAGE, "the runs were made with different evaluations");
-            return error_advise(err, "Choose one with --evaluation DIR, or score each run alone.");
+            return error_advise(err,
+                                "For the newest run alone, write: latest --evaluation DIR. To hold "
+                                "them all to one, add --evaluation DIR.");
         }
     }
     return true;

@@ -48,10 +48,22 @@ test('a mutant is caught in the copy, and the run is sealed, signed and private'
     assert.equal(fs.statSync(path.join(run.run, name)).mode & 0o077, 0, name);
   }
   assert.ok(fs.existsSync(`${run.run}/manifest.json.minisig`));
-  await world.expect(0, ['verify', '--key', open, `${run.run}/traces`]);
+  const verified = await world.expect(0, ['verify', '--key', open, `${run.run}/traces`]);
+  assert.match(verified.stdout, /manifest was not checked. `bellglass score RUN`/);
   await world.expect(0, ['score', run.manifest.id]);
   fs.appendFileSync(`${run.run}/requirements.txt`, 'And more.\n');
   await world.expect(3, ['score', run.run]);
+});
+
+test('runs of different evaluations are refused together, with a way to the newest', async (t) => {
+  const world = greeter(t, { trials: 1 });
+  await world.evaluate([]);
+  fs.appendFileSync(world.path('evaluation.json'), '\n// Edited.\n');
+  const newest = await world.evaluate([]);
+  const { stderr } = await world.expect(64, ['score', 'runs']);
+  assert.match(stderr, /different evaluations\n.*latest --evaluation DIR/);
+  const { stdout } = await world.expect(0, ['score', 'latest', '--evaluation', '.']);
+  assert.ok(stdout.includes(newest.manifest.id));
 });
 
 test('state lasts for a trial, and values pass between steps and servers', async (t) => {
