@@ -15,13 +15,13 @@ enum rpc_code {
     RPC_NO_ANSWER = -31001,
 };
 
-/* Keys of `_meta` in the 2026 revision. */
-/* The first revision without `initialize`, whose requests carry these in `_meta`. */
+/* The first revision without `initialize`, and its keys of `_meta`. */
 #define MESSAGE_MODERN_VERSION "2026-07-28"
 #define META_PROTOCOL_VERSION "io.modelcontextprotocol/protocolVersion"
 #define META_CLIENT_CAPABILITIES "io.modelcontextprotocol/clientCapabilities"
 #define META_CLIENT_INFO "io.modelcontextprotocol/clientInfo"
 #define META_SERVER_INFO "io.modelcontextprotocol/serverInfo"
+#define META_SUBSCRIPTION_ID "io.modelcontextprotocol/subscriptionId"
 
 enum message_kind {
     MESSAGE_REQUEST, /* It has a method and an id, valid or not. */

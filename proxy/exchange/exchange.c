@@ -3,7 +3,6 @@
 #include "common/clock.h"
 #include "common/trace/format.h"
 
-#define META_SUBSCRIPTION_ID "io.modelcontextprotocol/subscriptionId"
 #define HIDDEN_NAMES_MAX ((size_t)200)
 #define HIDDEN_NAME_BYTES ((size_t)128)
 

@@ -7,7 +7,6 @@
 #include <signal.h>
 
 #define RPC_UNSUPPORTED_VERSION (-32022)
-#define META_SUBSCRIPTION_ID "io.modelcontextprotocol/subscriptionId"
 
 /* The newest first. */
 static const char *const legacy_versions[] = { "2025-11-25", "2025-06-18", "2025-03-26",
