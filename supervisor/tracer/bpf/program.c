@@ -65,13 +65,16 @@ static __always_inline enum text put_text(struct draft *draft, __u64 address, en
     struct wire_item *item = open_item(draft);
     char *text = (char *)(item + 1);
     long size = bpf_probe_read_user_str(text, WIRE_PATH_MAX + 1, pointer(address));
-    if (size <= 0) {
+    if (size < 0) {
         draft->head.flags |= WIRE_MEMORY_UNREAD;
         return TEXT_OTHER;
     }
-    close_item(draft, item, field, size - 1);
-    if (size == 1)
+    /* The size counts the NUL, but older kernels, such as 6.1, give 0 for an empty text. */
+    if (size <= 1) {
+        close_item(draft, item, field, 0);
         return TEXT_EMPTY;
+    }
+    close_item(draft, item, field, size - 1);
     return text[0] == '/' ? TEXT_ABSOLUTE : TEXT_OTHER;
 }
 
