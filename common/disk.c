@@ -7,9 +7,11 @@
 
 #include <fcntl.h>
 
+/* The last four are those of a network file system, or of FUSE, that has lost its server. */
 static bool is_hosts_fault(int number)
 {
-    return number == EIO || number == ENOMEM || number == EMFILE || number == ENFILE;
+    return number == EIO || number == ENOMEM || number == EMFILE || number == ENFILE
+        || number == ESTALE || number == ETIMEDOUT || number == ENOTCONN || number == EHOSTDOWN;
 }
 
 static _Noreturn void give_up(const char *cause)

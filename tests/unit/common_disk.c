@@ -216,7 +216,8 @@ static int ask_during(const struct outage *outage, int error, struct buffer *sai
 
 KERNEL_TEST(a_host_that_fails_to_answer_ends_the_process_with_the_cause, "seccomp")
 {
-    static const int faults[] = { EIO, ENOMEM, EMFILE, ENFILE };
+    static const int faults[] = { EIO,    ENOMEM,    EMFILE,   ENFILE,
+                                  ESTALE, ETIMEDOUT, ENOTCONN, EHOSTDOWN };
     enter_tree();
     for (size_t i = 0; i < COUNT(outages); i++) {
         AUTO(buffer_free) struct buffer said = { 0 };
