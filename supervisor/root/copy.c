@@ -9,6 +9,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <sys/sendfile.h>
+#include <sys/vfs.h>
 
 #define CHEAP_ENTRIES_MAX 2000
 #define CHEAP_BYTES_MAX (16 * MIB)
@@ -178,10 +179,13 @@ static bool spend_on_entry(struct walk *walk, const struct walk_entry *entry)
     return true;
 }
 
-bool copy_is_cheap(const struct launch *launch, int tree)
+bool copy_is_cheap(int tree)
 {
-    size_t eighth_of_disk = (size_t)launch->settings.disk_mib * (MIB / 8);
-    int64_t bytes_left = (int64_t)size_min(CHEAP_BYTES_MAX, eighth_of_disk);
+    struct statfs disk;
+    if (statfs(".", &disk) < 0)
+        return false;
+    size_t room = disk.f_bavail * (size_t)disk.f_bsize;
+    int64_t bytes_left = (int64_t)size_min(CHEAP_BYTES_MAX, room / 8);
     AUTO(walk_free) struct walk walk = { .visit = spend_on_entry, .context = &bytes_left };
     return walk_into(&walk, tree, ".");
 }

@@ -27,5 +27,5 @@ bool copy_apply_patch(struct error *err);
 /* The same as copy_workspace for a grant that is one file, at `name` in the current folder. */
 bool copy_single_file(const struct mount *mount, const char *name, struct error *err);
 
-/* Whether a copy of `tree` would take only a moment, and little of the sandbox's disk. */
-bool copy_is_cheap(const struct launch *launch, int tree);
+/* Whether a copy of `tree` would take only a moment, and little of the current folder's room. */
+bool copy_is_cheap(int tree);

@@ -84,7 +84,7 @@ static bool provide(struct workspace *workspace, const struct launch *launch, si
         return copy_single_file(mount, "lower", err);
     bool overlaid = !launch->settings.copy_workspace && mount_overlay(launch, mount);
     workspace->stiff = overlaid && is_overlay_stiff();
-    workspace->copied = !overlaid || (workspace->stiff && copy_is_cheap(launch, tree));
+    workspace->copied = !overlaid || (workspace->stiff && copy_is_cheap(tree));
     return !workspace->copied
         || (copy_workspace(launch, mount, tree, AT_FDCWD, NULL, err) && copy_apply_patch(err));
 }
