@@ -159,6 +159,18 @@ static bool take_over(struct supervisor *supervisor, struct error *err)
         || broker_open(&tracer->broker, supervisor->launch, server, handover.diagnostics, err);
 }
 
+static bool report(const struct event *event, struct error *err)
+{
+    return event_send(LAUNCH_FD_EVENTS, event) || error_errno(err, "cannot reach the proxy");
+}
+
+static bool end_gateway(struct supervisor *supervisor, struct error *err)
+{
+    struct event gap = { .head = { .type = EVENT_GAP, .gap = { 1 } },
+                         .name = span_of("gateway-killed") };
+    return gateway_stop(&supervisor->gateway) || report(&gap, err);
+}
+
 static bool hear_inside(struct supervisor *supervisor, struct error *err)
 {
     const struct event *event = &supervisor->packet.event;
@@ -171,9 +183,8 @@ static bool hear_inside(struct supervisor *supervisor, struct error *err)
     if (!tracer_flush(&supervisor->tracer, err))
         return false;
     supervisor->finished = event->head.type == EVENT_EXIT;
-    if (supervisor->finished)
-        gateway_stop(&supervisor->gateway); /* So that the exit is the last event of all. */
-    return event_send(LAUNCH_FD_EVENTS, event) || error_errno(err, "cannot reach the proxy");
+    /* The gateway goes first, so that the exit is the last event of all. */
+    return (!supervisor->finished || end_gateway(supervisor, err)) && report(event, err);
 }
 
 static bool pass_order(struct supervisor *supervisor, struct error *err)

@@ -75,15 +75,18 @@ bool gateway_listen(const struct launch *launch, int socket, struct error *err)
         && await_service(socket, err) && listeners_send(&listeners, socket, err);
 }
 
-void gateway_stop(struct gateway *gateway)
+bool gateway_stop(struct gateway *gateway)
 {
     close_fd(&gateway->socket);
     if (gateway->pid <= 0)
-        return;
+        return true;
     AUTO_CLOSE int ended = take_fd(&gateway->ended);
     kill(gateway->pid, SERVICE_STOP_SIGNAL);
-    if (TEMP_FAILURE_RETRY(poll(&(struct pollfd){ ended, POLLIN, 0 }, 1, STOP_TIME_MS)) <= 0)
+    struct pollfd end = { ended, POLLIN, 0 };
+    bool in_time = TEMP_FAILURE_RETRY(poll(&end, 1, STOP_TIME_MS)) > 0;
+    if (!in_time)
         kill(gateway->pid, SIGKILL);
     TEMP_FAILURE_RETRY(waitpid(gateway->pid, NULL, 0));
     gateway->pid = 0;
+    return in_time;
 }

@@ -25,5 +25,8 @@ bool gateway_start(struct gateway *gateway, const struct launch *launch,
 /* In init, with capabilities: brings loopback up, binds the listeners, and hands them over. */
 bool gateway_listen(const struct launch *launch, int socket, struct error *err);
 
-/* In the supervisor, once the sandbox is dead: lets it report open connections, and reaps it. */
-void gateway_stop(struct gateway *gateway);
+/*
+ * In the supervisor, once the sandbox is dead: lets it report open connections, and reaps it.
+ * False if it took too long and was killed, so that some of its reports may be lost.
+ */
+bool gateway_stop(struct gateway *gateway);

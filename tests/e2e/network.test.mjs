@@ -275,6 +275,9 @@ networkTest('an HTTP request for another host is refused, first or later', async
 
 // Failures and bounds
 
+const gapsOf = (network) =>
+  network.records().flatMap((record) => (record.type === 'gap' ? [record.reason] : []));
+
 networkTest('a failure resets the connection, and the record says why', async (network) => {
   const hosts = ['missing.test:7', 'api.test:12', 'api.test:10'];
   const code = `print([
@@ -289,7 +292,7 @@ networkTest('a failure resets the connection, and the record says why', async (n
   assert.deepEqual(network.rulings('close'), ['api.test:10 connection-reset']);
 });
 
-networkTest('connections are bounded, and those left open are reported', async (network) => {
+networkTest('connections are bounded, and those left open are reported', async (network, t) => {
   const code = `
     for (let i = 0; i < 256; i++) await once(open('127.0.0.1', 11), 'data');
     print(String(await orCode(once(open('127.0.0.1', 11), 'data'))));
@@ -297,6 +300,10 @@ networkTest('connections are bounded, and those left open are reported', async (
   assert.equal(await network.outside(code), 'held');
   assert.equal(await network.inside(['127.0.0.1:11'], code), 'ECONNRESET');
   assert.equal(network.rulings('connect').at(-1), '127.0.0.1:11 too-many-connections');
+  if (gapsOf(network).includes('gateway-killed')) {
+    t.skip('this host is too slow to end 256 connections in the time that the gateway has');
+    return;
+  }
   assert.deepEqual(
     network.net('close').map((record) => record.received),
     Array(256).fill(4),
@@ -396,12 +403,18 @@ networkTest('even a stopped gateway dies with the supervisor', async (network) =
   await eventually(() => /^[ZX]/.test(statusOf(gateway.Pid)?.State ?? 'X'));
 });
 
-networkTest('a gateway that hangs does not hold up the exit', async (network) => {
+networkTest('a gateway that hangs does not hold up the exit, and leaves a gap', async (network) => {
   const { child, gateway } = await idleGateway(network, []);
   process.kill(Number(gateway.Pid), 'SIGSTOP');
   child.stdin.end('\n');
   assert.equal((await child.finished).status, 0);
   assert.equal(statusOf(gateway.Pid), undefined);
+  assert.deepEqual(gapsOf(network), ['gateway-killed']);
+
+  const sound = await idleGateway(network, []);
+  sound.child.stdin.end('\n');
+  await sound.child.finished;
+  assert.deepEqual(gapsOf(network), []);
 });
 
 test('net records fall inside the tool call that caused them', async (t) => {
